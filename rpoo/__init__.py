@@ -1,0 +1,1 @@
+"""Test generation from object-oriented Petri nets."""

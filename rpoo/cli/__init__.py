@@ -1,0 +1,1 @@
+"""Private: the commands, which read arguments, call the library and print."""

@@ -1,0 +1,58 @@
+"""Shows the library's warnings, notes and progress on standard error."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rpoo._report import PROGRESS, logger
+
+_ERASE_LINE = "\r\x1b[K"
+
+
+class _StandardError(logging.Handler):
+    """On a terminal, progress is one line that changes. In a log it is a line now and then."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._interactive = sys.stderr.isatty()
+        self._next_progress = time.monotonic() + (1 if self._interactive else 3)
+        self._showing_progress = False
+
+    def emit(self, record: logging.LogRecord) -> None:
+        is_progress = record.levelno == PROGRESS
+        if is_progress:
+            if time.monotonic() < self._next_progress:
+                return
+            self._next_progress = time.monotonic() + (0.2 if self._interactive else 5)
+        self.erase_progress()
+        self._showing_progress = is_progress and self._interactive
+        print(record.getMessage(), end="" if self._showing_progress else "\n", file=sys.stderr, flush=True)
+
+    def erase_progress(self) -> None:
+        if self._showing_progress:
+            print(_ERASE_LINE, end="", file=sys.stderr, flush=True)
+            self._showing_progress = False
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    handler, level = _StandardError(), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(PROGRESS)
+    try:
+        yield
+    finally:
+        handler.erase_progress()
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def erase_progress() -> None:
+    """Call before printing a result, which would otherwise follow the progress on its line."""
+    for handler in logger.handlers:
+        if isinstance(handler, _StandardError):
+            handler.erase_progress()

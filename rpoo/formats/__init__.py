@@ -1,0 +1,1 @@
+"""Private: files that other tools read and write."""

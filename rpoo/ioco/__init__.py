@@ -1,0 +1,1 @@
+"""Private: purposes and test graphs."""

@@ -1,0 +1,1 @@
+"""Private: reading and checking models."""

@@ -1,0 +1,176 @@
+"""A checked model, ready to run: what the language hands to the semantics.
+
+Expressions are closures over constants and functions. They raise `ModelError`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from rpoo._errors import Diagnostic, Span
+from rpoo.language.values import Ref, Value
+
+Scope = dict[str, Value]
+"""The names that have a value in a firing: `self`, the class's parameters, and variables."""
+
+Arguments = tuple[Value, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern:
+    match: Callable[[Value, Scope], bool]
+    """Whether a value fits. Binds new names in the scope, which is spoilt if the answer is no."""
+    known: Callable[[Scope], Value | None]
+    """The only value that fits, or None if the pattern has a `_` or a name with no value yet."""
+
+
+@dataclass(frozen=True, slots=True)
+class Take:
+    """A `take` or `read` arc. On a place with no type, the pattern knows the black token."""
+
+    place: str
+    weight: Callable[[Scope], int]
+    pattern: Pattern
+    consumes: bool
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Empty:
+    place: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Put:
+    place: str
+    weight: Callable[[Scope], int]
+    token: Callable[[Scope], Value]
+    """Checks the place's type."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Choose:
+    name: str
+    options: Callable[[Scope], Sequence[Value]]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Let:
+    name: str
+    value: Callable[[Scope], Value]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    holds: Callable[[Scope], bool]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Receive:
+    message: str
+    arity: int
+    pattern: Pattern
+    """For the pair (sender, tuple of arguments)."""
+    links_sender: bool
+    """False if the sender is written `_`."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    receiver: Callable[[Scope], Ref]
+    message: str
+    arguments: Callable[[Scope], Arguments]
+    synchronous: bool
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Create:
+    name: str
+    class_name: str
+    arguments: Callable[[Scope], Arguments]
+    """Checks the types of the class's parameters."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Unlink:
+    target: Callable[[Scope], Ref]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Transition:
+    name: str
+    lazy: bool
+    takes: tuple[Take, ...]
+    empties: tuple[Empty, ...]
+    conditions: tuple[Choose | Let | When, ...]
+    actions: tuple[Receive | Send | Create | Unlink | End, ...]
+    puts: tuple[Put, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    name: str
+    typed: bool
+    initial: Callable[[Scope], Mapping[Value, int]]
+    """How many of each token, given `self` and the parameters. Checks the place's type."""
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Class:
+    name: str
+    environment: bool
+    parameters: tuple[str, ...]
+    check_arguments: Callable[[Arguments], None]
+    """Raises `ModelError` if the arguments are not as many as the parameters, or not of their types."""
+    places: tuple[Place, ...]
+    transitions: tuple[Transition, ...]
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class SystemObject:
+    ref: Ref
+    arguments: Arguments
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class SystemMessage:
+    sender: Ref
+    receiver: Ref
+    message: str
+    arguments: Arguments
+    span: Span
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Model:
+    """A model that was read and checked. Its fields are private, but for `path` and `warnings`."""
+
+    path: str
+    warnings: tuple[Diagnostic, ...]
+    classes: Mapping[str, Class]
+    constants: Mapping[str, Value]
+    """Constants, enums and their members."""
+    objects: tuple[SystemObject, ...]
+    pending: tuple[SystemMessage, ...]
+
+    def __repr__(self) -> str:
+        return f"<Model {self.path}>"

@@ -1,0 +1,85 @@
+"""The values of the language, and how labels write them.
+
+Kinds never mix, so booleans and lists have classes of their own: Python's `True` equals 1.
+Booleans, members and references are each made once, and compare by identity. Their hashes
+differ between runs, so keep values in dicts, never in sets that are iterated.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Boolean:
+    name: str
+
+
+TRUE = Boolean("true")
+FALSE = Boolean("false")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Member:
+    """A member of an enum."""
+
+    name: str
+    enum: str
+    position: int
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Ref:
+    """A reference to an object. Get one from `system_ref` or `created_ref`."""
+
+    name: str
+    class_name: str
+    created: bool
+
+
+@functools.cache
+def system_ref(name: str, class_name: str, /) -> Ref:
+    return Ref(name, class_name, created=False)
+
+
+@functools.cache
+def created_ref(class_name: str, number: int, /) -> Ref:
+    return Ref(f"{class_name}#{number}", class_name, created=True)
+
+
+@dataclass(frozen=True, slots=True)
+class List:
+    items: tuple[Value, ...]
+
+
+Value: TypeAlias = "int | str | Boolean | Member | Ref | List | tuple[Value, ...]"
+
+BLACK: Value = ()
+"""The token of a place that has no type."""
+
+_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", '"': "\\x22"})
+
+
+def show(value: Value) -> str:
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, str):
+        return f"'{value.translate(_ESCAPES)}'"
+    if isinstance(value, tuple):
+        return f"({','.join(map(show, value))})"
+    if isinstance(value, List):
+        return f"[{','.join(map(show, value.items))}]"
+    return value.name
+
+
+def mentioned(value: Value) -> Iterator[Ref]:
+    """The references in a value, at any depth."""
+    if isinstance(value, Ref):
+        yield value
+    elif isinstance(value, tuple | List):
+        for item in value.items if isinstance(value, List) else value:
+            if not isinstance(item, int | str):
+                yield from mentioned(item)

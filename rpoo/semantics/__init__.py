@@ -1,0 +1,1 @@
+"""Private: the one statement of what a model means."""

@@ -1,0 +1,141 @@
+"""Configurations, each kept as a multiset of items (a bag) per slot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, cast
+
+from rpoo.language.model import Arguments
+from rpoo.language.values import Ref, Value, mentioned
+
+
+class Slot(NamedTuple):
+    """A part of one object's state. Its kind says what its items are.
+
+    life     one item while the object lives: the tuple of its arguments
+    links    the objects that it has a link to, once each
+    place    the tokens of the place `name`
+    mailbox  the pending messages called `name` with `arity` arguments, each as (sender, arguments)
+    """
+
+    owner: Ref
+    kind: Literal["life", "links", "place", "mailbox"]
+    name: str = ""
+    arity: int = 0
+
+
+Bag = Mapping[Value, int]
+
+
+class Message(NamedTuple):
+    sender: Ref
+    receiver: Ref
+    name: str
+    arguments: Arguments
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.receiver, "mailbox", self.name, len(self.arguments))
+
+    @property
+    def item(self) -> Value:
+        return (self.sender, self.arguments)
+
+
+@dataclass(slots=True)
+class Effect:
+    """What an event changes, in the order in which it applies."""
+
+    added: dict[Slot, dict[Value, int]] = field(default_factory=dict)
+    """How many of each item come, or go if negative."""
+    links: dict[tuple[Ref, Ref], bool] = field(default_factory=dict)
+    """Whether each of these links holds afterwards."""
+    ended: list[Ref] = field(default_factory=list)
+    """These objects go, with their slots and the links to them."""
+
+    def add(self, slot: Slot, item: Value, count: int = 1) -> None:
+        items = self.added.setdefault(slot, {})
+        items[item] = items.get(item, 0) + count
+
+
+class Configuration:
+    """Live objects with their tokens and links, and pending messages. Immutable."""
+
+    def __init__(self, bags: Mapping[Slot, Bag]) -> None:
+        self.bags = bags
+        self._hash: int | None = None
+        self._mentioned: set[Ref] | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Configuration) and self.bags == other.bags
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(frozenset(self.facts()))
+        return self._hash
+
+    def bag(self, slot: Slot) -> Bag:
+        return self.bags.get(slot, {})
+
+    def facts(self) -> Iterator[tuple[Slot, Value, int]]:
+        return ((slot, item, count) for slot, bag in self.bags.items() for item, count in bag.items())
+
+    def mentions(self, ref: Ref) -> bool:
+        if self._mentioned is None:
+            self._mentioned = {found for slot, item, _ in self.facts() for found in mentions(slot, item)}
+        return ref in self._mentioned
+
+    @property
+    def objects(self) -> list[Ref]:
+        return [slot.owner for slot in self.bags if slot.kind == "life"]
+
+    def arguments(self, ref: Ref) -> Arguments:
+        return cast(Arguments, next(iter(self.bags[Slot(ref, "life")])))
+
+    def links(self, ref: Ref) -> list[Ref]:
+        return list(cast(Iterable[Ref], self.bag(Slot(ref, "links"))))
+
+    def tokens(self, ref: Ref, place: str) -> Bag:
+        return self.bag(Slot(ref, "place", place))
+
+    @property
+    def pending(self) -> dict[Message, int]:
+        return {as_message(slot, item): n for slot, item, n in self.facts() if slot.kind == "mailbox"}
+
+    def after(self, effect: Effect) -> Configuration:
+        changed: dict[Slot, dict[Value, int]] = {}
+        for slot, items in effect.added.items():
+            bag = changed[slot] = dict(self.bag(slot))
+            for item, count in items.items():
+                bag[item] = bag.get(item, 0) + count
+        links = dict(effect.links)
+        for ended in effect.ended:
+            holders = [*self.objects, *(holder for holder, _ in effect.links)]
+            links.update({(holder, ended): False for holder in holders})
+        for (holder, target), holds in links.items():
+            slot = Slot(holder, "links")
+            if slot not in changed:
+                changed[slot] = dict(self.bag(slot))
+            changed[slot][target] = int(holds)
+        bags = dict(self.bags)
+        for slot, bag in changed.items():
+            bags[slot] = {item: count for item, count in bag.items() if count}
+            if not bags[slot]:
+                del bags[slot]
+        if effect.ended:
+            bags = {slot: bag for slot, bag in bags.items() if slot.owner not in effect.ended}
+        return Configuration(bags)
+
+
+def as_message(slot: Slot, item: Value) -> Message:
+    sender, arguments = cast(tuple[Ref, Arguments], item)
+    return Message(sender, slot.owner, slot.name, arguments)
+
+
+def mentions(slot: Slot, item: Value) -> Iterator[Ref]:
+    """The objects whose names `new` may not reuse while this item is in this slot."""
+    if slot.kind == "life":
+        yield slot.owner
+    if slot.kind != "links":
+        yield from mentioned(item)

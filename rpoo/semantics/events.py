@@ -1,0 +1,189 @@
+"""The net level: how transitions fire, and how firings make up an event."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from rpoo._errors import ModelError
+from rpoo.language.model import (
+    Choose,
+    Create,
+    End,
+    Let,
+    Model,
+    Receive,
+    Send,
+    Transition,
+    Unlink,
+    When,
+)
+from rpoo.language.values import Ref
+from rpoo.semantics.configuration import Configuration, Effect, Message, Slot, as_message
+from rpoo.semantics.labels import Action, Label
+from rpoo.semantics.objects import Blocked, Draft, scope_of
+from rpoo.semantics.possibilities import Impossible, Way, each_way
+
+
+class Event(NamedTuple):
+    label: Label
+    effect: Effect
+    transitions: list[tuple[Ref, Transition]]
+    """Who fired what, in the order of the label."""
+
+
+def successors(model: Model, configuration: Configuration) -> Iterator[tuple[Event, Configuration]]:
+    """Every possible event, with its result. Two of them may have the same label and result."""
+    for starter in configuration.objects:
+        for outcome in attempts(model, configuration, starter):
+            if isinstance(outcome, ModelError):
+                raise outcome
+            if isinstance(outcome, Event):
+                yield outcome, configuration.after(outcome.effect)
+
+
+def attempts(
+    model: Model, configuration: Configuration, starter: Ref
+) -> Iterator[Event | Impossible | ModelError]:
+    """How each way of starting an event with this object ends."""
+    return each_way(partial(start_event, model, starter), configuration, [])
+
+
+def start_event(model: Model, starter: Ref, way: Way) -> Event:
+    """One event that `starter` starts. Raises `Blocked` if this way gives none."""
+    draft = Draft(model, way)
+    firings: dict[Ref, _Firing] = {}
+    due: list[tuple[Ref, Message | None]] = [(starter, None)]
+    try:
+        while due:
+            actor, call = due.pop()
+            if call and actor in firings:
+                raise Blocked(call.sender, "turn", actor.name)
+            firing = firings[actor] = _Firing(draft, actor, call)
+            firing.run()
+            due.extend((message.receiver, message) for message in reversed(firing.calls))
+    except Blocked as blocked:
+        blocked.transitions, blocked.actions = _fired(firings), _actions(firings)
+        raise
+    for firing in firings.values():
+        firing.put()
+    label = Label(tuple(_actions(firings)), firings[starter].transition.lazy)
+    return Event(label, draft.effect, _fired(firings))
+
+
+def _fired(firings: dict[Ref, _Firing]) -> list[tuple[Ref, Transition]]:
+    return [(actor, firing.transition) for actor, firing in firings.items()]
+
+
+def _actions(firings: dict[Ref, _Firing]) -> list[Action]:
+    return [firing.actions[at] for firing in firings.values() for at in sorted(firing.actions)]
+
+
+class _Firing:
+    """One object fires one transition, of its own accord or because of a synchronous `call`."""
+
+    def __init__(self, draft: Draft, actor: Ref, call: Message | None) -> None:
+        self.draft = draft
+        self.actor = actor
+        self.call = call
+        self.calls: list[Message] = []
+        self.actions: dict[int, Action] = {}
+        cls = draft.model.classes[actor.class_name]
+        self.scope = scope_of(actor, cls, draft.arguments(actor))
+        entry = draft.way.either(lambda: _entries(cls.transitions, call))
+        if entry is None:
+            raise Blocked(actor, "receiver", call.name if call else "")
+        self.transition, self.call_taken_at = entry
+
+    def run(self) -> None:
+        self._match_tokens()
+        for at, action in enumerate(self.transition.actions):
+            if isinstance(action, Receive):
+                self._receive(at, action)
+        for condition in self.transition.conditions:
+            self._decide(condition)
+        for at, action in enumerate(self.transition.actions):
+            if not isinstance(action, Receive):
+                self.actions[at] = self._act(action)
+        if not self.transition.actions:
+            self.actions[0] = Action("step", self.actor, self.actor, self.transition.name)
+
+    def put(self) -> None:
+        for arc in self.transition.puts:
+            if weight := arc.weight(self.scope):
+                self.draft.effect.add(Slot(self.actor, "place", arc.place), arc.token(self.scope), weight)
+
+    def _match_tokens(self) -> None:
+        for arc in self.transition.takes:
+            if not (weight := arc.weight(self.scope)):
+                continue
+            slot = Slot(self.actor, "place", arc.place)
+            known = arc.pattern.known(self.scope)
+            token = self.draft.pick(slot) if known is None else known
+            if (
+                token is None
+                or not arc.pattern.match(token, self.scope)
+                or not self.draft.use(slot, token, weight, picked=known is None)
+            ):
+                raise Blocked(self.actor, "token", arc.place, arc.span)
+            if arc.consumes:
+                self.draft.effect.add(slot, token, -weight)
+        for empty in self.transition.empties:
+            if not self.draft.is_empty(Slot(self.actor, "place", empty.place)):
+                raise Blocked(self.actor, "emptiness", empty.place, empty.span)
+
+    def _receive(self, at: int, receive: Receive) -> None:
+        if self.call and at == self.call_taken_at:
+            if not receive.pattern.match(self.call.item, self.scope):
+                raise Blocked(self.actor, "receiver", receive.message, receive.span)
+            self.draft.accept(self.call, links_sender=receive.links_sender)
+            return
+        slot = Slot(self.actor, "mailbox", receive.message, receive.arity)
+        known = receive.pattern.known(self.scope)
+        item = self.draft.pick(slot) if known is None else known
+        if item is None or not receive.pattern.match(item, self.scope):
+            raise Blocked(self.actor, "message", receive.message, receive.span)
+        message = as_message(slot, item)
+        self.draft.consume(message, picked=known is None, span=receive.span)
+        self.actions[at] = self.draft.accept(message, links_sender=receive.links_sender)
+
+    def _decide(self, condition: Choose | Let | When) -> None:
+        if isinstance(condition, Choose):
+            option = self.draft.way.either(lambda: condition.options(self.scope))
+            if option is None:
+                raise Blocked(self.actor, "option", condition.name, condition.span)
+            self.scope[condition.name] = option
+        elif isinstance(condition, Let):
+            self.scope[condition.name] = condition.value(self.scope)
+        elif not condition.holds(self.scope):
+            raise Blocked(self.actor, "guard", "", condition.span)
+
+    def _act(self, action: Send | Create | Unlink | End) -> Action:
+        if isinstance(action, Send):
+            message = Message(
+                self.actor, action.receiver(self.scope), action.message, action.arguments(self.scope)
+            )
+            if action.synchronous:
+                self.calls.append(message)
+            return self.draft.send(message, synchronous=action.synchronous, span=action.span)
+        if isinstance(action, Create):
+            cls = self.draft.model.classes[action.class_name]
+            created = self.draft.create(self.actor, cls, action.arguments(self.scope))
+            self.scope[action.name] = created.other
+            return created
+        if isinstance(action, Unlink):
+            return self.draft.unlink(self.actor, action.target(self.scope))
+        return self.draft.end(self.actor)
+
+
+def _entries(transitions: tuple[Transition, ...], call: Message | None) -> list[tuple[Transition, int]]:
+    """The transitions that may fire, each with the position of the receive that takes the call."""
+    if call is None:
+        return [(transition, -1) for transition in transitions]
+    return [
+        (transition, at)
+        for transition in transitions
+        for at, action in enumerate(transition.actions)
+        if isinstance(action, Receive) and (action.message, action.arity) == (call.name, len(call.arguments))
+    ]

@@ -1,0 +1,96 @@
+"""How the rules read a configuration: by narrow questions, each of which may have several answers.
+
+A rule is written as if every question had one answer. `each_way` runs it again for every
+combination of answers, and keeps the trail of questions, from which the explorer learns.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol, TypeVar, cast
+
+from rpoo._errors import ModelError
+from rpoo.language.values import Ref, Value
+from rpoo.semantics.configuration import Bag, Slot
+
+Option = TypeVar("Option")
+Outcome = TypeVar("Outcome")
+
+Question = (
+    tuple[Literal["pick"], Slot]
+    | tuple[Literal["holds"], Slot, Value, int]
+    | tuple[Literal["empty"], Slot]
+    | tuple[Literal["mentioned"], Ref]
+    | tuple[Literal["either"]]
+)
+
+
+class Readable(Protocol):
+    def bag(self, slot: Slot) -> Bag: ...
+    def mentions(self, ref: Ref) -> bool: ...
+
+
+class Impossible(Exception):
+    """This way through the rules gives no event."""
+
+
+@dataclass(slots=True)
+class Fork:
+    """A question that was asked, its answers, and the one being followed."""
+
+    question: Question
+    answers: Sequence[Any]
+    taken: int = 0
+
+
+class Way:
+    """One run of a rule. It repeats the answers of the trail, and then extends the trail."""
+
+    def __init__(self, configuration: Readable, trail: list[Fork]) -> None:
+        self._configuration = configuration
+        self._trail = trail
+        self._depth = 0
+
+    def pick(self, slot: Slot) -> Value | None:
+        """Any one item of a slot; None if it is empty."""
+        answers = self._configuration.bag
+        return cast("Value | None", self._ask(("pick", slot), lambda: list(answers(slot))))
+
+    def holds(self, slot: Slot, item: Value, count: int = 1) -> bool:
+        bag = self._configuration.bag
+        return bool(self._ask(("holds", slot, item, count), lambda: [bag(slot).get(item, 0) >= count]))
+
+    def is_empty(self, slot: Slot) -> bool:
+        return bool(self._ask(("empty", slot), lambda: [not self._configuration.bag(slot)]))
+
+    def is_mentioned(self, ref: Ref) -> bool:
+        return bool(self._ask(("mentioned", ref), lambda: [self._configuration.mentions(ref)]))
+
+    def either(self, options: Callable[[], Sequence[Option]]) -> Option | None:
+        """Any one of the options, which must follow from earlier answers; None if there are none."""
+        return cast("Option | None", self._ask(("either",), options))
+
+    def _ask(self, question: Question, answers: Callable[[], Sequence[Any]]) -> Any:
+        if self._depth == len(self._trail):
+            self._trail.append(Fork(question, answers()))
+        fork = self._trail[self._depth]
+        self._depth += 1
+        return fork.answers[fork.taken] if fork.answers else None
+
+
+def each_way(
+    rule: Callable[[Way], Outcome], configuration: Readable, trail: list[Fork]
+) -> Iterator[Outcome | Impossible | ModelError]:
+    """The outcome of every way that starts with `trail`, which holds that way at each yield."""
+    while True:
+        try:
+            outcome: Outcome | Impossible | ModelError = rule(Way(configuration, trail))
+        except (Impossible, ModelError) as stopped:
+            outcome = stopped.with_traceback(None)
+        yield outcome
+        while trail and trail[-1].taken + 1 >= len(trail[-1].answers):
+            trail.pop()
+        if not trail:
+            return
+        trail[-1].taken += 1

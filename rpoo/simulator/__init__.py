@@ -1,0 +1,1 @@
+"""Private: stepping through a model, and scenarios."""

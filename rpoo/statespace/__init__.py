@@ -1,0 +1,1 @@
+"""Private: transition systems and the compiled explorer."""

@@ -1,0 +1,48 @@
+"""A labelled transition system, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lts:
+    """A transition system that starts in state 0 and repeats no transition.
+
+    The transitions of state `s` are those from `offsets[s]` up to `offsets[s + 1]`.
+    """
+
+    offsets: NDArray[np.int64]
+    label_ids: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    labels: Sequence[str]
+
+    @property
+    def states(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def transitions(self) -> int:
+        return len(self.targets)
+
+    @property
+    def deadlocks(self) -> int:
+        return int(np.count_nonzero(self.offsets[1:] == self.offsets[:-1]))
+
+    def successors(self, state: int) -> list[tuple[str, int]]:
+        """The label and target of each transition from a state."""
+        row = slice(self.offsets[state], self.offsets[state + 1])
+        labels = [self.labels[label] for label in self.label_ids[row].tolist()]
+        return list(zip(labels, self.targets[row].tolist(), strict=True))
+
+    def edges(self) -> Iterator[tuple[int, str, int]]:
+        for source in range(self.states):
+            for label, target in self.successors(source):
+                yield source, label, target
+
+    def __repr__(self) -> str:
+        return f"<Lts: {self.states:,} states, {self.transitions:,} transitions>"

@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from rpoo.cli.main import main
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the `rpoo` command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Result(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a new file, and gives its path."""
+
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def corpus():
+    """The folder of files that other people wrote, which the project may not hold."""
+    if not os.environ.get("RPOO_CORPUS"):
+        pytest.skip("RPOO_CORPUS does not name the corpus folder")
+    return Path(os.environ["RPOO_CORPUS"])

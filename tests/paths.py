@@ -1,0 +1,7 @@
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+MODELS = ROOT / "models"
+PURPOSES = ROOT / "purposes"
+SPACES = ROOT / "tests" / "conformance" / "spaces"
+GRAPHS = ROOT / "tests" / "conformance" / "graphs"
