@@ -1,0 +1,92 @@
+"""Writes a transition system as an `.aut` file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rpoo._compiled import hot, inlined
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath, writing
+from rpoo._report import progress
+from rpoo.statespace.lts import Lts
+
+Array = NDArray[Any]
+
+BUFFER_SIZE = 2**20
+_LINE_WITHOUT_LABEL = len(f'({2**31}, "", {2**31})\n')
+_SPACE, _OPEN, _CLOSE, _COMMA, _QUOTE, _ZERO, _LINE_BREAK = b' (),"0\n'
+
+
+def write_aut(lts: Lts, path: FilePath) -> None:
+    """Write the whole file, or leave `path` as it was."""
+    text, breaks = _joined(lts.labels, path)
+    buffer = np.empty(BUFFER_SIZE + _LINE_WITHOUT_LABEL + np.diff(breaks).max(initial=0), np.uint8)
+    with writing(path) as file:
+        file.write(f"des (0, {lts.transitions}, {lts.states})\n".encode())
+        state = edge = 0
+        while edge < lts.transitions:
+            size, state, edge = _fill(
+                buffer, BUFFER_SIZE, state, edge, lts.offsets, lts.label_ids, lts.targets, text, breaks
+            )
+            file.write(buffer.data[:size])
+            progress(f"writing {path}: {edge:,} of {lts.transitions:,} transitions")
+
+
+def _joined(labels: Sequence[str], path: FilePath) -> tuple[Array, Array]:
+    """The labels' bytes with a line break on either side of each, and where those are."""
+    joined = "\n".join(["", *labels, ""]).encode()
+    text = np.frombuffer(joined, np.uint8)
+    breaks = np.flatnonzero(text == _LINE_BREAK)
+    if len(breaks) != len(labels) + 1 or b"\r" in joined:
+        label = next(label for label in labels if "\n" in label or "\r" in label)
+        raise InputError(f"cannot write a label with a line break: {label!r}", Span(str(path)))
+    return text, breaks
+
+
+@hot
+def _fill(
+    buffer: Array,
+    enough: int,
+    state: int,
+    edge: int,
+    offsets: Array,
+    label_ids: Array,
+    targets: Array,
+    text: Array,
+    breaks: Array,
+) -> tuple[int, int, int]:
+    """Put lines in the buffer from `edge` on. Gives their size, and the state and edge to go on from."""
+    at = 0
+    while edge < len(targets) and at < enough:
+        while offsets[state + 1] <= edge:
+            state += 1
+        buffer[at] = _OPEN
+        at = _put_number(buffer, at + 1, state)
+        buffer[at], buffer[at + 1], buffer[at + 2] = _COMMA, _SPACE, _QUOTE
+        start = breaks[label_ids[edge]] + 1
+        length = breaks[label_ids[edge] + 1] - start
+        for index in range(length):
+            # Unsigned indexes need no check for a negative one, so the loop is vectorised.
+            buffer[np.uint64(at + 3 + index)] = text[np.uint64(start + index)]
+        at += 3 + length
+        buffer[at], buffer[at + 1], buffer[at + 2] = _QUOTE, _COMMA, _SPACE
+        at = _put_number(buffer, at + 3, targets[edge])
+        buffer[at], buffer[at + 1] = _CLOSE, _LINE_BREAK
+        at += 2
+        edge += 1
+    return at, state, edge
+
+
+@inlined
+def _put_number(buffer: Array, at: int, number: int) -> int:
+    end, power = at + 1, 10
+    while power <= number:
+        end, power = end + 1, power * 10
+    for place in range(end - 1, at - 1, -1):
+        buffer[place] = _ZERO + number % 10
+        number //= 10
+    return end
