@@ -1,0 +1,213 @@
+"""The product of the tester's view and a purpose, with a LOCK loop on each quiescent state."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rpoo._compiled import hot, inlined, interruptibly
+from rpoo._errors import InputError, LimitError
+from rpoo._limits import Limits
+from rpoo._report import progress
+from rpoo.ioco.arrays import Flags, Ids, Offsets, grown, hash_slots, scrambled
+from rpoo.ioco.graph import RESERVED_LABELS
+from rpoo.ioco.purposes.table import PurposeTable
+from rpoo.ioco.reachability import reach
+from rpoo.ioco.unfolding import SILENT, UNFINISHED, View
+from rpoo.ioco.view import LOCK
+
+# A state's outlook. That of a set of states is the highest among its members.
+HOPELESS, OPEN, ACCEPTING, REFUSING = range(4)
+
+_STAYS = -1
+_EDGES_PER_CALL = 2**21
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """It starts in state 0. A state's silent edges come first, and the rest start at `visible[state]`."""
+
+    offsets: Offsets
+    visible: Offsets
+    label_ids: Ids
+    targets: Ids
+    pairs: Ids
+    """For each state, its state in the view and its state in the purpose."""
+    outlook: NDArray[np.int8]
+    """ACCEPTING or REFUSING if silent edges lead to such a state, HOPELESS if no path accepts, else OPEN."""
+    labels: Sequence[str]
+    """The view's labels, then LOCK."""
+    inputs: frozenset[str]
+
+    @property
+    def states(self) -> int:
+        return len(self.offsets) - 1
+
+
+class _Factors(NamedTuple):
+    offsets: Offsets
+    step_ids: Ids
+    targets: Ids
+    quiescent: Flags
+    step_label: Ids
+    step_class: Ids
+    moves: Ids
+    state_class: Ids
+    settles: Ids
+    decided: Flags
+    lock: int
+
+
+class _Growing(NamedTuple):
+    offsets: Offsets
+    visible: Offsets
+    pairs: Ids
+    label_ids: Ids
+    targets: Ids
+    slots: Ids
+    """A hash table of the pairs: each state's number plus 1."""
+
+
+def multiply(view: View, quiescent: Flags, purpose: PurposeTable | None, limits: Limits) -> Product:
+    """With no purpose every state is OPEN. Accepting and refusing states get no edges."""
+    for label in RESERVED_LABELS:
+        if label in view.labels:
+            raise InputError(
+                f"the specification has the label `{label}`, which means quiescence or a verdict "
+                "in a test graph; give it another name with --rename"
+            )
+    factors = _factors(view, quiescent, purpose or _no_purpose(view))
+    built, states = _build(factors, limits)
+    offsets, pairs = built.offsets[: states + 1], built.pairs[:states]
+    label_ids, targets = built.label_ids[: offsets[-1]], built.targets[: offsets[-1]]
+
+    outlook = np.full(states, OPEN, np.int8)
+    if purpose:
+        verdicts = np.select([purpose.refusing, purpose.accepting], [REFUSING, ACCEPTING], HOPELESS)
+        outlook = reach(
+            offsets, targets, label_ids == SILENT, verdicts.astype(np.int8)[pairs[:, 1]], limits
+        ).highest
+        hope = reach(offsets, targets, np.ones(len(targets), np.bool_), outlook == ACCEPTING, limits).highest
+        outlook = np.maximum(outlook, hope * np.int8(OPEN))
+    labels = [*view.labels, LOCK]
+    return Product(offsets, built.visible[:states], label_ids, targets, pairs, outlook, labels, view.inputs)
+
+
+def _no_purpose(view: View) -> PurposeTable:
+    stay, never = np.zeros((1, 1), np.int32), np.zeros(1, np.bool_)
+    return PurposeTable(
+        label_class=np.zeros(view.steps.event.max(initial=0) + 1, np.int32),
+        moves=stay,
+        state_class=np.zeros(view.states, np.int32),
+        settles=stay,
+        accepting=never,
+        refusing=never,
+    )
+
+
+def _factors(view: View, quiescent: Flags, purpose: PurposeTable) -> _Factors:
+    def ids(array: NDArray[np.int32]) -> Ids:
+        # One type and layout, so that the kernel is compiled once.
+        return np.require(array, np.int32, ["C", "W"])
+
+    events = view.steps.event
+    return _Factors(
+        view.offsets,
+        view.step_ids,
+        view.targets,
+        quiescent,
+        view.steps.label,
+        ids(np.where(events == UNFINISHED, _STAYS, purpose.label_class[events])),
+        ids(purpose.moves),
+        ids(purpose.state_class),
+        ids(purpose.settles),
+        purpose.accepting | purpose.refusing,
+        len(view.labels),
+    )
+
+
+def _build(factors: _Factors, limits: Limits) -> tuple[_Growing, int]:
+    start = np.array([[0, factors.settles[0, factors.state_class[0]]]], np.int32)
+    nothing = np.empty(0, np.int32)
+    built = _Growing(np.zeros(1, np.int64), np.zeros(1, np.int64), start, nothing, nothing.copy(), nothing)
+    widest = int(np.diff(factors.offsets).max()) + 1
+    expanded, states = 0, 1
+    while expanded < states:
+        work = f"building the product with the purpose, at {states:,} states"
+        progress(work)
+        indexed, room = states, max(states, len(factors.offsets) // 2) + widest
+        edge_room = max(int(built.offsets[expanded]), len(factors.targets) // 2) + widest
+        slots = built.slots
+        if 2 * room > len(slots):
+            indexed, slots = 0, hash_slots(room, limits, work)
+        built = _Growing(
+            grown(built.offsets, room + 1, limits, work),
+            grown(built.visible, room + 1, limits, work),
+            grown(built.pairs, room + 1, limits, work),
+            grown(built.label_ids, edge_room, limits, work),
+            grown(built.targets, edge_room, limits, work),
+            slots,
+        )
+        most = min(len(built.pairs) - 1, len(slots) // 2, limits.states + widest) - widest
+        expanded, states = interruptibly(_expand, factors, built, indexed, expanded, states, most, widest)
+        if states > limits.states:
+            raise LimitError(f"stopped at {limits.states_text}, while building the product with the purpose")
+        limits.require(0, work)
+    return built, states
+
+
+@hot
+def _expand(
+    factors: _Factors, built: _Growing, indexed: int, expanded: int, states: int, most: int, widest: int
+) -> tuple[int, int]:
+    """Expand states in order, until none is left, room runs out, or it is time to report."""
+    for state in range(indexed, states):
+        built.slots[_slot(built, built.pairs[state, 0], built.pairs[state, 1])] = state + 1
+    edges = built.offsets[expanded]
+    last_edge = min(edges + _EDGES_PER_CALL, len(built.targets) - widest)
+    while expanded < states <= most and edges <= last_edge:
+        source, aim = built.pairs[expanded, 0], built.pairs[expanded, 1]
+        first = factors.offsets[source]
+        end = first if factors.decided[aim] else factors.offsets[source + 1]
+        next_silent = edges
+        for edge in range(first, end):
+            edges += factors.step_label[factors.step_ids[edge]] == SILENT
+        built.visible[expanded] = edges
+        if factors.quiescent[source] and not factors.decided[aim]:
+            built.label_ids[edges], built.targets[edges] = factors.lock, expanded
+            edges += 1
+        for edge in range(first, end):
+            step, target, next_aim = factors.step_ids[edge], factors.targets[edge], aim
+            if factors.step_class[step] != _STAYS:
+                moved = factors.moves[aim, factors.step_class[step]]
+                next_aim = factors.settles[moved, factors.state_class[target]]
+            slot = _slot(built, target, next_aim)
+            if not built.slots[slot]:
+                built.pairs[states, 0], built.pairs[states, 1] = target, next_aim
+                states += 1
+                built.slots[slot] = states
+            if factors.step_label[step] == SILENT:
+                place, next_silent = next_silent, next_silent + 1
+            else:
+                place, edges = edges, edges + 1
+            built.label_ids[place], built.targets[place] = factors.step_label[step], built.slots[slot] - 1
+        expanded += 1
+        built.offsets[expanded] = edges
+    return expanded, states
+
+
+@inlined
+def _slot(built: _Growing, state: int, aim: int) -> int:
+    """Where a pair is in the hash table, or would go."""
+    mask = len(built.slots) - 1
+    slot: int = scrambled((aim << 32) + state) & mask
+    while built.slots[slot]:
+        known = built.slots[slot] - 1
+        if built.pairs[known, 0] == state and built.pairs[known, 1] == aim:
+            break
+        slot = (slot + 1) & mask
+    return slot

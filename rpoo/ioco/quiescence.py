@@ -1,0 +1,38 @@
+"""The states of the tester's view in which the system may stay silent for ever."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rpoo._compiled import interruptibly
+from rpoo._limits import Limits
+from rpoo.ioco.arrays import Flags, row_numbers
+from rpoo.ioco.reachability import reach
+from rpoo.ioco.unfolding import Kind, View
+
+_BYTES_PER_EDGE = 24
+
+
+def quiescent_states(view: View, limits: Limits) -> Flags:
+    """A state between two messages needs no rule of its own: its edges are the messages that are due."""
+    limits.require(len(view.targets) * _BYTES_PER_EDGE, "looking for quiescent states")
+    return interruptibly(_quiescent_states, view, limits)
+
+
+def _quiescent_states(view: View, limits: Limits) -> Flags:
+    def eager(kind: Kind) -> Flags:
+        steps: Flags = (view.steps.kind == kind) & ~view.steps.lazy
+        return steps[view.step_ids]
+
+    idle, busy = eager(Kind.IDLE), eager(Kind.BUSY)
+    sources = row_numbers(view.offsets)
+
+    active = np.zeros(view.states, np.bool_)
+    active[sources[busy | eager(Kind.OUTPUT)]] = True
+    resting: Flags = reach(view.offsets, view.targets, idle, active, limits).highest == 0
+
+    component = reach(view.offsets, view.targets, idle | busy, active, limits).component
+    before, after = component[sources[busy]], component[view.targets[busy]]
+    is_livelock = np.zeros(view.states, np.bool_)
+    is_livelock[before[before == after]] = True
+    return resting | is_livelock[component]

@@ -1,0 +1,154 @@
+"""A model or a transition system, and how the tester sees it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath
+from rpoo._limits import Limits
+from rpoo._report import warn
+from rpoo.formats.aut import read_aut
+from rpoo.formats.side_files import read_hide, read_io, read_rename
+from rpoo.ioco.arrays import row_numbers
+from rpoo.ioco.unfolding import View, unfold
+from rpoo.ioco.view import INTERNAL_LABELS, Boundary, EventView
+from rpoo.language.model import Model
+from rpoo.loading import open_model
+from rpoo.statespace.building import lts_from_edges
+from rpoo.statespace.explorer import StateSpace, explore_model
+from rpoo.statespace.lts import Lts
+
+_OBJECT = r"\w+(?:#\d+|\[[^]]*\])?"
+_MODEL_MESSAGE = re.compile(rf"(?:^| & ){_OBJECT}:{_OBJECT}[.!?]\w+\(")
+
+
+class ViewedLts(NamedTuple):
+    lts: Lts
+    inputs: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Specification:
+    """Not yet explored. `model` is None for an `.aut` file."""
+
+    path: str
+    model: Model | None
+    boundary: Boundary
+
+    def explore(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace | Lts:
+        """The events in full, as a purpose sees them."""
+        if self.model is None:
+            return read_aut(self.path, limits=limits)
+        return explore_model(self.model, limits=limits, threads=threads)
+
+    def state_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> Lts:
+        """A model's state space, or a file's after renaming, with `i` for the hidden labels."""
+        relabels = self.boundary.rename or self.boundary.hides
+        if self.model and relabels:
+            warn("on a model, --rename and --hide change only the tester's view (--view tester)")
+        space = self.explore(limits=limits, threads=threads)
+        if not isinstance(space, Lts):
+            return space.lts
+        if not relabels:
+            return space
+        numbers: dict[str, int] = {}
+        renumbered = [numbers.setdefault(self._relabelled(label), len(numbers)) for label in space.labels]
+        label_ids = np.array(renumbered, np.int32)[space.label_ids]
+        return lts_from_edges(row_numbers(space.offsets), label_ids, space.targets, list(numbers))
+
+    def viewed_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> ViewedLts:
+        """The tester's view, with `i` for what is internal and no LOCK, and its input labels."""
+        view = self.view(self.explore(limits=limits, threads=threads), limits=limits)
+        return ViewedLts(view.to_lts(), sorted(view.inputs))
+
+    def view(self, space: StateSpace | Lts, *, limits: Limits = Limits()) -> View:
+        """The tester's view of what `explore` gave."""
+        lts = space if isinstance(space, Lts) else space.lts
+        occurs = np.zeros(len(lts.labels), np.bool_)
+        occurs[lts.label_ids] = True
+        used: list[int] = np.flatnonzero(occurs).tolist()
+        events = [EventView(())] * len(lts.labels)
+        if isinstance(space, Lts):
+            for label in used:
+                events[label] = self.boundary.view_label(lts.labels[label])
+        else:
+            for label in used:
+                events[label] = self.boundary.view_event(space.events[label])
+            self._warn_of_model_directions(space, used)
+        view = unfold(lts, events, limits)
+        if isinstance(space, Lts) and self.boundary.is_input is None:
+            warn_of_model_labels(view.labels, Span(self.path))
+        return view
+
+    def _relabelled(self, label: str) -> str:
+        shown = label if label in INTERNAL_LABELS else self.boundary.shown(label)
+        return "i" if shown is None else shown
+
+    def _warn_of_model_directions(self, space: StateSpace, used: list[int]) -> None:
+        boundary = self.boundary
+        if not boundary.environment:
+            warn(
+                "this model has no environment class, so the tester can send and see nothing; "
+                "write `environment class`, or give --environment CLASS",
+                Span(self.path),
+            )
+        if boundary.is_input is None:
+            return
+        for label in used:
+            for text, is_input in boundary.crossing(space.events[label]):
+                shown = text and boundary.shown(text)
+                if shown is not None and boundary.is_input(shown) != is_input:
+                    told, sender = ("output", "environment") if is_input else ("input", "system")
+                    warn(f"--io makes `{shown}` an {told}, but the {sender} sends it", Span(self.path))
+                    return
+
+
+def warn_of_model_labels(labels: Iterable[str], place: Span) -> None:
+    """For labels whose directions come from the default rule."""
+    if example := next(filter(_MODEL_MESSAGE.search, labels), None):
+        warn(
+            f"`{example}` looks like a model's label, in which `?` is a receive and does not mark an "
+            "input; say with --io which labels are inputs",
+            place,
+        )
+
+
+def read_specification(
+    path: FilePath,
+    *,
+    constants: Mapping[str, str] = {},
+    environment: Iterable[str] = (),
+    io: FilePath | None = None,
+    hide: FilePath | None = None,
+    rename: FilePath | None = None,
+    atomic: bool = False,
+) -> Specification:
+    """Read a model and the side files. An `.aut` file is read when it is explored."""
+    suffix, place = Path(path).suffix.lower(), Span(str(path))
+    model = None
+    if suffix == ".rpoo":
+        model = open_model(path, constants=constants, environment=environment)
+    elif suffix != ".aut":
+        raise InputError(
+            "a specification's name ends in .rpoo (a model) or .aut (a transition system)", place
+        )
+    elif constants or list(environment):
+        raise InputError("-D and --environment are for models, and this is a transition system", place)
+    elif atomic:
+        warn("--atomic changes nothing here: each label of a transition system is one message", place)
+    classes = model.classes.values() if model else ()
+    boundary = Boundary(
+        environment=frozenset(each.name for each in classes if each.environment),
+        rename=None if rename is None else read_rename(rename).apply,
+        hides=None if hide is None else read_hide(hide).hides,
+        is_input=None if io is None else read_io(io).is_input,
+        atomic=atomic,
+    )
+    return Specification(str(path), model, boundary)

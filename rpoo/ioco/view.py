@@ -1,0 +1,93 @@
+"""What the tester sees of one event. Nothing here loads numba."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from rpoo.semantics.labels import Action, Label
+
+LOCK = "LOCK"
+INTERNAL_LABELS = ("i", "tau")
+
+
+class Message(NamedTuple):
+    """What crosses the system's boundary. A hidden message has no text."""
+
+    text: str | None
+    is_input: bool
+
+
+class EventView(NamedTuple):
+    """The runs come in order, and the messages of a run in any order. An internal event has none."""
+
+    runs: tuple[tuple[Message, ...], ...]
+    idle: bool = False
+    """Whether the event is internal, and only environment objects fire in it."""
+    lazy: bool = False
+
+
+def is_input_by_default(label: str) -> bool:
+    """The rule `[^!]*[?].*`."""
+    return "?" in label.partition("!")[0]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Which classes the tester plays, and what the side files and `--atomic` say."""
+
+    environment: frozenset[str] = frozenset()
+    rename: Callable[[str], str] | None = None
+    hides: Callable[[str], bool] | None = None
+    is_input: Callable[[str], bool] | None = None
+    atomic: bool = False
+
+    def shown(self, label: str) -> str | None:
+        """A label after renaming, or None if it is internal or hidden."""
+        if self.rename and label not in INTERNAL_LABELS:
+            label = self.rename(label)
+        return None if label in INTERNAL_LABELS or (self.hides and self.hides(label)) else label
+
+    def view_label(self, label: str) -> EventView:
+        """The view of a label in a file without objects."""
+        text = self.shown(label)
+        if text is None:
+            return EventView(())
+        return EventView(((Message(text, (self.is_input or is_input_by_default)(text)),),))
+
+    def view_event(self, event: Label) -> EventView:
+        """The view of a model's event.
+
+        A hidden message keeps its place. Without it the runs on either side would merge, and a
+        system that waits after a hidden output would not count as quiescent.
+        """
+        messages = [self._after_side_files(message) for message in self.crossing(event)]
+        runs = [tuple(run) for _, run in groupby(messages, lambda message: message.is_input)]
+        if self.atomic:
+            runs = [(_joined(run),) for run in runs]
+        idle = not runs and all(ref.class_name in self.environment for ref in event.firing_objects)
+        return EventView(tuple(runs), idle, event.lazy)
+
+    def crossing(self, event: Label) -> list[Message]:
+        """The event's inputs and outputs, before any side file applies."""
+        return [
+            Message(str(action._replace(kind="send")), action.actor.class_name in self.environment)
+            for action in event.actions
+            if self._crosses(action)
+        ]
+
+    def _crosses(self, action: Action) -> bool:
+        return action.kind in ("send", "call") and (
+            (action.actor.class_name in self.environment) != (action.other.class_name in self.environment)
+        )
+
+    def _after_side_files(self, message: Message) -> Message:
+        text = message.text and self.shown(message.text)
+        return Message(text, self.is_input(text) if self.is_input and text is not None else message.is_input)
+
+
+def _joined(run: tuple[Message, ...]) -> Message:
+    texts = [message.text for message in run if message.text is not None]
+    return Message(" & ".join(texts) if texts else None, run[0].is_input)
