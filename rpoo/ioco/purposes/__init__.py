@@ -1,0 +1,1 @@
+"""Private: test purposes, from `.aut` files, `.purpose` files and scenarios."""

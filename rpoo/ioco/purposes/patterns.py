@@ -1,0 +1,126 @@
+"""Patterns for values and actions. Each prints as the `.purpose` language writes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+from rpoo.language.values import List, Ref, Value, show
+from rpoo.semantics.labels import Action, ActionKind
+
+SIGNS: dict[ActionKind, str] = {"send": ".", "call": "!", "receive": "?"}
+
+
+@dataclass(frozen=True)
+class Anything:
+    def matches(self, value: Value) -> bool:
+        return True
+
+    def __str__(self) -> str:
+        return "*"
+
+
+@dataclass(frozen=True)
+class Equal:
+    value: Value
+
+    def matches(self, value: Value) -> bool:
+        return value == self.value
+
+    def __str__(self) -> str:
+        return show(self.value)
+
+
+@dataclass(frozen=True)
+class OfClass:
+    name: str
+
+    def matches(self, value: Value) -> bool:
+        return isinstance(value, Ref) and value.class_name == self.name
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class OfFamily:
+    """The objects that share a name and differ in their index."""
+
+    name: str
+
+    def matches(self, value: Value) -> bool:
+        return isinstance(value, Ref) and value.name.startswith(f"{self.name}[")
+
+    def __str__(self) -> str:
+        return f"{self.name}[*]"
+
+
+@dataclass(frozen=True)
+class Items:
+    """Arguments, a tuple or a list. With `more`, any further items may follow."""
+
+    items: tuple[ValuePattern, ...]
+    more: bool = False
+    is_list: bool = False
+
+    def matches(self, value: Value) -> bool:
+        if isinstance(value, List):
+            return self.is_list and self._match_items(value.items)
+        return isinstance(value, tuple) and not self.is_list and self._match_items(value)
+
+    def _match_items(self, values: Sequence[Value]) -> bool:
+        if len(values) < len(self.items) or (len(values) > len(self.items) and not self.more):
+            return False
+        return all(item.matches(value) for item, value in zip(self.items, values, strict=False))
+
+    def __str__(self) -> str:
+        inside = ",".join([*map(str, self.items), *(["..."] if self.more else [])])
+        return f"[{inside}]" if self.is_list else f"({inside})"
+
+
+ValuePattern: TypeAlias = Anything | Equal | OfClass | OfFamily | Items
+
+ANYTHING = Anything()
+ANY_ARGUMENTS = Items((), more=True)
+
+
+@dataclass(frozen=True)
+class ActionPattern:
+    """The fields of an `Action`, where None stands for any kind or name."""
+
+    kind: ActionKind | None
+    actor: ValuePattern = ANYTHING
+    other: ValuePattern = ANYTHING
+    name: str | None = None
+    arguments: Items = ANY_ARGUMENTS
+    as_spelt: bool = False
+    """If not, a send also matches a call."""
+
+    def matches(self, action: Action) -> bool:
+        return (
+            (self.kind in (None, action.kind) or (action.kind == "call" and self.takes_either_sign))
+            and self.name in (None, action.name)
+            and self.actor.matches(action.actor)
+            and self.other.matches(action.other)
+            and self.arguments.matches(action.arguments)
+        )
+
+    @property
+    def takes_either_sign(self) -> bool:
+        return self.kind == "send" and not self.as_spelt
+
+    @cached_property
+    def test(self) -> str:
+        """Its name in a reading."""
+        return f"exactly {self}" if self.as_spelt else str(self)
+
+    def __str__(self) -> str:
+        if self.kind in SIGNS:
+            return f"{self.actor}:{self.other}{SIGNS[self.kind]}{self.name or '*'}{self.arguments}"
+        if self.kind == "new":
+            return f"{self.actor}:new {self.other}{self.arguments}"
+        if self.kind == "unlink":
+            return f"{self.actor}:-{self.other}"
+        return f"{self.actor}:{'end' if self.kind == 'end' else self.name or '*'}"
