@@ -1,0 +1,89 @@
+"""Configurations, and the changes between them, as lines for people."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rpoo.language.model import Model
+from rpoo.language.values import BLACK, Ref, show
+from rpoo.semantics.configuration import Bag, Configuration, Message, Slot, as_message
+from rpoo.semantics.labels import Action
+
+_LISTED = 6
+
+
+def listed(items: Iterable[str], most: int = _LISTED) -> str:
+    texts = list(items)
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def message_text(message: Message) -> str:
+    return f"`{message.name}{show(message.arguments)}` from `{message.sender.name}`"
+
+
+def configuration_lines(model: Model, configuration: Configuration, only: Ref | None = None) -> list[str]:
+    """Each object with its links, its marked places and the messages pending for it."""
+    mail: dict[Ref, list[str]] = {}
+    for message, count in configuration.pending.items():
+        mail.setdefault(message.receiver, []).append(f"  pending {_pending(message, count)}")
+    lines = []
+    for ref in configuration.objects:
+        if only not in (None, ref):
+            continue
+        lines.append(_object(configuration, ref))
+        if links := configuration.links(ref):
+            lines.append(f"  links to {', '.join(link.name for link in links)}")
+        for place in model.classes[ref.class_name].places:
+            if tokens := configuration.tokens(ref, place.name):
+                lines.append(f"  {place.name}: {_tokens(tokens)}")
+        lines += mail.get(ref, [])
+    return lines
+
+
+def change_lines(before: Configuration, after: Configuration) -> list[str]:
+    """What went (`-`) and came (`+`): objects, then tokens, links and messages."""
+    lines: dict[str, list[str]] = {"life": [], "place": [], "links": [], "mailbox": []}
+    for slot in {**before.bags, **after.bags}:
+        old, new = before.bag(slot), after.bag(slot)
+        if old == new or (slot.kind == "place" and not after.bag(Slot(slot.owner, "life"))):
+            continue
+        for sign, holder, items in (("-", before, _surplus(old, new)), ("+", after, _surplus(new, old))):
+            if items:
+                lines[slot.kind] += [f"{sign} {line}" for line in _item_lines(holder, slot, items)]
+    return [line for group in lines.values() for line in group]
+
+
+def _surplus(bag: Bag, other: Bag) -> Bag:
+    return {item: count - other.get(item, 0) for item, count in bag.items() if count > other.get(item, 0)}
+
+
+def _item_lines(configuration: Configuration, slot: Slot, items: Bag) -> list[str]:
+    if slot.kind == "life":
+        return [f"object  {_object(configuration, slot.owner)}"]
+    if slot.kind == "place":
+        return [f"token   {slot.owner.name}.{slot.name}: {_tokens(items)}"]
+    if slot.kind == "links":
+        return [f"link    {slot.owner.name} -> {show(target)}" for target in items]
+    return [f"message {_pending(as_message(slot, item), count)}" for item, count in items.items()]
+
+
+def _object(configuration: Configuration, ref: Ref) -> str:
+    return f"{ref.name} = {ref.class_name}{show(configuration.arguments(ref))}"
+
+
+def _tokens(tokens: Bag) -> str:
+    if BLACK in tokens:
+        return counted(tokens[BLACK], "token")
+    return ", ".join(_times(count, show(token)) for token, count in tokens.items())
+
+
+def _pending(message: Message, count: int) -> str:
+    return _times(count, str(Action("send", *message)))
+
+
+def _times(count: int, text: str) -> str:
+    return text if count == 1 else f"{count} * {text}"

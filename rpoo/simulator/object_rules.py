@@ -1,0 +1,161 @@
+"""Events that the user makes up, held to the object level of the semantics alone."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from dataclasses import replace
+from itertools import groupby
+
+from rpoo._errors import ModelError
+from rpoo.language.model import Model
+from rpoo.language.values import Ref, created_ref, mentioned, show
+from rpoo.semantics.configuration import Bag, Configuration, Message, Slot
+from rpoo.semantics.events import Event
+from rpoo.semantics.labels import Action, Label
+from rpoo.semantics.objects import Blocked, Draft
+from rpoo.semantics.possibilities import Way
+from rpoo.simulator.describing import listed, message_text
+from rpoo.simulator.vocabulary import is_unnumbered
+
+
+class Refusal(Exception):
+    """Why an event cannot happen. `missing` is the message, if it is for lack of one."""
+
+    def __init__(self, reason: str, missing: Message | None = None) -> None:
+        super().__init__(reason)
+        self.missing = missing
+
+
+def without_nets(model: Model) -> Model:
+    classes = {name: replace(cls, places=(), transitions=()) for name, cls in model.classes.items()}
+    return replace(model, classes=classes)
+
+
+def object_event(
+    model: Model, configuration: Configuration, label: Label, created: Set[Ref], *, tokens_known: bool
+) -> Event:
+    """The event with these actions, under its proper label. `created` has all that the run created.
+
+    It allows whatever some net could do, so a `Refusal` holds for every net.
+    """
+    return _MadeUpEvent(model, configuration, created, tokens_known).carry_out(label)
+
+
+def message_of(action: Action) -> Message:
+    ends = (action.other, action.actor) if action.kind == "receive" else (action.actor, action.other)
+    return Message(*ends, action.name, action.arguments)
+
+
+class _MadeUpEvent:
+    def __init__(
+        self, model: Model, configuration: Configuration, created: Set[Ref], tokens_known: bool
+    ) -> None:
+        self._configuration = configuration
+        self._created = created
+        self._tokens_known = tokens_known
+        self._in_unseen_tokens: set[Ref] = set()
+        self._calls: list[Message] = []
+        self._draft = Draft(model, Way(self, []))
+
+    def bag(self, slot: Slot) -> Bag:
+        return self._configuration.bag(slot)
+
+    def mentions(self, ref: Ref) -> bool:
+        return ref in self._in_unseen_tokens or self._configuration.mentions(ref)
+
+    def carry_out(self, label: Label) -> Event:
+        done: dict[int, Action | None] = {}
+        for _, firing in groupby(enumerate(label.actions), lambda entry: entry[1].actor):
+            # As in a firing, the receives come first wherever they are written.
+            for at, action in sorted(firing, key=lambda entry: entry[1].kind != "receive"):
+                self._require_objects(action)
+                done[at] = self._act(action)
+        actions = (done[at] for at in sorted(done))
+        return Event(Label(tuple(action for action in actions if action)), self._draft.effect, [])
+
+    def _require_objects(self, action: Action) -> None:
+        others = () if action.kind == "new" else (action.other,)
+        for ref in mentioned((action.actor, *others, action.arguments)):
+            if ref.created and ref not in self._created and not self._draft.is_live(ref):
+                raise Refusal(f"there is no object `{ref.name}`: it has not been created")
+        for ref in (action.actor, action.other) if action.kind == "call" else (action.actor,):
+            if not self._draft.is_live(ref):
+                raise Refusal(f"there is no object `{ref.name}`: it has ended")
+
+    def _act(self, action: Action) -> Action | None:
+        if action.kind == "receive":
+            return self._receive(message_of(action))
+        if action.kind in ("send", "call"):
+            return self._send(message_of(action), synchronous=action.kind == "call")
+        if action.kind == "new":
+            return self._create(action)
+        if action.kind == "unlink":
+            return self._draft.unlink(action.actor, action.other)
+        return self._draft.end(action.actor) if action.kind == "end" else action
+
+    def _receive(self, message: Message) -> Action | None:
+        try:
+            self._draft.consume(message)
+        except Blocked:
+            if message in self._calls:
+                # The user spelled out the receive that takes a call, which labels leave out.
+                self._calls.remove(message)
+                return None
+            raise Refusal(self._not_pending(message), message) from None
+        return self._draft.accept(message, links_sender=True)
+
+    def _not_pending(self, message: Message) -> str:
+        pending = [other for other in self._configuration.pending if other.receiver is message.receiver]
+        if message in pending:
+            return f"no further message {message_text(message)} is pending for `{message.receiver.name}`"
+        reason = f"no message {message_text(message)} is pending for `{message.receiver.name}`"
+        if self._draft.effect.added.get(message.slot, {}).get(message.item):
+            return f"{reason}: an asynchronous message is pending only after the event that sends it"
+        return f"{reason}, which has {listed(map(message_text, pending))}" if pending else reason
+
+    def _send(self, message: Message, *, synchronous: bool) -> Action:
+        sender, receiver = message.sender, message.receiver
+        try:
+            action = self._draft.send(message, synchronous=synchronous)
+        except Blocked:
+            if sender is receiver:
+                raise Refusal("an object has no link to itself, so it sends to itself with `.`") from None
+            links = [ref for ref in self._configuration.links(sender) if self._draft.has_link(sender, ref)]
+            only = f", only to {listed(f'`{ref.name}`' for ref in links)}" if links else ""
+            raise Refusal(f"`{sender.name}` has no link to `{receiver.name}`{only}") from None
+        if synchronous:
+            self._calls.append(message)
+            self._draft.accept(message, links_sender=True)
+        return action
+
+    def _create(self, action: Action) -> Action:
+        wanted = action.other
+        cls = self._draft.model.classes[wanted.class_name]
+        try:
+            cls.check_arguments(action.arguments)
+        except ModelError as error:
+            problem = error.diagnostics[0].message
+            raise Refusal(f"class {cls.name} does not take {show(action.arguments)}: {problem}") from None
+        if not (self._tokens_known or is_unnumbered(wanted)):
+            self._pass_over_names_before(wanted)
+        done = self._draft.create(action.actor, cls, action.arguments)
+        if done.other is wanted or is_unnumbered(wanted):
+            return done
+        if self._draft.is_live(wanted):
+            why = "exists already"
+        elif self._configuration.mentions(wanted):
+            why = "has ended, but a message, an argument or a token still mentions it"
+        else:
+            why = "is not the first free name"
+        raise Refusal(f"`{wanted.name}` {why}; write `new {done.other.name}`, or just `new {cls.name}`")
+
+    def _pass_over_names_before(self, wanted: Ref) -> None:
+        """In a net, a token may still mention an ended object, and so keep its name from `new`."""
+        if self._configuration.mentions(wanted) or self._draft.is_live(wanted):
+            return
+        earlier: list[Ref] = []
+        while (ref := created_ref(wanted.class_name, len(earlier) + 1)) is not wanted:
+            if ref not in self._created and not self._draft.is_live(ref):
+                return
+            earlier.append(ref)
+        self._in_unseen_tokens.update(earlier)

@@ -1,0 +1,200 @@
+"""Why the nets give no event with a wanted label, although the object level would allow it."""
+
+from __future__ import annotations
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rpoo._errors import Span, did_you_mean
+from rpoo.language.model import Create, End, Model, Receive, Send, Transition, Unlink, When
+from rpoo.language.values import Ref
+from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.events import Event
+from rpoo.semantics.labels import Action, Label
+from rpoo.semantics.objects import Blocked
+from rpoo.simulator.describing import counted
+from rpoo.simulator.firing import outcomes
+
+_REASONS = 4
+_NEAREST = 5
+_COMPARED_LENGTH = 300
+_STAGES = ("token", "emptiness", "message", "option", "guard", "link", "values", "turn")
+
+Shape = tuple[str, str, int]
+"""What is fixed in the model's text of an action: its kind, its name and its number of arguments."""
+
+
+class _Failure(NamedTuple):
+    """Where one way parts from the wanted event. The greater `reach`, the further it came."""
+
+    reach: tuple[int, int, int, int]
+    exact: bool
+    """Whether its transitions do nothing but what is wanted."""
+    culprit: tuple[Ref, str]
+    text: str
+
+
+def net_reasons(
+    model: Model, configurations: Sequence[Configuration], wanted: Label, possible: Iterable[Label]
+) -> list[str]:
+    """One reason for each transition that comes nearest to giving the event."""
+    starter = wanted.actions[0].actor
+    failures = [
+        failure
+        for configuration in configurations
+        for outcome in outcomes(model, configuration, starter)
+        if (failure := _failure(model, configuration, outcome, wanted))
+    ]
+    exact = [failure for failure in failures if failure.exact]
+    depth = max((failure.reach[0] for failure in exact or failures), default=0)
+    if not exact or any(failure.reach[0] > depth for failure in failures):
+        actions = Counter(wanted.actions)
+        for label in possible:
+            if actions <= Counter(label.actions):
+                how = "in this order" if len(label.actions) == len(wanted.actions) else "as a whole"
+                return [f"it happens only {how}: `{label}`"]
+    furthest: dict[tuple[Ref, str], str] = {}
+    for failure in sorted(exact or failures, key=lambda failure: failure.reach, reverse=True):
+        if failure.reach[0] == depth:
+            furthest.setdefault(failure.culprit, failure.text)
+    return list(furthest.values())[:_REASONS] or [_no_transition(model, wanted)]
+
+
+def nearest(text: str, labels: Iterable[str]) -> list[str]:
+    matcher = difflib.SequenceMatcher(b=text[:_COMPARED_LENGTH], autojunk=False)
+
+    def likeness(label: str, *, rough: bool) -> float:
+        matcher.set_seq1(label[:_COMPARED_LENGTH])
+        same_starter = label.partition(":")[0] == text.partition(":")[0]
+        return same_starter + (matcher.quick_ratio() if rough else matcher.ratio())
+
+    likely = sorted(dict.fromkeys(labels), key=lambda label: -likeness(label, rough=True))[:200]
+    return sorted(likely, key=lambda label: -likeness(label, rough=False))[:_NEAREST]
+
+
+def _failure(
+    model: Model, configuration: Configuration, outcome: Event | Blocked, wanted: Label
+) -> _Failure | None:
+    """None if this way has nothing to say of the wanted event."""
+    settled = outcome.label.actions if isinstance(outcome, Event) else outcome.actions
+    exact = True
+    for depth, (actor, transition) in enumerate(outcome.transitions, 1):
+        own = [action for action in wanted.actions if action.actor is actor]
+        asked = Counter(map(_shape, own))
+        offered = _shapes(transition) - Counter(_call_taken_by(actor, settled))
+        if not asked <= offered:
+            return None
+        exact = exact and asked == offered
+        strays = [a for a in settled if a.actor is actor and _shape(a) in asked and a not in own]
+        if any(action.kind == "receive" for action in strays):
+            return None
+        stopped_here = isinstance(outcome, Blocked) and depth == len(outcome.transitions)
+        if isinstance(outcome, Blocked) and stopped_here and outcome.lack == "link":
+            strays += [action for action in own if outcome.subject not in (a.other.name for a in own)]
+        if strays:
+            reach = (depth, _STAGES.index("values"), 0, 0)
+            return _Failure(
+                reach, exact, (actor, transition.name), _other_values(actor, transition, own, settled)
+            )
+    if isinstance(outcome, Event) or not outcome.transitions:
+        return None
+    actor, transition = outcome.transitions[-1]
+    stage = _STAGES.index(outcome.lack) if outcome.lack in _STAGES else _STAGES.index("message")
+    where = (outcome.span.line, outcome.span.column) if outcome.span else (0, 0)
+    if outcome.lack == "receiver" and outcome.actor is not actor:
+        text = f"class {outcome.actor.class_name} has no transition that takes the call `{outcome.subject}`"
+        return _Failure((len(outcome.transitions) + 1, 0, 0, 0), exact, (outcome.actor, ""), text)
+    text = f"{_firing(actor, transition)} {_lack(configuration, outcome)}{_at(outcome.span)}"
+    return _Failure((len(outcome.transitions), stage, *where), exact, (actor, transition.name), text)
+
+
+def _lack(configuration: Configuration, blocked: Blocked) -> str:
+    subject = f"`{blocked.subject}`"
+    if blocked.lack == "token":
+        held = sum(configuration.tokens(blocked.actor, blocked.subject).values())
+        if held:
+            return f"finds no token that fits, or too few, among the {held:,} in place {subject}"
+        return f"finds no token in place {subject}"
+    if blocked.lack == "guard":
+        return f"is stopped by its guard{_source(blocked.span)}"
+    return {
+        "emptiness": f"needs place {subject} to be empty",
+        "message": f"finds no message {subject} pending that fits",
+        "option": f"has nothing to choose {subject} from",
+        "link": f"has no link to {subject}",
+        "receiver": f"does not take the call {subject} with these values or from this sender",
+        "turn": f"calls {subject}, which has already fired in this event",
+        "object": f"needs {subject}, and there is no such object",
+    }[blocked.lack]
+
+
+def _other_values(actor: Ref, transition: Transition, own: list[Action], settled: Sequence[Action]) -> str:
+    text = f"{_firing(actor, transition)} cannot do `{Label(tuple(own))}` now"
+    if instead := tuple(action for action in settled if action.actor is actor):
+        text += f": it gives others, such as `{Label(instead)}`"
+    guards = [condition.span for condition in transition.conditions if isinstance(condition, When)]
+    if guards:
+        return f"{text}; see its guard{_source(guards[0])}{_at(guards[0])}"
+    return text + _at(transition.span)
+
+
+def _no_transition(model: Model, wanted: Label) -> str:
+    for action in wanted.actions:
+        cls = model.classes[action.actor.class_name]
+        known = [shape for transition in cls.transitions for shape in _shapes(transition)]
+        if _shape(action) in known:
+            continue
+        reason = f"class {cls.name} has no transition that does `{action}`"
+        kind, name, arity = _shape(action)
+        for other_kind, other_name, other_arity in known:
+            if other_name == name and {kind, other_kind} == {"send", "call"} and other_arity == arity:
+                return f"{reason}; it sends `{name}` with `{'!' if other_kind == 'call' else '.'}`"
+            if (other_kind, other_name) == (kind, name):
+                return f"{reason}; its `{name}` has {counted(other_arity, 'argument')}"
+        if kind == "step" and any(transition.name == name for transition in cls.transitions):
+            return f"transition `{name}` of class {cls.name} has actions, so its label shows those"
+        return reason + did_you_mean(name, [shape[1] for shape in known if shape[1] not in ("", name)])
+    for action in wanted.actions:
+        if action.actor not in wanted.firing_objects:
+            return f"`{action.actor.name}` takes no part in this event, since nobody calls it with `!`"
+    return "no transitions do just these actions together, as one event"
+
+
+def _shape(action: Action) -> Shape:
+    if action.kind == "new":
+        return ("new", action.other.class_name, 0)
+    return (action.kind, action.name, len(action.arguments) if action.kind == "receive" else 0)
+
+
+def _shapes(transition: Transition) -> Counter[Shape]:
+    return Counter(map(_written_shape, transition.actions)) or Counter([("step", transition.name, 0)])
+
+
+def _written_shape(action: Receive | Send | Create | Unlink | End) -> Shape:
+    if isinstance(action, Receive):
+        return ("receive", action.message, action.arity)
+    if isinstance(action, Send):
+        return ("call" if action.synchronous else "send", action.message, 0)
+    if isinstance(action, Create):
+        return ("new", action.class_name, 0)
+    return ("unlink" if isinstance(action, Unlink) else "end", "", 0)
+
+
+def _call_taken_by(actor: Ref, settled: Sequence[Action]) -> list[Shape]:
+    calls = [action for action in settled if action.kind == "call" and action.other is actor]
+    return [("receive", call.name, len(call.arguments)) for call in calls[:1]]
+
+
+def _firing(actor: Ref, transition: Transition) -> str:
+    return f"transition `{transition.name}` of `{actor.name}`"
+
+
+def _source(span: Span | None) -> str:
+    text = span.source_line[span.column - 1 :][: span.length].strip() if span and span.column else ""
+    return f" `{text[:_COMPARED_LENGTH]}`" if text else ""
+
+
+def _at(span: Span | None) -> str:
+    return f" ({span.file}:{span.line})" if span else ""

@@ -1,0 +1,42 @@
+"""Plays many events at a go: from a scenario file, or at random."""
+
+from __future__ import annotations
+
+import random
+
+from rpoo._errors import InputError, LimitError
+from rpoo._files import FilePath
+from rpoo._report import progress
+from rpoo.language.model import Model
+from rpoo.semantics.labels import Label
+from rpoo.simulator.scenario import MAX_SCENARIO_EVENTS, ScenarioLine, load_scenario
+from rpoo.simulator.stepping import Run
+
+
+def replay_scenario(model: Model, path: FilePath, *, objects_only: bool = False) -> list[Label]:
+    """One checked label for each line. A file that says `// objects only` is played so in any case."""
+    scenario = load_scenario(path)
+    run = Run(model, objects_only=objects_only or scenario.objects_only)
+    play(run, scenario.lines)
+    return run.labels
+
+
+def play(run: Run, lines: list[ScenarioLine]) -> None:
+    for played, line in enumerate(lines):
+        if played % 100 == 0:
+            progress(f"played {played:,} of {len(lines):,} events")
+        try:
+            run.fire(line.text, line.span)
+        except LimitError as error:
+            raise LimitError(f"{line.span}: {error}") from None
+
+
+def walk(run: Run, steps: int, chance: random.Random) -> None:
+    """Fire that many events at random, or fewer if a deadlock comes first."""
+    if len(run) + steps > MAX_SCENARIO_EVENTS:
+        raise InputError(f"a run may have at most {MAX_SCENARIO_EVENTS:,} events")
+    for taken in range(steps):
+        if taken % 100 == 0:
+            progress(f"fired {taken:,} of {steps:,} events")
+        if not run.take_random(chance):
+            return

@@ -1,0 +1,79 @@
+"""The `.scenario` file: one event label a line."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath, read_text, write_text
+from rpoo.semantics.labels import Label
+
+MAX_SCENARIO_BYTES = 128 * 2**20
+MAX_SCENARIO_EVENTS = 1_000_000
+
+OBJECTS_ONLY_MARK = "// objects only"
+_MARK = re.compile(r"//\s*objects[\s-]+only", re.IGNORECASE)
+
+
+class ScenarioLine(NamedTuple):
+    text: str
+    span: Span
+
+
+class Scenario(NamedTuple):
+    lines: list[ScenarioLine]
+    """Those that are neither blank nor comments, without their outer blanks."""
+    objects_only: bool
+    """Whether `// objects only` is among the comments before the first event."""
+
+
+def load_scenario(path: FilePath) -> Scenario:
+    """Reads the file just once, so it may be a pipe."""
+    lines: list[ScenarioLine] = []
+    file, objects_only = str(path), False
+    for number, line in enumerate(io.StringIO(read_text(path, MAX_SCENARIO_BYTES)), 1):
+        text = line.strip()
+        if text.startswith("//"):
+            objects_only = objects_only or (not lines and bool(_MARK.fullmatch(text)))
+        elif text:
+            span = Span(file, number, source_line=line.rstrip())
+            if len(lines) == MAX_SCENARIO_EVENTS:
+                raise InputError(f"this scenario has more than the limit of {len(lines):,} events", span)
+            lines.append(ScenarioLine(text, span))
+    return Scenario(lines, objects_only)
+
+
+def read_scenario(path: FilePath) -> list[ScenarioLine]:
+    return load_scenario(path).lines
+
+
+def is_objects_only(path: FilePath) -> bool:
+    return load_scenario(path).objects_only
+
+
+def scenario_lines(labels: Iterable[Label | str], *, objects_only: bool = False) -> list[str]:
+    return [*([OBJECTS_ONLY_MARK] if objects_only else []), *map(str, labels)]
+
+
+def write_scenario(path: FilePath, labels: Iterable[Label | str], *, objects_only: bool = False) -> None:
+    write_text(path, "".join(f"{line}\n" for line in scenario_lines(labels, objects_only=objects_only)))
+
+
+def check_destination(path: Path) -> None:
+    """Catch a slip in a file's name before there is a run to lose, or a model."""
+    if path.suffix == ".rpoo":
+        problem = "a scenario may not take the place of a model; give it the suffix .scenario"
+    elif "\0" in str(path):
+        problem = "cannot write this file: its name has a null character"
+    elif os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
+        problem = "cannot write this file: it is a folder"
+    elif not os.path.isdir(path.parent):  # noqa: PTH112
+        problem = "cannot write this file: there is no such folder"
+    else:
+        return
+    raise InputError(problem, Span(str(path)))

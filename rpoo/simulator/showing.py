@@ -1,0 +1,74 @@
+"""A run's position and its possible events, as lines for people."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from rpoo.language.values import Ref
+from rpoo.simulator.describing import change_lines, configuration_lines, counted, listed
+from rpoo.simulator.stepping import Move, Run
+
+_SHOWN_CONFIGURATIONS = 5
+
+
+def position_lines(run: Run, only: Ref | None = None) -> list[str]:
+    shown = run.configurations[:_SHOWN_CONFIGURATIONS]
+    return _alternatives(
+        [configuration_lines(run.model, one, only) for one in shown], len(run.configurations)
+    )
+
+
+def move_lines(moves: Sequence[Move]) -> list[str]:
+    """What the moves of one step changed."""
+    shown = moves[:_SHOWN_CONFIGURATIONS]
+    return _alternatives([change_lines(move.source, move.result()) for move in shown], len(moves))
+
+
+def menu_lines(run: Run, moves: Sequence[Move], shown: Sequence[int]) -> list[str]:
+    """Some of the moves, numbered from 1. Those that share their label say how they differ."""
+    labels = [str(move.event.label) for move in moves]
+    uses, width = Counter(labels), len(str(len(moves)))
+    lines = []
+    for at in shown:
+        lines.append(f"  {at + 1:>{width}}  {labels[at]}")
+        if uses[labels[at]] > 1:
+            lines.append(f"  {'':>{width}}      {_distinction(run, moves[at])}")
+    return lines
+
+
+def link_lines(run: Run) -> list[str]:
+    """Who can send to whom."""
+    configuration = run.configurations[0]
+    links = {ref: configuration.links(ref) for ref in configuration.objects}
+    return [
+        f"  {ref.name} -> {listed(target.name for target in targets) or 'nobody'}"
+        for ref, targets in links.items()
+    ]
+
+
+def summary(run: Run, deadlock: bool, saved: Path | None) -> str:
+    parts = [counted(len(run), "event") + (f", saved to {saved}" if saved else "")]
+    if len(run.configurations) > 1:
+        parts.append(f"the run may end in {len(run.configurations):,} configurations")
+    if deadlock:
+        parts.append("stopped at a deadlock")
+    return "; ".join(parts)
+
+
+def _distinction(run: Run, move: Move) -> str:
+    fired = ", ".join(f"{actor.name}.{transition.name}" for actor, transition in move.event.transitions)
+    changes = "; ".join(" ".join(line.split(None, 2)) for line in change_lines(move.source, move.result()))
+    several = len(run.configurations) > 1
+    origin = f" from configuration {run.configurations.index(move.source) + 1}" if several else ""
+    return f"by {fired}{origin}: {changes or 'no change'}"
+
+
+def _alternatives(blocks: list[list[str]], count: int) -> list[str]:
+    if count == 1:
+        return blocks[0]
+    lines = []
+    for number, block in enumerate(blocks, 1):
+        lines += [f"configuration {number} of {count:,}:", *(f"  {line}" for line in block or ["no change"])]
+    return lines

@@ -1,0 +1,239 @@
+"""A run of a model: what can happen next, stepping on, and stepping back. It reads and prints nothing."""
+
+from __future__ import annotations
+
+import random
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from rpoo._errors import InputError, LimitError, ModelError, Span
+from rpoo._limits import Limits
+from rpoo._report import note
+from rpoo.language.model import Model
+from rpoo.language.values import Ref
+from rpoo.semantics.configuration import Configuration, Message
+from rpoo.semantics.events import Event
+from rpoo.semantics.labels import Action, Label
+from rpoo.semantics.objects import initial_configuration
+from rpoo.simulator.firing import events_of, soonest
+from rpoo.simulator.object_rules import Refusal, object_event, without_nets
+from rpoo.simulator.reasons import nearest, net_reasons
+from rpoo.simulator.scenario import MAX_SCENARIO_EVENTS
+from rpoo.simulator.syntax import composed
+from rpoo.simulator.vocabulary import Vocabulary
+
+MAX_CONFIGURATIONS = 10_000
+_REMEMBERED = 50
+"""How many positions are kept for `undo`. Earlier ones are found by playing the run again."""
+
+
+class Move(NamedTuple):
+    """An event in a configuration. `rank` is its place among the different results of its label."""
+
+    source: Configuration
+    event: Event
+    rank: int = 0
+
+    def result(self) -> Configuration:
+        return self.source.after(self.event.effect)
+
+
+class _Position(NamedTuple):
+    configurations: list[Configuration]
+    created: frozenset[Ref]
+
+
+class _Step(NamedTuple):
+    label: Label
+    rank: int | None
+    """Which result of the label was chosen; None if all were kept."""
+
+
+class Run:
+    """The events so far, and every configuration to which they may have led."""
+
+    def __init__(self, model: Model, *, objects_only: bool = False) -> None:
+        self.objects_only = objects_only
+        self._netless = without_nets(model)
+        self.model = self._netless if objects_only else model
+        self._vocabulary = Vocabulary(model)
+        self._steps: list[_Step] = []
+        try:
+            self._start = _Position([initial_configuration(self.model)], frozenset())
+        except ModelError as error:
+            error.trace = []
+            raise
+        self._positions = deque([self._start], _REMEMBERED)
+
+    def __len__(self) -> int:
+        return len(self._steps)
+
+    @property
+    def labels(self) -> list[Label]:
+        return [step.label for step in self._steps]
+
+    @property
+    def configurations(self) -> list[Configuration]:
+        return self._positions[-1].configurations
+
+    def moves(self) -> list[Move]:
+        """The possible events, once for each result. Without nets, the receives of pending messages."""
+        with self._tracing():
+            return self._moves()
+
+    def fire(self, text: str, span: Span | None = None) -> list[Move]:
+        """Step on by a label, and keep all its results."""
+        wanted = self._vocabulary.label(text, span)
+        with self._tracing():
+            moves = self._moves_labelled(wanted) if not self.objects_only else []
+            moves = moves or self._made_up_moves(wanted, span)
+        self._advance(moves, None)
+        return moves
+
+    def take(self, move: Move) -> None:
+        """Step on by one of `moves()`."""
+        self._advance([move], move.rank)
+
+    def take_random(self, chance: random.Random) -> Move | None:
+        """Any object that can start an event starts any of them. None at a deadlock."""
+        starters = self._starters()
+        with self._tracing():
+            while starters:
+                # Python promises the same numbers in every version for `random()` alone.
+                if moves := self._moves_of(starters.pop(int(chance.random() * len(starters)))):
+                    move = moves[int(chance.random() * len(moves))]
+                    self.take(move)
+                    return move
+        return None
+
+    def undo(self, count: int = 1) -> None:
+        if count > len(self._steps):
+            raise InputError(f"only {len(self):,} to undo" if self._steps else "there is nothing to undo")
+        del self._steps[len(self._steps) - count :]
+        if count < len(self._positions):
+            for _ in range(count):
+                self._positions.pop()
+            return
+        self._positions = deque([self._start], _REMEMBERED)
+        for label, rank in self._steps:
+            moves = self._made_up_moves(label, None) if self.objects_only else self._moves_labelled(label)
+            self._positions.append(self._position_after(moves if rank is None else [moves[rank]]))
+
+    def _advance(self, moves: list[Move], rank: int | None) -> None:
+        if len(self._steps) == MAX_SCENARIO_EVENTS:
+            raise LimitError(f"stopped at the limit of {MAX_SCENARIO_EVENTS:,} events in a run")
+        self._positions.append(self._position_after(moves))
+        self._steps.append(_Step(moves[0].event.label, rank))
+
+    def _position_after(self, moves: list[Move]) -> _Position:
+        created = self._positions[-1].created
+        new = {action.other for action in moves[0].event.label.actions if action.kind == "new"}
+        return _Position([move.result() for move in moves], created if new <= created else created | new)
+
+    def _starters(self) -> list[Ref]:
+        return list(dict.fromkeys(ref for source in self.configurations for ref in source.objects))
+
+    def _moves(self) -> list[Move]:
+        if self.objects_only:
+            receives = map(_receive, self.configurations[0].pending)
+            return [move for label in receives for move in self._made_up_moves(label, None)]
+        return [move for starter in self._starters() for move in self._moves_of(starter)]
+
+    def _moves_labelled(self, label: Label) -> list[Move]:
+        return self._moves_of(label.actions[0].actor, composed(str(label)))
+
+    def _moves_of(self, starter: Ref, only: str | None = None) -> list[Move]:
+        by_label: dict[str, list[Move]] = {}
+        for source in self.configurations:
+            for event in events_of(self.model, source, starter):
+                text = composed(str(event.label))
+                if only in (None, text):
+                    by_label.setdefault(text, []).append(Move(source, event))
+        return [move for alike in by_label.values() for move in _by_result(alike)]
+
+    def _made_up_moves(self, wanted: Label, span: Span | None) -> list[Move]:
+        """The object level completes a label, or says what is wrong with it. Then the nets have their say."""
+        refusals: list[Refusal] = []
+        allowed: dict[Label, list[Configuration]] = {}
+        created, has_nets = self._positions[-1].created, not self.objects_only
+        for source in self.configurations:
+            try:
+                event = object_event(self._netless, source, wanted, created, tokens_known=has_nets)
+            except Refusal as refusal:
+                refusals.append(refusal)
+                continue
+            if self.objects_only:
+                return [Move(source, event)]
+            allowed.setdefault(event.label, []).append(source)
+        for label in allowed:
+            if moves := self._moves_labelled(label):
+                return moves
+        possible = [move.event.label for move in self._moves()]
+        for label, sources in allowed.items():
+            raise self._impossible(wanted, net_reasons(self.model, sources, label, possible), possible, span)
+        raise self._impossible(wanted, [self._reason(refusals[0])], possible, span)
+
+    def _reason(self, refusal: Refusal) -> str:
+        if refusal.missing:
+            call = Action("call", *refusal.missing)
+            if any(call in step.label.actions for step in self._steps):
+                return (
+                    f"{refusal}; `{call}` was received in the event that sent it, so leave this receive out"
+                )
+        return str(refusal)
+
+    def _impossible(
+        self, wanted: Label, reasons: list[str], possible: list[Label], span: Span | None
+    ) -> InputError:
+        headline = f"this event cannot happen: {reasons[0]}"
+        near = nearest(str(wanted), map(str, possible))
+        if near:
+            advice = ["The nearest events that can:", *(f"    {label}" for label in near)]
+        else:
+            advice = [] if self.objects_only else ["No event can happen here: this is a deadlock."]
+        return ImpossibleEventError(headline, span, [*(f"Also, {other}" for other in reasons[1:]), *advice])
+
+    @contextmanager
+    def _tracing(self) -> Iterator[None]:
+        try:
+            yield
+        except ModelError as error:
+            if first := soonest(self.model, error):
+                raise first from None
+            note("The search for a shortest trace was too long, so the trace is this run's own.")
+            error.trace = list(map(str, self.labels))
+            raise
+
+
+class ImpossibleEventError(InputError):
+    """A well-formed label that is not a possible event."""
+
+    def __init__(self, problem: str, span: Span | None, advice: list[str]) -> None:
+        super().__init__(problem, span)
+        self._advice = advice
+
+    def __str__(self) -> str:
+        return "\n".join([super().__str__(), *self._advice])
+
+
+def _receive(message: Message) -> Label:
+    return Label((Action("receive", message.receiver, message.sender, message.name, message.arguments),))
+
+
+def _by_result(alike: list[Move]) -> list[Move]:
+    """One move for each result of moves that have the same label."""
+    if len(alike) == 1:
+        return alike
+    results: dict[Configuration, Move] = {}
+    for tried, move in enumerate(alike):
+        results.setdefault(move.result(), move._replace(rank=len(results)))
+        if len(results) > MAX_CONFIGURATIONS:
+            raise LimitError(
+                f"stopped at the limit of {MAX_CONFIGURATIONS:,} configurations that one run may "
+                f"lead to, at `{move.event.label}`"
+            )
+        if tried % 100 == 99:
+            Limits().require(0, f"keeping every result of `{move.event.label}`")
+    return list(results.values())

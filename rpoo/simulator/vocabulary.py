@@ -1,0 +1,80 @@
+"""Turns the text of a label into a `Label`, with the names of one model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from rpoo._errors import InputError, Span, did_you_mean
+from rpoo.language.model import Model
+from rpoo.language.values import FALSE, TRUE, List, Member, Ref, Value, created_ref
+from rpoo.semantics.labels import Action, Label
+from rpoo.simulator.syntax import Name, Term, TermList, WrittenAction, composed, parse_actions, part_of
+
+
+class _BadName(Exception):
+    def __init__(self, name: Name, problem: str) -> None:
+        self.name = name
+        self.problem = problem
+
+
+class Vocabulary:
+    def __init__(self, model: Model) -> None:
+        self._classes = model.classes
+        self._objects = {composed(entry.ref.name): entry.ref for entry in model.objects}
+        members = {value.name: value for value in model.constants.values() if isinstance(value, Member)}
+        self._values: dict[str, Value] = {"true": TRUE, "false": FALSE, **members, **self._objects}
+
+    def label(self, text: str, span: Span | None = None) -> Label:
+        """Says nothing of whether the event can happen. See `is_unnumbered` for a `new` with no `#k`."""
+        try:
+            return Label(tuple(map(self._action, parse_actions(text, span))))
+        except _BadName as bad:
+            raise InputError(bad.problem, part_of(text, span, bad.name.start, bad.name.end)) from None
+
+    def _action(self, written: WrittenAction) -> Action:
+        actor = self._object(written.actor)
+        other = self._created(written.other) if written.kind == "new" else self._object(written.other)
+        return Action(written.kind, actor, other, written.name, tuple(map(self._value, written.arguments)))
+
+    def _value(self, term: Term) -> Value:
+        if isinstance(term, TermList):
+            return List(tuple(map(self._value, term.items)))
+        if isinstance(term, tuple):
+            return tuple(map(self._value, term))
+        if not isinstance(term, Name):
+            return term
+        if term.text in self._values:
+            return self._values[term.text]
+        if _is_numbered(term):
+            return self._created(term)
+        hint = self._hint(term, self._values) or "; a string needs quotes"
+        raise _BadName(term, f"there is no object or enum member `{term.text}`{hint}")
+
+    def _object(self, name: Name) -> Ref:
+        if name.text in self._objects:
+            return self._objects[name.text]
+        if _is_numbered(name):
+            return self._created(name)
+        raise _BadName(name, f"there is no object `{name.text}`{self._hint(name, self._objects)}")
+
+    def _created(self, name: Name) -> Ref:
+        class_name, _, number = name.text.partition("#")
+        if class_name not in self._classes:
+            raise _BadName(name, f"there is no class `{class_name}`{did_you_mean(class_name, self._classes)}")
+        if not number:
+            return Ref(class_name, class_name, created=True)
+        if number == "0":
+            raise _BadName(name, f"created objects count from `{class_name}#1`")
+        return created_ref(class_name, int(number))
+
+    def _hint(self, name: Name, known: Iterable[str]) -> str:
+        return did_you_mean(name.text, [*known, *(f"{class_name}#1" for class_name in self._classes)])
+
+
+def is_unnumbered(ref: Ref) -> bool:
+    """Whether this stands for the object of a `new` that was written with no `#k`."""
+    return ref.created and ref.name == ref.class_name
+
+
+def _is_numbered(name: Name) -> bool:
+    return "#" in name.text and not name.text.endswith("]")
