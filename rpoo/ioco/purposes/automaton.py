@@ -8,21 +8,15 @@ from rpoo._errors import InputError, Span, did_you_mean
 from rpoo._files import FilePath
 from rpoo.formats.aut import AutLine, read_aut_lines
 from rpoo.ioco.purposes.conditions import Fact
-from rpoo.ioco.purposes.expressions import Expressions
+from rpoo.ioco.purposes.expressions import OPTIONAL, OTHERWISE, VERDICTS, Expressions
 from rpoo.ioco.purposes.purpose import Doubt, Event, Purpose, Reading
-
-OTHERWISE = "*"
-OPTIONAL = r".\{0\}"
-"""Matches the empty text. An expression that starts with it may match no event without a warning."""
-
-_VERDICTS = {"ACCEPT": True, "accept": True, "REFUSE": False, "refuse": False}
 
 
 def read_automaton(path: FilePath) -> Automaton:
     initial, lines = read_aut_lines(path)
     verdicts: dict[int, bool] = {}
     for line in lines:
-        accepts = _VERDICTS.get(line.label)
+        accepts = VERDICTS.get(line.label)
         if accepts is not None and verdicts.setdefault(line.source, accepts) != accepts:
             raise InputError(f"state {line.source} is both accepting and refusing", line.span)
     if not any(verdicts.values()):
@@ -59,7 +53,7 @@ class Automaton(Purpose):
         self.accepting = frozenset(numbers[state] for state in reached if verdicts.get(state) is True)
         self.refusing = frozenset(numbers[state] for state in reached if verdicts.get(state) is False)
         self._lines = [line for line in lines if line.source in numbers and line.source not in verdicts]
-        self._expressions = Expressions(self._users)
+        self._expressions = Expressions((line.label, line.span) for line in self._lines)
 
     def read(self, event: Event) -> Reading:
         return Reading(self._expressions.matching(event))

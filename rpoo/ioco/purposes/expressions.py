@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable
 
 from rpoo._errors import InputError, Span
-from rpoo.formats.posix import Expression, escape
+from rpoo.formats.posix import Expression, composed
 from rpoo.ioco.purposes.purpose import Doubt, Event
 from rpoo.semantics.labels import Action
+
+OTHERWISE = "*"
+VERDICTS = {"ACCEPT": True, "accept": True, "REFUSE": False, "refuse": False}
+OPTIONAL = r".\{0\}"
+"""Matches the empty text. An edge that starts with it may match no event without a warning."""
+
+MAX_SIZE = 10_000_000
 
 _ESCAPED = re.compile(r"\\(.)")
 _OPERATORS = re.compile(r"\\\{[\d,]*\\\}|\\[()]|\[\[:\w+:\]\]|\[\^\]?[^\]]*\]|(?<!\\)\.?\*|^\^|\$$")
@@ -18,13 +24,17 @@ _OPERATORS = re.compile(r"\\\{[\d,]*\\\}|\\[()]|\[\[:\w+:\]\]|\[\^\]?[^\]]*\]|(?
 class Expressions:
     """Finds all of some expressions that match an event."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[tuple[str, Span | None]]) -> None:
+        self._size = 0
         self._by_equal_label: dict[str, list[str]] = {}
         self._with_operators: dict[str, Expression] = {}
         self._problems: dict[str, str] = {}
         self._by_action: dict[Action, frozenset[str]] = {}
-        for text in dict.fromkeys(texts):
-            self._add(text)
+        first_spans: dict[str, Span | None] = {}
+        for text, span in texts:
+            first_spans.setdefault(text, span)
+        for text, span in first_spans.items():
+            self._add(text, span)
 
     def matching(self, event: Event) -> frozenset[str]:
         if not self._by_equal_label:
@@ -38,21 +48,25 @@ class Expressions:
     def unmatched(self, text: str, span: Span | None) -> Doubt:
         message = f"`{text}` matches no event"
         if text in self._problems:
-            message += f", and is no valid expression: {self._problems[text]}"
+            message += f" character for character, and rpoo {self._problems[text]}"
         return Doubt(message, span, _ESCAPED.sub(r"\1", _OPERATORS.sub("", text)) or text)
 
-    def _add(self, text: str) -> None:
-        composed = unicodedata.normalize("NFC", text)
-        self._by_equal_label.setdefault(composed, []).append(text)
-        plain = _ESCAPED.sub(r"\1", composed)
-        # A long scenario gives many expressions with no operator. A lookup serves for all of them.
-        if escape(plain) == composed:
-            self._by_equal_label.setdefault(plain, []).append(text)
-            return
+    def _add(self, text: str, span: Span | None) -> None:
+        self._by_equal_label.setdefault(composed(text), []).append(text)
         try:
-            self._with_operators[text] = Expression(composed)
+            expression = Expression(text, span)
         except InputError as error:
             self._problems[text] = error.diagnostics[0].message
+            return
+        self._size += expression.size
+        if self._size > MAX_SIZE:
+            raise InputError(
+                f"this purpose's expressions pass the limit of {MAX_SIZE:,} operators in all", span
+            )
+        if expression.literal is None:
+            self._with_operators[text] = expression
+        else:
+            self._by_equal_label.setdefault(expression.literal, []).append(text)
 
     def _matching_action(self, action: Action) -> frozenset[str]:
         if action not in self._by_action:
@@ -63,6 +77,6 @@ class Expressions:
         return self._by_action[action]
 
     def _matching_text(self, label: str) -> frozenset[str]:
-        label = unicodedata.normalize("NFC", label)
+        label = composed(label)
         found = [text for text, expression in self._with_operators.items() if expression.matches(label)]
         return frozenset(found + self._by_equal_label.get(label, []))

@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
-from rpoo._files import FilePath
+from pathlib import Path
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath, read_text
 from rpoo.ioco.purposes.automaton import read_automaton
 from rpoo.ioco.purposes.purpose import Purpose
+from rpoo.ioco.purposes.sequence import StepSequence
+from rpoo.ioco.purposes.vocabulary import Vocabulary
 from rpoo.language.model import Model
 
 
 def read_purpose(path: FilePath, model: Model | None = None) -> Purpose:
-    """`model` is the one that the purpose is for, or None for a transition system."""
-    return read_automaton(path)
+    """A `.purpose` file, or else an `.aut` one. `model` is None if it is for a transition system."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".scenario":
+        raise InputError("this is a scenario; `rpoo purpose` makes a purpose of it", Span(str(path)))
+    if suffix != ".purpose":
+        return read_automaton(path)
+    # An `.aut` purpose on an `.aut` specification has no need of a parser.
+    from rpoo.ioco.purposes.building import parse_steps
+    from rpoo.ioco.purposes.syntax import MAX_BYTES, Source
+
+    source = Source(str(path), read_text(path, MAX_BYTES))
+    return StepSequence(parse_steps(source, Vocabulary(model) if model else None))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_WARNINGS = 20
 _EDGES_AT_ONCE = 2**20
+_DEFAULT_LIMITS = Limits()
 _WORK = "matching the purpose"
 
 
@@ -42,7 +43,7 @@ class PurposeTable:
     refusing: NDArray[np.bool_]
 
 
-def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = Limits()) -> PurposeTable:
+def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = _DEFAULT_LIMITS) -> PurposeTable:
     """Also warns of the steps that match nothing."""
     lts = space if isinstance(space, Lts) else space.lts
     events: Sequence[Event] = space.labels if isinstance(space, Lts) else space.events
