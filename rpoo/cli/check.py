@@ -1,0 +1,40 @@
+"""`rpoo check`"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rpoo._errors import Diagnostic, InputError
+from rpoo.cli import options
+
+
+def check(
+    model: options.ModelFile,
+    define: options.Defines = None,
+    environment: options.Environment = None,
+    as_json: options.Json = False,
+) -> None:
+    """Report a model's errors and warnings, without running it."""
+    from rpoo.language.source import counted
+    from rpoo.loading import open_model
+
+    try:
+        warnings = open_model(
+            model, constants=options.constants(define), environment=environment or ()
+        ).warnings
+    except InputError as error:
+        if as_json:
+            _print("", error.diagnostics, as_json)
+        raise
+    _print(f"{model}: no errors, {counted(len(warnings), 'warning')}", warnings, as_json)
+
+
+def _print(text: str, diagnostics: Sequence[Diagnostic], as_json: bool) -> None:
+    errors = [_fields(diagnostic) for diagnostic in diagnostics if diagnostic.severity == "error"]
+    warnings = [_fields(diagnostic) for diagnostic in diagnostics if diagnostic.severity == "warning"]
+    options.print_result(text, as_json, errors=errors, warnings=warnings)
+
+
+def _fields(diagnostic: Diagnostic) -> dict[str, object]:
+    place = {key: getattr(diagnostic.span, key, None) or None for key in ("file", "line", "column")}
+    return {**place, "message": diagnostic.message}

@@ -1,0 +1,15 @@
+"""The limits of the language. docs/language.md states them."""
+
+MAX_MODEL_BYTES = 2 * 2**20
+MAX_ERRORS = 100
+
+# These three keep every recursion over a tree or a value well inside Python's stack.
+MAX_NESTING = 100
+MAX_CALL_NESTING = 200
+MAX_VALUE_NESTING = 64
+
+MAX_DIGITS = 1_000
+MAX_STRING = 100_000
+MAX_VALUE_SIZE = 1_000_000
+MAX_ENTRIES = 100_000
+MAX_STEPS = 20_000_000

@@ -1,0 +1,101 @@
+"""From a file to a model: parse, check, build the closures, and evaluate the first configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+
+from rpoo._errors import InputError, ModelError
+from rpoo._files import FilePath
+from rpoo.language import syntax as s
+from rpoo.language.checker import Definition, check_program
+from rpoo.language.expressions import Builder, Definitions, Function, Unavailable
+from rpoo.language.model import Model, Place, SystemObject
+from rpoo.language.nets import NetBuilder, Signature, build_place
+from rpoo.language.problems import Problems
+from rpoo.language.program import Program, read_program
+from rpoo.language.system import SystemBuilder, report_failure
+from rpoo.language.suspicions import warn_of_messages, warn_of_pending_inputs
+from rpoo.language.values import List, Member
+
+
+def load_model(
+    path: FilePath, *, constants: Mapping[str, str] = MappingProxyType({}), environment: Iterable[str] = ()
+) -> Model:
+    """Reads a model. `constants` has an expression for each `-D` name. Prints nothing.
+
+    Raises `InputError` with all that is wrong: what has no fault of its own is still evaluated.
+    """
+    problems = Problems()
+    program = read_program(path, constants, environment, problems)
+    checked = check_program(program, problems)
+
+    definitions = _define(program, checked.definitions, problems)
+    warn_of_messages(program, checked.findings, definitions.constants, problems)
+    sound = {name: cls for name, cls in program.classes.items() if cls not in problems.faulty}
+    signatures = {name: Signature(cls, definitions) for name, cls in sound.items()}
+    places = {
+        name: [
+            build_place(p, signatures[name], definitions)
+            for p in cls.all(s.Place)
+            if p not in problems.faulty
+        ]
+        for name, cls in sound.items()
+    }
+    if program.system is None:
+        raise InputError(problems.diagnostics())
+    system = SystemBuilder(program.system, definitions, problems)
+    objects, pending = tuple(system.objects(signatures)), tuple(system.pending())
+    _try_markings(objects, signatures, places, definitions, problems)
+    warn_of_pending_inputs(program, pending, problems)
+    problems.raise_errors()
+
+    definitions.work.loading = False
+    classes = {
+        name: NetBuilder(cls, signatures, definitions).build(places[name]) for name, cls in sound.items()
+    }
+    return Model(str(path), tuple(problems.diagnostics()), classes, definitions.constants, objects, pending)
+
+
+def _define(program: Program, in_order: Sequence[Definition], problems: Problems) -> Definitions:
+    definitions = Definitions(functions=dict.fromkeys(program.functions))
+    for name, enum in program.enums.items():
+        members = [Member(member.text, name, position) for position, member in enumerate(enum.members)]
+        definitions.constants[name] = List(tuple(members))
+        definitions.constants.update({m.name: m for m in members if program.values[m.name] is enum})
+    for node in in_order:
+        if node in problems.faulty:
+            continue
+        if isinstance(node, s.Function):
+            parameters = tuple(parameter.text for parameter in node.parameters)
+            builder = Builder(definitions, parameters)
+            definitions.functions[node.name.text] = Function(
+                parameters, builder.value(node.body), builder.nodes
+            )
+            continue
+        try:
+            definitions.constants[node.name.text] = Builder(definitions).value(node.value)({})
+        except (ModelError, Unavailable) as error:
+            report_failure(error, problems, definitions.work)
+    return definitions
+
+
+def _try_markings(
+    objects: Sequence[SystemObject],
+    signatures: Mapping[str, Signature],
+    places: Mapping[str, Sequence[Place]],
+    definitions: Definitions,
+    problems: Problems,
+) -> None:
+    failed = set()
+    for entry in objects:
+        scope = dict(
+            zip(signatures[entry.ref.class_name].names, entry.arguments, strict=True), self=entry.ref
+        )
+        for place in places[entry.ref.class_name]:
+            try:
+                if place.span not in failed:
+                    place.initial(scope)
+            except (ModelError, Unavailable) as error:
+                failed.add(place.span)
+                report_failure(error, problems, definitions.work, entry.ref)

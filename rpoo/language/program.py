@@ -1,0 +1,153 @@
+"""A model's declarations by name, gathered from all its files and from the command line."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath, read_text
+from rpoo.language import syntax as s
+from rpoo.language.limits import MAX_MODEL_BYTES
+from rpoo.language.parser import parse_expression, parse_model
+from rpoo.language.problems import Problems, hint
+from rpoo.language.source import Source, composed, shortened
+
+Named = TypeVar("Named", s.Place, s.Transition, s.Parameter)
+
+
+@dataclass
+class Program:
+    """Values, types and functions each have names of their own. An enum is a value and a type."""
+
+    values: dict[str, s.Constant | s.Enum] = field(default_factory=dict)
+    """An enum's members lead to the enum."""
+    enums: dict[str, s.Enum] = field(default_factory=dict)
+    classes: dict[str, s.Class] = field(default_factory=dict)
+    functions: dict[str, s.Function] = field(default_factory=dict)
+    system: s.System | None = None
+    set_aside: list[s.Located] = field(default_factory=list)
+    """Duplicates, and constants as they were before `-D`: to be checked, but not used."""
+
+    def describe_value(self, name: str) -> str:
+        declaration = self.values[name]
+        if isinstance(declaration, s.Constant):
+            return "a constant"
+        return "an enum" if name in self.enums else f"a member of enum {declaration.name.text}"
+
+
+class Names:
+    """Names that must differ from each other."""
+
+    def __init__(self, problems: Problems) -> None:
+        self._problems = problems
+        self._first: dict[str, tuple[str, s.Name]] = {}
+
+    def add(self, name: s.Name, what: str) -> bool:
+        first_what, first = self._first.setdefault(name.text, (what, name))
+        if first is not name:
+            message = f"`{name.text}` is already declared, as {first_what}, {where(first, name)}"
+            self._problems.error(message, name.at)
+        return first is name
+
+
+def where(node: s.Located, seen_from: s.Located) -> str:
+    span = node.at.span
+    return f"on line {span.line}" if node.at.source is seen_from.at.source else f"at {span.file}:{span.line}"
+
+
+def by_name(nodes: Iterable[Named], what: str, problems: Problems) -> dict[str, Named]:
+    names = Names(problems)
+    return {node.name.text: node for node in nodes if names.add(node.name, what)}
+
+
+def read_program(
+    path: FilePath, constants: Mapping[str, str], environment: Iterable[str], problems: Problems
+) -> Program:
+    program = _gather(_declarations(path, problems), problems)
+    if program.system is None and not (problems.unread_text or problems.unread_file):
+        problems.error("the model has no `system { ... }`, which lists its first objects", Span(str(path)))
+    for name, text in constants.items():
+        _override(program, composed(name), text, problems)
+    for name in map(composed, environment):
+        if name in program.classes:
+            program.classes[name] = replace(program.classes[name], environment=True)
+        elif not (problems.unread_file or name in problems.unread_names):
+            problems.error(
+                f"--environment: the model has no class `{name}`{hint(name, program.classes)}", None
+            )
+    return program
+
+
+def _declarations(path: FilePath, problems: Problems) -> Iterator[s.Located]:
+    """Those of an imported file come in the place of its first import."""
+    text = read_text(path, MAX_MODEL_BYTES)
+    size = len(text.encode())
+    seen = {os.path.realpath(path)}
+    due = parse_model(Source(str(path), text), problems)[::-1]
+    while due:
+        declaration = due.pop()
+        if not isinstance(declaration, s.Import):
+            yield declaration
+            continue
+        written = str(declaration.path.value)
+        file = Path(declaration.at.source.name).parent / written
+        try:
+            if "\0" in written:
+                raise InputError("no file has such a name")
+            if (real := os.path.realpath(file)) in seen:
+                continue
+            seen.add(real)
+            text = read_text(file, MAX_MODEL_BYTES)
+        except InputError as error:
+            problems.unread_file = True
+            reason = error.diagnostics[0].message.removeprefix("cannot read this file: ")
+            problems.error(f"cannot import `{shortened(written)}`: {reason}", declaration.path.at)
+            continue
+        if (size := size + len(text.encode())) > MAX_MODEL_BYTES:
+            limit = f"the limit of {MAX_MODEL_BYTES / 2**20:g} MB"
+            raise InputError(f"with this file, the model is larger than {limit}", declaration.path.at.span)
+        due += reversed(parse_model(Source(str(file), text), problems))
+
+
+def _gather(declarations: Iterable[s.Located], problems: Problems) -> Program:
+    program = Program()
+    values, types, functions = Names(problems), Names(problems), Names(problems)
+    for node in declarations:
+        if isinstance(node, s.Constant) and values.add(node.name, "a constant"):
+            program.values[node.name.text] = node
+        elif isinstance(node, s.Function) and functions.add(node.name, "a function"):
+            program.functions[node.name.text] = node
+        elif isinstance(node, s.Class) and types.add(node.name, "a class"):
+            program.classes[node.name.text] = node
+        elif isinstance(node, s.Enum):
+            if types.add(node.name, "an enum") and values.add(node.name, "an enum"):
+                program.values[node.name.text] = program.enums[node.name.text] = node
+                members = [m for m in node.members if values.add(m, f"a member of enum {node.name.text}")]
+                program.values.update({member.text: node for member in members})
+            else:
+                problems.unread_names.update(name.text for name in (node.name, *node.members))
+        elif isinstance(node, s.System):
+            program.system = program.system or node
+            if program.system is not node:
+                first = where(program.system, node)
+                problems.error(f"a model has only one `system`, and there is one {first}", node.at)
+        else:
+            program.set_aside.append(node)
+    return program
+
+
+def _override(program: Program, name: str, text: str, problems: Problems) -> None:
+    constant = program.values.get(name)
+    expression = parse_expression(Source(f"-D {name}", text), problems)
+    if isinstance(constant, s.Constant):
+        program.set_aside.append(constant)
+        program.values[name] = overridden = replace(constant, value=expression or constant.value)
+        if expression is None:
+            problems.faulty.add(overridden)
+    elif not (problems.unread_file or name in problems.unread_names):
+        known = [other for other, node in program.values.items() if isinstance(node, s.Constant)]
+        problems.error(f"-D: the model has no constant `{name}`{hint(name, known)}", None)

@@ -1,0 +1,87 @@
+"""What is certain about a value before the model runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from rpoo.language.values import Value
+
+Kind = Literal["any", "int", "bool", "str", "enum", "object", "tuple", "list"]
+
+# Larger shapes are forgotten, since a few `let`s could double them without end.
+_LARGEST = 64
+_DESCRIPTIONS = {"any": "a value", "int": "an integer", "bool": "a boolean", "str": "a string"}
+
+
+class Shape(NamedTuple):
+    kind: Kind
+    name: str = ""
+    """The enum or the class, if it is known."""
+    items: tuple[Shape, ...] = ()
+    """Those of a tuple, or the one shape of all a list's items."""
+    filled: bool = False
+    """Whether this is a list that cannot be empty."""
+    size: int = 1
+
+    def may_be(self, *kinds: Kind) -> bool:
+        return self.kind == "any" or self.kind in kinds
+
+    @property
+    def item(self) -> Shape:
+        return self.items[0] if self.kind == "list" else ANY
+
+    def __str__(self) -> str:
+        if self.kind == "enum":
+            return f"a member of {self.name or 'an enum'}"
+        if self.kind == "object":
+            return f"an object of class {self.name}" if self.name else "an object"
+        if self.kind == "tuple":
+            return f"a tuple of {len(self.items)}"
+        return _DESCRIPTIONS.get(self.kind, "a list")
+
+
+ANY, INT, BOOL, STR, OBJECT = Shape("any"), Shape("int"), Shape("bool"), Shape("str"), Shape("object")
+PRIMITIVES = {"int": INT, "bool": BOOL, "str": STR, "object": OBJECT}
+
+
+def of_literal(value: Value) -> Shape:
+    return INT if isinstance(value, int) else STR if isinstance(value, str) else BOOL
+
+
+def tuple_of(items: Sequence[Shape]) -> Shape:
+    size = 1 + sum(item.size for item in items)
+    return Shape("tuple", items=tuple(items), size=size) if size <= _LARGEST else ANY
+
+
+def list_of(item: Shape, *, filled: bool = False) -> Shape:
+    item = item if item.size < _LARGEST else ANY
+    return Shape("list", items=(item,), filled=filled, size=item.size + 1)
+
+
+def one_of(shapes: Iterable[Shape]) -> Shape:
+    """What holds of a value that has any of these shapes."""
+    return reduce(_either, list(shapes) or [ANY])
+
+
+def _either(a: Shape, b: Shape) -> Shape:
+    if a == b:
+        return a
+    if a.kind != b.kind or len(a.items) != len(b.items):
+        return ANY
+    if a.kind == "list":
+        return list_of(_either(a.item, b.item), filled=a.filled and b.filled)
+    return tuple_of(list(map(_either, a.items, b.items))) if a.kind == "tuple" else Shape(a.kind)
+
+
+def clash(a: Shape, b: Shape) -> str:
+    """Describes `a` by why no value has both shapes. Empty if one may."""
+    if "any" in (a.kind, b.kind):
+        return ""
+    if a.kind != b.kind or len(a.items) != len(b.items) or (a.name and b.name and a.name != b.name):
+        return str(a)
+    if a.kind == "list" and not (a.filled or b.filled):
+        return ""
+    inner = next(filter(None, map(clash, a.items, b.items)), "")
+    return inner and f"a {a.kind} with {inner}"

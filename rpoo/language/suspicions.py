@@ -1,0 +1,129 @@
+"""Warnings about messages: those that nobody receives, and those that would make tests unsound."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from rpoo.language import syntax as s
+from rpoo.language.check_classes import Findings
+from rpoo.language.model import SystemMessage
+from rpoo.language.problems import Problems
+from rpoo.language.program import Program
+from rpoo.language.readiness import Readiness
+from rpoo.language.source import counted
+from rpoo.language.values import Value
+
+_UNSOUND = "tests may fail a correct system"
+
+
+def warn_of_messages(
+    program: Program, findings: Findings, constants: Mapping[str, Value], problems: Problems
+) -> None:
+    review = _Review(program, findings, constants, problems)
+    for node, receiver in findings.receivers.items():
+        review.unreceived(node, receiver.name if receiver.kind == "object" else "")
+    for cls in program.classes.values():
+        for transition in cls.all(s.Transition):
+            if cls.environment:
+                for create in transition.all(s.Create):
+                    review.unprompted(create)
+            else:
+                for send in transition.all(s.Send):
+                    review.blockable(send, transition)
+
+
+def warn_of_pending_inputs(program: Program, pending: Iterable[SystemMessage], problems: Problems) -> None:
+    environment = {name for name, cls in program.classes.items() if cls.environment}
+    inputs = {
+        message.span: message.message
+        for message in pending
+        if message.sender.class_name in environment and message.receiver.class_name not in environment
+    }
+    for span, name in inputs.items():
+        problems.warn(
+            f"this `pending` makes the system act unprompted: the tester never sends `{name}`, so {_UNSOUND}; "
+            "send it from a transition of the environment",
+            span,
+        )
+
+
+class _Review:
+    def __init__(
+        self, program: Program, findings: Findings, constants: Mapping[str, Value], problems: Problems
+    ) -> None:
+        self._classes = program.classes
+        self._findings = findings
+        self._problems = problems
+        self._readiness = cache(lambda name: Readiness(program.classes[name], findings, constants))
+        self._receives: dict[str, dict[str, set[int]]] = defaultdict(dict)
+        """For each class, and for "" as any class: the numbers of arguments of each message."""
+        self._takers: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
+        self._calls: set[tuple[str, str, int]] = set()
+        for name, cls in program.classes.items():
+            for part in (part for transition in cls.all(s.Transition) for part in transition.parts()):
+                if isinstance(part, s.Receive):
+                    self._takers[part.message.text, len(part.patterns)][name] = None
+                    for key in (name, ""):
+                        self._receives[key].setdefault(part.message.text, set()).add(len(part.patterns))
+                elif isinstance(part, s.Send) and part.synchronous:
+                    self._calls.add((name, part.message.text, len(part.arguments)))
+
+    def unreceived(self, node: s.Send | s.Pending, class_name: str) -> None:
+        name, arity, receives = node.message.text, len(node.arguments), self._receives[class_name]
+        if arity in receives.get(name, ()):
+            return
+        message = (
+            f"no transition of class {class_name} receives `{name}`"
+            if class_name
+            else f"nobody receives `{name}`"
+        )
+        if name in receives:
+            others = " or ".join(map(str, sorted(receives[name])))
+            self._problems.warn(
+                f"{message} with {counted(arity, 'argument')}, only with {others}", node.message.at
+            )
+        else:
+            self._problems.warn(message, node.message.at, name, receives)
+
+    def unprompted(self, create: s.Create) -> None:
+        name = create.class_name.text
+        if (
+            name in self._classes
+            and not self._classes[name].environment
+            and (starter := self._readiness(name).starter)
+        ):
+            self._problems.warn(
+                f"this `new` makes the system act unprompted: only sends reach the system, yet a new {name} "
+                f"can fire `{starter.name.text}` without one, so {_UNSOUND}; send a message that asks for the object",
+                create.at,
+            )
+
+    def blockable(self, send: s.Send, transition: s.Transition) -> None:
+        if not send.synchronous:
+            return
+        receiver, message = self._findings.receivers[send].name, send.message.text
+        names = [receiver] if receiver in self._classes else list(self._takers[message, len(send.arguments)])
+        if not all(self._classes[name].environment for name in names):
+            return
+        for name in names:
+            if reason := self._why_blocked(name, send, transition):
+                self._problems.warn(
+                    f"the environment can block this synchronous output: {reason}. A real system would not "
+                    f"wait, so {_UNSOUND}; send it as `{send.receiver.text}.{message}(...)`",
+                    send.at,
+                )
+                return
+
+    def _why_blocked(self, name: str, send: s.Send, transition: s.Transition) -> str:
+        readiness = self._readiness(name)
+        if not readiness.always_takes(send):
+            return f"class {name} is not always ready to receive `{send.message.text}`"
+        if readiness.may_end:
+            return f"an object of class {name} may have ended"
+        for receive in transition.all(s.Receive):
+            is_call = (name, receive.message.text, len(receive.patterns)) in self._calls
+            if is_call and receive.sender.text == send.receiver.text:
+                return f"`{send.receiver.text}` has fired already if it sent `{receive.message.text}` synchronously"
+        return ""

@@ -1,0 +1,292 @@
+"""The syntax tree. Every node knows its extent in the source, with any parentheses around it.
+
+Types and patterns are written like expressions and are kept as such: the checks refuse the rest.
+`self`, `_`, `int`, `bool`, `str` and `object` are names here. A run of operators or of `else if`
+is one node, so that a tree is only as deep as its text is nested.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar, dataclass_transform
+
+from rpoo.language.source import Extent
+from rpoo.language.values import Value
+
+Kind = TypeVar("Kind")
+
+
+@dataclass_transform(eq_default=False)
+class Node:
+    """Each subclass is a dataclass. Nodes compare by identity, and are never changed."""
+
+    __match_args__: tuple[str, ...]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False, repr=False)(cls)
+
+    def children(self) -> Iterator[Located]:
+        for field in vars(self).values():
+            if isinstance(field, Located):
+                yield field
+            elif type(field) is tuple:
+                yield from field
+
+
+class Located(Node):
+    at: Extent
+
+
+class Expr(Located):
+    pass
+
+
+class Name(Expr):
+    text: str
+
+
+class Literal(Expr):
+    value: Value
+
+
+class Operator(Located):
+    text: str
+
+
+class TupleOf(Expr):
+    items: tuple[Expr, ...]
+
+
+class ListOf(Expr):
+    items: tuple[Expr, ...]
+
+
+class Comprehension(Expr):
+    item: Expr
+    variable: Name
+    source: Expr
+    condition: Expr | None = None
+
+
+class Call(Expr):
+    function: Name
+    arguments: tuple[Expr, ...]
+
+
+class Index(Expr):
+    target: Expr
+    index: Expr
+
+
+class Unary(Expr):
+    operator: Operator
+    operand: Expr
+
+
+class Arithmetic(Expr):
+    """A sum or a product, from left to right."""
+
+    operands: tuple[Expr, ...]
+    operators: tuple[Operator, ...]
+
+
+class Logic(Expr):
+    """The operators are all `and`, or all `or`."""
+
+    operands: tuple[Expr, ...]
+    operators: tuple[Operator, ...]
+
+
+class Comparison(Expr):
+    left: Expr
+    operator: Operator
+    right: Expr
+
+
+class Range(Expr):
+    low: Expr
+    high: Expr
+
+
+class Conditional(Expr):
+    conditions: tuple[Expr, ...]
+    results: tuple[Expr, ...]
+    otherwise: Expr
+
+
+class Arc(Located):
+    weight: Expr | None
+    place: Name
+    term: Expr | None
+    """Several terms are one tuple."""
+
+
+class Take(Arc):
+    consumes: bool
+
+
+class Put(Arc):
+    pass
+
+
+class Empty(Located):
+    place: Name
+
+
+class Choose(Located):
+    name: Name
+    options: Expr
+
+
+class Let(Located):
+    name: Name
+    value: Expr
+
+
+class When(Located):
+    condition: Expr
+
+
+class Receive(Located):
+    sender: Name
+    message: Name
+    patterns: tuple[Expr, ...]
+
+
+class Send(Located):
+    receiver: Name
+    message: Name
+    arguments: tuple[Expr, ...]
+    synchronous: bool
+
+
+class Create(Located):
+    name: Name
+    class_name: Name
+    arguments: tuple[Expr, ...]
+
+
+class Unlink(Located):
+    target: Name
+
+
+class End(Located):
+    pass
+
+
+class Clause(Located):
+    """A keyword, with its arcs, its actions or its one condition."""
+
+    parts: tuple[Located, ...]
+
+
+class Transition(Located):
+    name: Name
+    lazy: bool
+    clauses: tuple[Clause, ...]
+
+    def parts(self) -> list[Located]:
+        return [part for clause in self.clauses for part in clause.parts]
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [part for part in self.parts() if isinstance(part, kind)]
+
+
+class Marking(Located):
+    """One token, one for `each` item of a list, or a number of black tokens."""
+
+    value: Expr
+    each: bool
+
+
+class Place(Located):
+    name: Name
+    type: Expr | None
+    markings: tuple[Marking, ...]
+
+
+class Parameter(Located):
+    name: Name
+    type: Expr
+
+
+class Class(Located):
+    name: Name
+    environment: bool
+    parameters: tuple[Parameter, ...]
+    members: tuple[Place | Transition, ...]
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [member for member in self.members if isinstance(member, kind)]
+
+
+class Object(Located):
+    name: Name
+    index: Expr | None
+    class_name: Name
+    arguments: tuple[Expr, ...]
+
+
+class Pending(Located):
+    sender: Expr
+    receiver: Expr
+    message: Name
+    arguments: tuple[Expr, ...]
+
+
+class For(Located):
+    variable: Name
+    source: Expr
+    entries: tuple[Object | Pending | For, ...]
+
+
+class System(Located):
+    entries: tuple[Object | Pending | For, ...]
+
+
+class Import(Located):
+    path: Literal
+
+
+class Constant(Located):
+    name: Name
+    value: Expr
+
+
+class Enum(Located):
+    name: Name
+    members: tuple[Name, ...]
+
+
+class Function(Located):
+    name: Name
+    parameters: tuple[Name, ...]
+    body: Expr
+
+
+def walk(root: Located) -> Iterator[Located]:
+    """A node and all below it, in the order of their fields."""
+    due = [root]
+    while due:
+        node = due.pop()
+        yield node
+        due.extend(reversed(list(node.children())))
+
+
+def references(root: Expr, bound: frozenset[str] = frozenset()) -> Iterator[Name | Call]:
+    """The calls in an expression, and the names that neither it nor `bound` gives a value."""
+    due: list[tuple[Located | None, frozenset[str]]] = [(root, frozenset())]
+    while due:
+        node, local = due.pop()
+        if isinstance(node, Name):
+            if node.text not in local and node.text not in bound:
+                yield node
+        elif isinstance(node, Call):
+            yield node
+            due.extend((argument, local) for argument in node.arguments)
+        elif isinstance(node, Comprehension):
+            inner = local | {node.variable.text}
+            due += [(node.source, local), (node.item, inner), (node.condition, inner)]
+        elif node:
+            due.extend((child, local) for child in node.children())

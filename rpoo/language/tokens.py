@@ -1,0 +1,107 @@
+"""Cuts a text into words. What is no word of the language becomes one that the parser refuses."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Mapping
+
+from lark import Token
+
+from rpoo.language.limits import MAX_DIGITS, MAX_STRING
+from rpoo.language.source import Extent, Source
+
+FAULT = "FAULT"
+"""The type of a faulty word, whose value says what is wrong."""
+
+_WORD = re.compile(
+    r"""(?P<blank>\s+|//[^\n]*)
+      | (?P<INTEGER>[0-9]+(?:\.[0-9]+)?)
+      | (?P<NAME>(?:\w|[^\x00-\x7f\s])++)
+      | (?P<STRING>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')
+      | (?P<unclosed>["'].*)
+      | (?P<sign>\.\.|[=!<>]=|/\*|.)""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r"\\(.)")
+_ESCAPED = {"\\": "\\", "'": "'", '"': '"', "n": "\n"}
+_ADVICE = {
+    ";": "nothing is needed between clauses or declarations",
+    "#": "a comment starts with `//`",
+    "/*": "a comment starts with `//`",
+    "|": "write `or`",
+    **dict.fromkeys("\u2018\u2019\u201c\u201d`", "a string has straight quotes, ' or \""),
+}
+
+
+class Word(Token):
+    __slots__ = ("at",)
+    at: Extent
+
+
+def word(kind: str, value: str, at: Extent) -> Word:
+    made = Word(kind, value)
+    made.at = at
+    return made
+
+
+def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
+    """`terminals` has the grammar's name for each keyword and sign. A string's value is its content."""
+    words = []
+    before = ""
+    for found in _WORD.finditer(source.text):
+        kind, text = found.lastgroup, found.group()
+        if kind == "blank":
+            continue
+        at = Extent(source, *found.span())
+        any_word_is_a_name = before in (".", "!", "?") or (before == "transition" and text != "end")
+        before = ""
+        if text in terminals and not (kind == "NAME" and any_word_is_a_name):
+            words.append(word(terminals[text], text, at))
+            before = text
+        elif kind == "NAME":
+            words.append(_name(text, at))
+        elif kind == "INTEGER":
+            words.append(_integer(text, at))
+        elif kind == "STRING":
+            words.append(_string(text, at))
+        elif kind == "unclosed":
+            words.append(word(FAULT, "this string is not closed on its line", at))
+        else:
+            words.append(_stray(text, at))
+    return words
+
+
+def _name(text: str, at: Extent) -> Word:
+    if not text.isidentifier():
+        for offset, c in enumerate(text):
+            if not (c.isalpha() or (f"a{c}" if offset else c).isidentifier()):
+                return _stray(c, Extent(at.source, at.start + offset, at.start + offset + 1))
+    return word("NAME", text, at)
+
+
+def _integer(text: str, at: Extent) -> Word:
+    if "." in text:
+        return word(FAULT, "numbers are integers, and a range is written `a..b`", at)
+    if len(text) > MAX_DIGITS:
+        return word(FAULT, f"this integer is longer than the limit of {MAX_DIGITS:,} digits", at)
+    return word("INTEGER", text, at)
+
+
+def _string(text: str, at: Extent) -> Word:
+    for escape in _ESCAPE.finditer(text):
+        if escape[1] not in _ESCAPED:
+            place = Extent(at.source, at.start + escape.start(), at.start + escape.end())
+            return word(FAULT, "unknown escape; a string may have `\\\\`, `\\'`, `\\\"` and `\\n`", place)
+    content = _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text[1:-1])
+    if len(content) > MAX_STRING:
+        return word(FAULT, f"this string is longer than the limit of {MAX_STRING:,} characters", at)
+    return word("STRING", content, at)
+
+
+def _stray(text: str, at: Extent) -> Word:
+    shown = f"`{text}`"
+    if not (text.isascii() and text.isprintable()):
+        shown = f"character U+{ord(text):04X} {unicodedata.name(text, '').lower()}".rstrip()
+    advice = f"; {_ADVICE[text]}" if text in _ADVICE else ""
+    return word(FAULT, f"unexpected {shown}{advice}", at)
