@@ -1,0 +1,5 @@
+import sys
+
+from rpoo.cli.main import main
+
+sys.exit(main())

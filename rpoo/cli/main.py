@@ -1,0 +1,57 @@
+"""The `rpoo` command. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from rpoo._errors import InputError, LimitError, RpooError
+from rpoo.cli import check, demo, explore, generate, purpose, simulate
+from rpoo.cli.terminal import reporting
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (
+    check.check,
+    simulate.simulate,
+    explore.explore,
+    purpose.purpose,
+    generate.generate,
+    demo.demo,
+):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"rpoo {version('rpoo')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Generate tests from object-oriented Petri nets."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and give its exit status."""
+    try:
+        with reporting():
+            app(arguments, prog_name="rpoo")
+    except SystemExit as ended:
+        return int(ended.code or 0)
+    except RpooError as error:
+        print(error if isinstance(error, InputError) else f"rpoo: {error}", file=sys.stderr)
+        return error.exit_status
+    except MemoryError:
+        print("rpoo: stopped: there is no more memory", file=sys.stderr)
+        return LimitError.exit_status
+    return 0

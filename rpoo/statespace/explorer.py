@@ -1,0 +1,92 @@
+"""A model's state space, from the compiled kernel."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rpoo._compiled import interruptibly
+from rpoo._limits import Limits
+from rpoo.language.model import Model
+from rpoo.language.values import Value
+from rpoo.semantics.configuration import Configuration, Slot
+from rpoo.statespace.encoding import PackedState
+from rpoo.statespace.kernel.bags import find_bags
+from rpoo.statespace.lts import Lts
+from rpoo.statespace.search import Search
+
+_DEFAULT_LIMITS = Limits()
+_CHUNK = 2**20
+
+
+class Counts(NamedTuple):
+    """The size of a state space."""
+
+    states: int
+    transitions: int
+    deadlocks: int
+
+
+class StateSpace:
+    """A model's transition system, and the events and configurations behind it.
+
+    `events` runs parallel to `lts.labels`, where a text stands twice if it is lazy only sometimes.
+    """
+
+    def __init__(self, search: Search) -> None:
+        store, tally, labels = search.storage.store, search.tally, search.learner.labels
+        self._encoding = search.encoding
+        self._words = store.words
+        ordered = sorted((str(label), label.lazy, number) for number, label in labels.items())
+        self.events = [labels[number] for _, _, number in ordered]
+        renumbered = np.zeros(max(labels, default=0) + 1, np.int32)
+        renumbered[[number for _, _, number in ordered]] = range(len(ordered))
+        label_ids = store.labels[: tally["transitions"]]
+        for start in range(0, len(label_ids), _CHUNK):
+            label_ids[start : start + _CHUNK] = renumbered[label_ids[start : start + _CHUNK]]
+        offsets, targets = store.offsets[: tally["states"] + 1], store.targets[: tally["transitions"]]
+        self.lts = Lts(offsets, label_ids, targets, [text for text, _, _ in ordered])
+
+    def configuration(self, state: int) -> Configuration:
+        packed = PackedState(self._encoding, self._words, state)
+        return Configuration({slot: bag for slot in self._encoding.slots if (bag := packed.bag(slot))})
+
+    def states_with(self, fact: Callable[[Slot, Value, int], bool]) -> NDArray[np.bool_]:
+        """For each state, whether some slot has an item, with its count, that passes the test."""
+        encoding = self._encoding
+        cells = encoding.tables.cells[1 : encoding.totals["cells"]]
+        kinds, kind_of = np.unique(np.stack([cells["item"], cells["count"]], 1), axis=0, return_inverse=True)
+        passes = np.array([fact(*encoding.items[item], count) for item, count in kinds.tolist()], np.bool_)
+        slots = np.unique([encoding.slots[encoding.items[item][0]] for item in kinds[passes, 0].tolist()])
+        wanted = np.append(False, passes[kind_of.ravel()])
+        found = np.zeros(self.lts.states, np.bool_)
+        interruptibly(find_bags, encoding.tables, self._words, slots.astype(np.int64), wanted, found)
+        return found
+
+
+def explore_model(
+    model: Model, *, limits: Limits = _DEFAULT_LIMITS, threads: int | None = None
+) -> StateSpace:
+    return StateSpace(finished_search(model, limits, threads, keep_edges=True))
+
+
+def count_model(model: Model, *, limits: Limits = _DEFAULT_LIMITS, threads: int | None = None) -> Counts:
+    tally = finished_search(model, limits, threads, keep_edges=False).tally
+    return Counts(int(tally["states"]), int(tally["transitions"]), int(tally["deadlocks"]))
+
+
+def finished_search(model: Model, limits: Limits, threads: int | None, *, keep_edges: bool) -> Search:
+    search = interruptibly(Search, model, limits, threads or _cores(), keep_edges)
+    try:
+        interruptibly(search.run)
+    finally:
+        search.cancelled = True
+    return search
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

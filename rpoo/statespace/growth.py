@@ -1,0 +1,62 @@
+"""Finds what keeps growing in a model whose search had to stop."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from rpoo.semantics.configuration import Slot
+from rpoo.statespace.encoding import Encoding
+
+# Without --max-states, a search also stops at these. They are met long before the limit on states
+# by the commonest unbounded models, which grow in one place and so teach the kernel nothing.
+MAX_CONTENTS = 5_000_000
+MAX_VALUES = 250_000
+MAX_VALUE_TEXT = 20_000_000
+MAX_CREATED = 1_000
+
+
+def passed_limit(encoding: Encoding) -> str | None:
+    """The default limit on growth that the model has passed, if any."""
+    if max(encoding.values_seen.values(), default=0) > MAX_VALUES:
+        return f"{MAX_VALUES:,} different values in one place or mailbox"
+    if max(encoding.text_seen.values(), default=0) > MAX_VALUE_TEXT:
+        return f"{MAX_VALUE_TEXT:,} characters of different values in one place or mailbox"
+    if max(_created(encoding).values(), default=0) > MAX_CREATED:
+        return f"{MAX_CREATED:,} created objects of one class"
+    return None
+
+
+def what_grows(encoding: Encoding, expanded: int) -> str:
+    """Names what still took new contents in the later half of the search, the most varied first."""
+    rows = encoding.tables.slots
+    recent = [
+        (slot, rows[number])
+        for slot, number in encoding.slots.items()
+        if rows[number]["contents"] > 1 and 2 * rows[number]["found_at"] >= expanded - 1
+    ]
+    created = _created(encoding)
+    classes = {
+        slot.owner.class_name: None for slot, _ in recent if slot.kind == "life" and slot.owner.created
+    }
+    found = [(created[name], f"class {name}: {created[name]:,} objects so far") for name in classes]
+    for slot, row in recent:
+        if slot.kind in ("place", "mailbox"):
+            size = sum(count for _, count in encoding.contents(int(row["newest"])))
+            found.append((int(row["contents"]), _describe(slot, int(row["contents"]), size)))
+    if not found:
+        return "No place, mailbox or class was still growing, so the model may be finite, but large."
+    found.sort(key=lambda entry: -entry[0])
+    lines = [line for variety, line in found[:3] if 10 * variety >= found[0][0]]
+    return "\n  ".join(["Still growing:", *lines])
+
+
+def _describe(slot: Slot, contents: int, size: int) -> str:
+    if slot.kind == "place":
+        part, unit = f"place `{slot.name}` of {slot.owner.name}", "token"
+    else:
+        part, unit = f"the mailbox of {slot.owner.name} for `{slot.name}`", "message"
+    return f"{part}: {contents:,} different contents so far, the latest of {size:,} {unit}{'s' * (size != 1)}"
+
+
+def _created(encoding: Encoding) -> Counter[str]:
+    return Counter(ref.class_name for ref in encoding.objects if ref.created)

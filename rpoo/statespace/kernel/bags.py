@@ -1,0 +1,180 @@
+"""Reading and changing the bag in a slot of a packed state."""
+
+from __future__ import annotations
+
+from rpoo._compiled import hot, inlined
+from rpoo.statespace.kernel.tables import (
+    ABSENT,
+    BAG_OF,
+    CELL_OF,
+    CHANGED_CODE,
+    CLEAR,
+    CODE_OF,
+    SET,
+    Rows,
+    Tables,
+    Words,
+    has_room,
+    pair_key,
+    recall,
+    remember,
+)
+
+# How a call to the kernel ends.
+DONE, MISSED, MODEL_ERROR, READ_ONLY, NO_ROOM, NO_BITS, TOO_VARIED, BUFFER_FULL, STORE_FULL = range(9)
+
+
+@inlined
+def read_code(tables: Tables, words: Words, start: int, slot: int) -> int:
+    code = 0
+    piece = tables.slots[slot].pieces
+    while piece:
+        code |= words[start + tables.pieces[piece].word] & tables.pieces[piece].mask
+        piece = tables.pieces[piece].next
+    return code
+
+
+@inlined
+def flip_code(tables: Tables, words: Words, start: int, slot: int, flipped: int) -> None:
+    piece = tables.slots[slot].pieces
+    while piece:
+        words[start + tables.pieces[piece].word] ^= flipped & tables.pieces[piece].mask
+        piece = tables.pieces[piece].next
+
+
+@inlined
+def mark_bits(tables: Tables, masks: Words, start: int, slot: int) -> None:
+    piece = tables.slots[slot].pieces
+    while piece:
+        masks[start + tables.pieces[piece].word] |= tables.pieces[piece].mask
+        piece = tables.pieces[piece].next
+
+
+@inlined
+def decode(tables: Tables, slot: int, code: int) -> int:
+    return recall(tables, pair_key(BAG_OF, slot, 0), code) if code else int(tables.slots[slot].initial)
+
+
+@inlined
+def count_of(tables: Tables, bag: int, item: int) -> int:
+    while bag and tables.cells[bag].item != item:
+        bag = tables.cells[bag].rest
+    return int(tables.cells[bag].count)
+
+
+@hot
+def read_bag(tables: Tables, words: Words, start: int, slot: int) -> int:
+    return decode(tables, slot, read_code(tables, words, start, slot))
+
+
+@inlined
+def _cell(tables: Tables, item: int, count: int, rest: int) -> int:
+    """The bag that starts with `count` of `item`, or ABSENT if there is no room for it."""
+    if rest == ABSENT or count == 0:
+        return rest
+    key = pair_key(CELL_OF, item, rest)
+    bag = recall(tables, key, count)
+    if bag == ABSENT and has_room(tables):
+        bag = tables.totals[0].cells
+        tables.totals[0].cells += 1
+        tables.cells[bag].item, tables.cells[bag].count, tables.cells[bag].rest = item, count, rest
+        remember(tables, key, count, bag)
+    return bag
+
+
+@hot
+def edited(tables: Tables, bag: int, change: int, spine: Words) -> int:
+    """A bag after a change, or ABSENT if there is no room. `spine` has room for a bag's cells."""
+    while change and bag != ABSENT:
+        edit = tables.changes[change]
+        if edit.edit == CLEAR:
+            return 0
+        place = (tables.items[edit.item].order, edit.item)
+        passed = 0
+        while bag and (tables.items[tables.cells[bag].item].order, tables.cells[bag].item) > place:
+            spine[passed] = bag
+            passed += 1
+            bag = tables.cells[bag].rest
+        count = edit.amount
+        if bag and tables.cells[bag].item == edit.item:
+            count += 0 if edit.edit == SET else tables.cells[bag].count
+            bag = tables.cells[bag].rest
+        bag = _cell(tables, edit.item, count, bag)
+        for at in range(passed - 1, -1, -1):
+            bag = _cell(tables, tables.cells[spine[at]].item, tables.cells[spine[at]].count, bag)
+        change = edit.next
+    return bag
+
+
+@inlined
+def _claim_bit(tables: Tables, slot: int) -> int:
+    """Give a slot one more bit, if possible in a word that it already uses; 0 if none is free."""
+    row, used = tables.slots[slot], tables.used_bits
+    piece = int(row.pieces)
+    while piece and not ~(used[tables.pieces[piece].word] | row.bits):
+        piece = tables.pieces[piece].next
+    if not piece:
+        word = 0
+        while word < len(used) and not ~(used[word] | row.bits):
+            word += 1
+        if word == len(used):
+            return 0
+        piece = tables.totals[0].pieces
+        tables.totals[0].pieces += 1
+        tables.pieces[piece].word, tables.pieces[piece].next = word, row.pieces
+        row.pieces = piece
+    free = ~(used[tables.pieces[piece].word] | row.bits)
+    bit = int(free & -free)
+    used[tables.pieces[piece].word] |= bit
+    tables.pieces[piece].mask |= bit
+    row.bits |= bit
+    tables.totals[0].epoch += 1
+    return bit
+
+
+@inlined
+def _new_code(tables: Tables, slot: int, bag: int) -> int:
+    """Codes run through the subsets of the older bits, each with the newest bit. 0 if a bit is lacking."""
+    row = tables.slots[slot]
+    older = row.bits & ~row.newest_bit
+    subset = ((row.newest_code & older) - older) & older
+    if not subset:
+        bit = _claim_bit(tables, slot)
+        if not bit:
+            return 0
+        row.newest_bit = bit
+    code = row.newest_code = row.newest_bit | subset
+    row.newest, row.found_at = bag, tables.totals[0].expanding
+    row.contents += 1
+    remember(tables, pair_key(BAG_OF, slot, 0), code, bag)
+    remember(tables, pair_key(CODE_OF, slot, bag), 0, code)
+    return int(code)
+
+
+@hot
+def work_out_change(tables: Tables, change: int, code: int, spine: Words) -> int:
+    """Remember the code that a change makes of `code`. Gives DONE, or what is lacking."""
+    slot = int(tables.changes[change].slot)
+    bag = edited(tables, decode(tables, slot, code), change, spine)
+    if bag == ABSENT or not has_room(tables):
+        return NO_ROOM
+    changed = 0 if bag == tables.slots[slot].initial else recall(tables, pair_key(CODE_OF, slot, bag), 0)
+    if changed == ABSENT:
+        if tables.slots[slot].contents >= tables.totals[0].max_contents:
+            return TOO_VARIED
+        changed = _new_code(tables, slot, bag)
+        if not changed:
+            return NO_BITS
+    remember(tables, pair_key(CHANGED_CODE, change, 0), code, changed)
+    return DONE
+
+
+@hot
+def find_bags(tables: Tables, words: Words, slots: Words, wanted: Rows, found: Rows) -> None:
+    """Mark in `found` the states in which one of these slots has a cell that `wanted` marks."""
+    for bag in range(1, len(wanted)):
+        wanted[bag] |= wanted[tables.cells[bag].rest]
+    for state in range(len(found)):
+        for slot in slots:
+            code = read_code(tables, words, state * len(tables.used_bits), slot)
+            found[state] |= wanted[decode(tables, slot, code)]

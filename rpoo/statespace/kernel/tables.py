@@ -1,0 +1,141 @@
+"""What the kernel has learned of a model, as arrays, and the hash map that ties them together.
+
+Row 0 of every table is unused, so that 0 can mean "none".
+"""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rpoo._compiled import hot, inlined
+
+Rows = NDArray[Any]
+Words = NDArray[np.int64]
+
+MAX_ROWS = 2**30
+
+
+def row_type(*fields: str) -> np.dtype[Any]:
+    return np.dtype([(field, np.int64) for field in fields], align=True)
+
+
+# A node asks a question about a state, or ends a way through an object's decision tree.
+#   PICK       for each item of slot `subject`, go to that item's child
+#   HOLDS      whether slot `subject` has `count` of `item`
+#   EMPTY      whether slot `subject` is empty
+#   MENTIONED  whether any item mentions object `subject`
+#   EITHER     go to every node in the list `subject`
+#   EVENT      label `item`; apply the list of changes `subject`, then end the list of objects `yes`
+#   ERROR      the model is at fault, by error number `item`
+PICK, HOLDS, EMPTY, MENTIONED, EITHER, EVENT, ERROR = range(7)
+UNKNOWN, DEAD_END = 0, 1
+NODE = row_type("kind", "subject", "item", "no", "yes", "count")
+
+# A change is a chain of edits to one slot.
+ADD, SET, CLEAR = range(3)
+CHANGE = row_type("slot", "edit", "item", "next", "amount")
+
+# A slot's content is kept in a state as a code: some bits of some words, no two at the same position.
+# Code 0 is the initial content. A slot that never changes needs no bits, and a slot that gains a bit
+# leaves every stored state valid.
+SLOT = row_type("pieces", "initial", "newest", "contents", "found_at", "bits", "newest_bit", "newest_code")
+PIECE = row_type("word", "next", "mask")
+
+# A bag is a list of cells by falling `order`. Each list is built once, so equal bags have equal ids.
+CELL = row_type("item", "rest", "count")
+ITEM = row_type("mentions", "order")
+
+# `ending` lists the changes that remove an object, and `watched` the slots that may mention it.
+OBJECT = row_type("root", "ending", "watched")
+ENTRY = row_type("value", "next")
+
+PAIR = row_type("key", "detail", "value")
+CHILD_OF, CELL_OF, BAG_OF, CODE_OF, CHANGED_CODE = range(1, 6)
+ABSENT = -1
+
+# `epoch` rises whenever a walk might touch bits that the same walk did not touch before.
+TOTALS = row_type("objects", "cells", "pieces", "pairs", "epoch", "max_contents", "expanding")
+
+
+class Tables(NamedTuple):
+    totals: Rows
+    nodes: Rows
+    changes: Rows
+    slots: Rows
+    pieces: Rows
+    cells: Rows
+    items: Rows
+    objects: Rows
+    entries: Rows
+    pairs: Rows
+    used_bits: Words
+    """For each word of a state, the bits that slots own."""
+
+
+@inlined
+def scramble(word: int) -> int:
+    """Spread every bit of a word over the others. Zero stays zero."""
+    product = np.uint64(word) * np.uint64(0x9E3779B97F4A7C15)
+    return np.int64(product ^ (product >> np.uint64(32)))  # type: ignore[return-value]
+
+
+@inlined
+def pair_key(kind: int, first: int, second: int) -> int:
+    return kind << 60 | first << 30 | second
+
+
+@inlined
+def _position(pairs: Rows, key: int, detail: int) -> int:
+    last = len(pairs) - 1
+    at = scramble(scramble(detail) + key) >> 8 & last
+    while pairs[at].key and (pairs[at].key != key or pairs[at].detail != detail):
+        at = (at + 1) & last
+    return at
+
+
+@inlined
+def recall(tables: Tables, key: int, detail: int) -> int:
+    pair = tables.pairs[_position(tables.pairs, key, detail)]
+    return pair.value if pair.key else ABSENT
+
+
+@inlined
+def _place(pairs: Rows, key: int, detail: int, value: int) -> None:
+    pair = pairs[_position(pairs, key, detail)]
+    pair.key, pair.detail, pair.value = key, detail, value
+
+
+@inlined
+def remember(tables: Tables, key: int, detail: int, value: int) -> None:
+    _place(tables.pairs, key, detail, value)
+    tables.totals[0].pairs += 1
+
+
+@inlined
+def has_room(tables: Tables) -> bool:
+    """Whether there is room for one more cell, piece and few pairs."""
+    totals = tables.totals[0]
+    return bool(
+        2 * totals.pairs + 8 < len(tables.pairs)
+        and totals.cells < len(tables.cells)
+        and totals.pieces < len(tables.pieces)
+    )
+
+
+@hot
+def move_pairs(old: Rows, new: Rows) -> None:
+    for pair in old:
+        if pair.key:
+            _place(new, pair.key, pair.detail, pair.value)
+
+
+@hot
+def set_child(tables: Tables, node: int, item: int, child: int) -> bool:
+    """False if there is no room."""
+    if not has_room(tables):
+        return False
+    remember(tables, pair_key(CHILD_OF, node, item), 0, child)
+    return True

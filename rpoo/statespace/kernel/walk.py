@@ -1,0 +1,231 @@
+"""The events that one object starts in one state, found by walking its decision tree."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rpoo._compiled import hot, inlined
+from rpoo.statespace.kernel.bags import (
+    BUFFER_FULL,
+    DONE,
+    MISSED,
+    MODEL_ERROR,
+    READ_ONLY,
+    count_of,
+    decode,
+    flip_code,
+    mark_bits,
+    read_code,
+    work_out_change,
+)
+from rpoo.statespace.kernel.tables import (
+    ABSENT,
+    CHANGED_CODE,
+    CHILD_OF,
+    DEAD_END,
+    EITHER,
+    EMPTY,
+    ERROR,
+    EVENT,
+    HOLDS,
+    PICK,
+    UNKNOWN,
+    Rows,
+    Tables,
+    Words,
+    pair_key,
+    recall,
+    row_type,
+    scramble,
+)
+
+MISS = row_type("state", "node", "answer")
+COUNTS = row_type("states", "edges", "misses", "error", "may_write")
+
+
+class Batch(NamedTuple):
+    """The successors of a run of states. Each thread has its own."""
+
+    counts: Rows
+    ends: Words
+    """For each state, where its successors end."""
+    words: Words
+    labels: NDArray[np.int32]
+    """Twice the number of the label's text, plus one if the event is lazy."""
+    hashes: Words
+    targets: NDArray[np.int32]
+    misses: Rows
+    """The branches that the trees lack, each with a state that needs it."""
+    stack: Words
+    spine: Words
+
+
+@inlined
+def hash_words(words: Words, start: int, width: int) -> int:
+    """Zero words at the end don't count, so a state keeps its hash when all states grow wider."""
+    hashed = 0
+    for word in range(width - 1, -1, -1):
+        hashed = scramble(hashed + words[np.uint64(start + word)])
+    return scramble(hashed)
+
+
+@inlined
+def same_words(left: Words, left_start: int, right: Words, right_start: int, width: int) -> bool:
+    word = 0
+    while word < width and left[np.uint64(left_start + word)] == right[np.uint64(right_start + word)]:
+        word += 1
+    return word == width
+
+
+@inlined
+def _is_mentioned(tables: Tables, words: Words, start: int, masks: Words, mask: int, wanted: int) -> bool:
+    watched = tables.objects[wanted].watched
+    while watched:
+        slot = tables.entries[watched].value
+        mark_bits(tables, masks, mask, slot)
+        bag = decode(tables, slot, read_code(tables, words, start, slot))
+        while bag:
+            mention = tables.items[tables.cells[bag].item].mentions
+            while mention:
+                if tables.entries[mention].value == wanted:
+                    return True
+                mention = tables.entries[mention].next
+            bag = tables.cells[bag].rest
+        watched = tables.entries[watched].next
+    return False
+
+
+@inlined
+def _apply(
+    tables: Tables, batch: Batch, start: int, masks: Words, mask: int, changes: int, ended: int
+) -> int:
+    """Apply a list of changes, and then those of each ended object, to a successor in the batch."""
+    while changes or ended:
+        if not changes:
+            changes = tables.objects[tables.entries[ended].value].ending
+            ended = tables.entries[ended].next
+            continue
+        change = tables.entries[changes].value
+        slot = tables.changes[change].slot
+        code = read_code(tables, batch.words, start, slot)
+        changed = recall(tables, pair_key(CHANGED_CODE, change, 0), code)
+        if changed == ABSENT:
+            if not batch.counts[0].may_write:
+                return READ_ONLY
+            status = work_out_change(tables, change, code, batch.spine)
+            if status != DONE:
+                return status
+            continue
+        mark_bits(tables, masks, mask, slot)
+        flip_code(tables, batch.words, start, slot, code ^ changed)
+        changes = tables.entries[changes].next
+    return DONE
+
+
+@inlined
+def _miss(batch: Batch, state: int, node: int, answer: int) -> None:
+    counts = batch.counts[0]
+    if counts.misses < len(batch.misses):
+        miss = batch.misses[counts.misses]
+        miss.state, miss.node, miss.answer = state, node, answer
+        counts.misses += 1
+
+
+@inlined
+def _drop_repeats(batch: Batch, first: int, width: int) -> None:
+    """Transitions are a set. Of two that differ only in laziness, the eager one stays."""
+    last = batch.counts[0].edges
+    size = 4
+    while size < 2 * (last - first):
+        size *= 2
+    seen = batch.hashes  # Not yet in use for this batch, and made long enough for this.
+    for at in range(size):
+        seen[at] = ABSENT
+    kept = first
+    for edge in range(first, last):
+        label = batch.labels[edge]
+        at = (hash_words(batch.words, edge * width, width) + (label >> 1)) & (size - 1)
+        while seen[at] != ABSENT and not (
+            batch.labels[seen[at]] >> 1 == label >> 1
+            and same_words(batch.words, seen[at] * width, batch.words, edge * width, width)
+        ):
+            at = (at + 1) & (size - 1)
+        if seen[at] != ABSENT:
+            batch.labels[seen[at]] &= label
+            continue
+        seen[at] = kept
+        batch.labels[kept] = label
+        for word in range(width):
+            batch.words[kept * width + word] = batch.words[edge * width + word]
+        kept += 1
+    batch.counts[0].edges = kept
+
+
+@hot
+def walk(
+    tables: Tables, batch: Batch, words: Words, state: int, starter: int, masks: Words, mask: int
+) -> int:
+    """Add an object's events to the batch, and mark at `masks[mask:]` the bits that they depend on."""
+    width = len(tables.used_bits)
+    start = state * width
+    counts, stack = batch.counts[0], batch.stack
+    first = counts.edges
+    status = DONE
+    stack[0] = tables.objects[starter].root
+    depth = 1
+    while depth:
+        depth -= 1
+        at = stack[depth]
+        node = tables.nodes[at]
+        if node.kind == EITHER:
+            entry = node.subject
+            while entry:
+                stack[depth] = tables.entries[entry].value
+                depth += 1
+                entry = tables.entries[entry].next
+        elif node.kind == EVENT:
+            edge = counts.edges
+            if edge == len(batch.labels):
+                return BUFFER_FULL
+            for word in range(width):
+                batch.words[edge * width + word] = words[start + word]
+            applied = _apply(tables, batch, edge * width, masks, mask, node.subject, node.yes)
+            if applied != DONE:
+                return applied
+            batch.labels[edge] = node.item
+            counts.edges += 1
+        elif node.kind == ERROR:
+            counts.error = node.item
+            return MODEL_ERROR if status == DONE else status
+        elif node.kind == PICK:
+            mark_bits(tables, masks, mask, node.subject)
+            bag = decode(tables, node.subject, read_code(tables, words, start, node.subject))
+            while bag:
+                child = recall(tables, pair_key(CHILD_OF, at, tables.cells[bag].item), 0)
+                if child == ABSENT:
+                    _miss(batch, state, at, tables.cells[bag].item)
+                    status = MISSED
+                elif child != DEAD_END:
+                    stack[depth] = child
+                    depth += 1
+                bag = tables.cells[bag].rest
+        else:
+            if node.kind in (HOLDS, EMPTY):
+                mark_bits(tables, masks, mask, node.subject)
+                bag = decode(tables, node.subject, read_code(tables, words, start, node.subject))
+                answer = bag == 0 if node.kind == EMPTY else count_of(tables, bag, node.item) >= node.count
+            else:
+                answer = _is_mentioned(tables, words, start, masks, mask, node.subject)
+            child = node.yes if answer else node.no
+            if child == UNKNOWN:
+                _miss(batch, state, at, 1 if answer else 0)
+                status = MISSED
+            elif child != DEAD_END:
+                stack[depth] = child
+                depth += 1
+    if counts.edges > first + 1:
+        _drop_repeats(batch, first, width)
+    return status

@@ -1,0 +1,148 @@
+"""Teaches the kernel: runs the semantics where a decision tree ends, and records what it asked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from typing import Any, NamedTuple
+
+from rpoo._errors import ModelError
+from rpoo.language.model import Model
+from rpoo.language.values import Ref
+from rpoo.semantics.configuration import Slot
+from rpoo.semantics.events import Event, start_event
+from rpoo.semantics.labels import Label
+from rpoo.semantics.objects import initial_configuration
+from rpoo.semantics.possibilities import Fork, Impossible, Question, each_way
+from rpoo.statespace.encoding import Encoding, PackedState
+from rpoo.statespace.kernel import tables as kernel
+from rpoo.statespace.kernel.tables import DEAD_END, Rows, Words
+
+_MAX_WORD = 2**63 - 1
+
+
+class _Asked(NamedTuple):
+    """How to come back to a node that asks a question."""
+
+    question: Question
+    parent: int
+    answer: Any
+    """The answer to the parent's question that leads here."""
+
+
+class Learner:
+    """The decision trees of a model's objects. `keep_going` is called now and then, and may raise."""
+
+    def __init__(self, model: Model, encoding: Encoding, keep_going: Callable[[], None]) -> None:
+        self._model = model
+        self._encoding = encoding
+        self._keep_going = keep_going
+        self._asked: dict[int, _Asked] = {}
+        self._starters: dict[int, Ref] = {}
+        self._text_ids: dict[tuple[Any, ...], int] = {}
+        self.labels: dict[int, Label] = {}
+        self.errors: list[ModelError] = []
+        self.ways = 0
+        initial = initial_configuration(model)
+        for ref in initial.objects:
+            encoding.object_id(ref)
+        for slot, bag in initial.bags.items():
+            encoding.set_initial(slot, bag)
+        self._plant_roots()
+
+    def learn(self, misses: Rows, words: Words) -> None:
+        """Grow each missing branch, as far as the state that missed it leads."""
+        needed_by = {(node, answer): state for state, node, answer in reversed(misses.tolist())}
+        states: dict[int, PackedState] = {}
+        for (node, answer), state in reversed(needed_by.items()):
+            if state not in states:
+                states[state] = PackedState(self._encoding, words, state)
+            picks = self._asked[node].question[0] == "pick"
+            self._grow(node, self._encoding.items[answer][1] if picks else bool(answer), states[state])
+        self._plant_roots()
+
+    def _plant_roots(self) -> None:
+        """Every event starts by asking whether its object lives."""
+        if len(self._starters) < len(self._encoding.objects):
+            for ref, number in list(islice(self._encoding.objects.items(), len(self._starters), None)):
+                root = self._add_question(("pick", Slot(ref, "life")), 0, None)
+                self._starters[root] = ref
+                self._encoding.tables.objects["root"][number] = root
+
+    def _grow(self, node: int, answer: Any, state: PackedState) -> None:
+        trail, path = [], []
+        while node:
+            asked = self._asked[node]
+            trail.append(Fork(asked.question, [answer]))
+            path.append(node)
+            node, answer = asked.parent, asked.answer
+        trail.reverse()
+        path.reverse()
+        forks = list(trail)
+        options: dict[int, list[int]] = {}
+        for outcome in each_way(partial(start_event, self._model, self._starters[path[0]]), state, trail):
+            # `path` has the nodes of the previous way's `forks`, and this way shares the first of them.
+            shared = min(len(forks), len(trail))
+            while forks[shared - 1] is not trail[shared - 1]:
+                shared -= 1
+            del path[shared:]
+            forks = list(trail)
+            for before, fork in zip(trail[shared - 1 :], [*trail[shared:], None], strict=True):
+                if not before.answers:
+                    break
+                answer = before.answers[before.taken]
+                child = (
+                    self._add_question(fork.question, path[-1], answer) if fork else self._add_end(outcome)
+                )
+                self._attach(path[-1], answer, child, options)
+                path.append(child)
+            self.ways += 1
+            self._keep_going()
+        for node, children in options.items():
+            head = self._encoding.as_list(children)
+            self._encoding.tables.nodes["subject"][node] = head
+
+    def _attach(self, parent: int, answer: Any, child: int, options: dict[int, list[int]]) -> None:
+        encoding, question = self._encoding, self._asked[parent].question
+        if question[0] == "pick":
+            item = encoding.item_id(question[1], answer)
+            while not kernel.set_child(encoding.tables, parent, item, child):
+                encoding.make_room()
+        elif question[0] != "either":
+            encoding.tables.nodes["yes" if answer else "no"][parent] = child
+        elif child != DEAD_END:
+            options.setdefault(parent, []).append(child)
+
+    def _add_question(self, question: Question, parent: int, answer: Any) -> int:
+        encoding = self._encoding
+        if question[0] == "pick":
+            node = self._add_node(kernel.PICK, encoding.slot_id(question[1]))
+        elif question[0] == "holds":
+            _, slot, value, count = question
+            item = encoding.item_id(slot, value)
+            node = self._add_node(kernel.HOLDS, encoding.slot_id(slot), item, count=min(count, _MAX_WORD))
+        elif question[0] == "empty":
+            node = self._add_node(kernel.EMPTY, encoding.slot_id(question[1]))
+        elif question[0] == "mentioned":
+            node = self._add_node(kernel.MENTIONED, encoding.object_id(question[1]))
+        else:
+            node = self._add_node(kernel.EITHER)
+        self._asked[node] = _Asked(question, parent, answer)
+        return node
+
+    def _add_end(self, outcome: Event | Impossible | ModelError) -> int:
+        if isinstance(outcome, Impossible):
+            return DEAD_END
+        if isinstance(outcome, ModelError):
+            self.errors.append(outcome)
+            return self._add_node(kernel.ERROR, item=len(self.errors) - 1)
+        encoding = self._encoding
+        label = 2 * self._text_ids.setdefault(outcome.label.actions, len(self._text_ids)) + outcome.label.lazy
+        self.labels[label] = outcome.label
+        changes = encoding.as_list(encoding.changes(outcome.effect))
+        ended = encoding.as_list(map(encoding.object_id, outcome.effect.ended))
+        return self._add_node(kernel.EVENT, changes, label, ended)
+
+    def _add_node(self, kind: int, subject: int = 0, item: int = 0, ended: int = 0, count: int = 0) -> int:
+        return self._encoding.add_row("nodes", kind, subject, item, kernel.UNKNOWN, ended, count)

@@ -1,0 +1,113 @@
+"""Random models that use the whole language, for property tests.
+
+Some are unbounded, and a few meet a model error.
+"""
+
+import random
+
+MESSAGES = {"ping": [], "num": ["int"], "meet": ["object"], "both": ["int", "object"]}
+PLACES = {"a": None, "b": None, "n": "int", "r": "object"}
+
+
+def random_model(seed):
+    rng = random.Random(seed)
+    names = ["S", "T", "E", "W"]
+    messages = rng.sample(sorted(MESSAGES), rng.randint(1, 3))
+    classes = "\n".join(random_class(rng, name, messages) for name in names)
+    pending = rng.choice(["", "", "", f"pending e:s.{messages[0]}({constants(MESSAGES[messages[0]])})"])
+    peer = rng.choice(["s", "s", "t"])
+    return f"{classes}\nsystem {{ s = S(e, t)  t = T(s, e)  e = E(s, {peer})  {pending} }}\n"
+
+
+def constants(types):
+    return ", ".join("1" if kind == "int" else "t" for kind in types)
+
+
+def random_class(rng, name, messages):
+    transitions = [Transition(rng, name, messages).text(f"t{i}") for i in range(rng.randint(2, 4))]
+    return f"""{"environment " if name == "E" else ""}class {name}(x: object, y: object) {{
+  place a = {rng.choice([1, 1, 2])}
+  place b = {rng.choice([0, 0, 1])}
+  place fuel = {1 if name == "W" else rng.randint(1, 3)}
+  place n: 0..2 = {rng.choice(["0", "1", "0, 1", "each [1, 1]"])}
+  place r: object = {rng.choice(["x", "y", "x, y"])}
+  {(chr(10) + "  ").join(transitions)}
+}}"""
+
+
+class Transition:
+    def __init__(self, rng, owner, messages):
+        self.rng = rng
+        self.owner = owner
+        self.messages = messages
+        self.known = {"int": [], "object": ["x", "x", "y"]}
+        self.variables = 0
+
+    def maybe(self, chance):
+        return self.rng.random() < chance
+
+    def bind(self, kind):
+        self.variables += 1
+        self.known[kind].append(f"v{self.variables}")
+        return f"v{self.variables}"
+
+    def pattern(self, kind):
+        if self.maybe(0.6):
+            return self.bind(kind)
+        return self.rng.choice(["_", "_", *self.known[kind], "1" if kind == "int" else "_"])
+
+    def value(self, kind):
+        if kind == "object":
+            return self.rng.choice([*self.known[kind], "self"])
+        base = self.rng.choice([*self.known[kind], "0", "1"])
+        overflows = base.startswith("v") and self.maybe(0.03)
+        return f"{base} + 1" if overflows else self.rng.choice([base, f"({base} + 1) % 3"])
+
+    def arc(self, place, term):
+        return f"{place}({term(PLACES[place])})" if PLACES[place] else place
+
+    def text(self, name):
+        rng = self.rng
+        taken = rng.sample(sorted(PLACES), rng.choice([0, 1, 1, 1, 2]))
+        clauses = [f"take {self.arc(place, self.pattern)}" for place in taken]
+        if self.maybe(0.2):
+            weight = rng.choice(["", "", "2 * "])
+            clauses.append(f"read {weight}{self.arc(rng.choice(sorted(PLACES)), self.pattern)}")
+        if self.maybe(0.1):
+            clauses.append(f"empty {rng.choice(sorted(PLACES))}")
+        receives = [self.receive() for _ in range(rng.choice([0, 0, 0, 1, 1, 1, 1, 2]))]
+        if self.maybe(0.2):
+            clauses.append(f"choose {self.bind('int')} in 0..1")
+        if self.known["int"] and self.maybe(0.3):
+            clauses.append(f"when {self.known['int'][-1]} {rng.choice(['<', '!=', '>='])} 1")
+        others = [self.action() for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 3]))]
+        sends = sum("." in action for action in others)
+        if any("new" in action for action in others) or (sends > len(receives) and self.maybe(0.97)):
+            clauses.append("take fuel")
+        actions = [*receives, *others] if self.maybe(0.8) else [*others, *receives]
+        if actions:
+            clauses.append("do " + " & ".join(actions))
+        for place in taken:
+            if self.maybe(0.85):
+                place = place if PLACES[place] else rng.choice("ab")
+                clauses.append(f"put {self.arc(place, self.value)}")
+        return f"{'lazy ' if self.maybe(0.12) else ''}transition {name} {{ {'  '.join(clauses)} }}"
+
+    def receive(self):
+        message = self.rng.choice(self.messages)
+        sender = self.pattern("object")
+        return f"{sender}?{message}({', '.join(self.pattern(kind) for kind in MESSAGES[message])})"
+
+    def action(self):
+        rng = self.rng
+        target = rng.choice(self.known["object"])
+        if self.maybe(0.5 if self.owner == "W" else 0.03):
+            return "end"
+        if self.maybe(0.06):
+            return f"-{target}"
+        if self.owner in "ST" and self.maybe(0.2):
+            arguments = f"{self.value('object')}, {self.value('object')}"
+            return f"{self.bind('object')} = new W({arguments})"
+        message = rng.choice(self.messages)
+        arguments = ", ".join(self.value(kind) for kind in MESSAGES[message])
+        return f"{target}{rng.choice('..!')}{message}({arguments})"
