@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, TypeVar
+import math
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rpoo._compiled import inlined, interruptibly
+from rpoo._compiled import inlined
 from rpoo._limits import Limits
 
 Offsets: TypeAlias = NDArray[np.int64]
 Ids: TypeAlias = NDArray[np.int32]
 Flags: TypeAlias = NDArray[np.bool_]
 
-Item = TypeVar("Item", bound=np.generic)
+_MOST_SPARE_BYTES = 2**26
 
 
 def offsets_of(lengths: ArrayLike) -> Offsets:
@@ -32,15 +34,17 @@ def row_items(starts: Offsets, lengths: Offsets) -> Offsets:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
-def grown(array: NDArray[Item], rows: int, limits: Limits, work: str) -> NDArray[Item]:
-    """The array itself if it has this many rows, else a copy with room for half as many again."""
-    if rows <= len(array):
-        return array
-    rows += rows // 2
-    limits.require(rows * array.strides[0], work)
-    larger = np.empty((rows, *array.shape[1:]), array.dtype)
-    interruptibly(np.copyto, larger[: len(array)], array)
-    return larger
+def grow(arrays: Iterable[NDArray[Any]], rows: int, limits: Limits, work: str) -> None:
+    """Give each array at least this many rows, in place. There must be no views of it.
+
+    The system moves the pages instead of copying them, which halves the peak of memory.
+    """
+    for array in arrays:
+        if rows > len(array):
+            row_bytes = array.itemsize * math.prod(array.shape[1:])
+            roomy = rows + min(rows // 4, _MOST_SPARE_BYTES // row_bytes)
+            limits.require((roomy - len(array)) * row_bytes, work)
+            array.resize((roomy, *array.shape[1:]), refcheck=False)
 
 
 def hash_slots(entries: int, limits: Limits, work: str) -> Ids:

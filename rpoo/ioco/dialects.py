@@ -13,7 +13,7 @@ from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo.formats.aut import read_aut
 from rpoo.formats.side_files import read_io
-from rpoo.ioco.arrays import row_numbers
+from rpoo.ioco.arrays import Ids, offsets_of, row_numbers
 from rpoo.ioco.graph import DELTA, FAIL_LOOP, INCONCLUSIVE_LOOP, PASS_LOOP, RESERVED_LABELS, TestGraph
 from rpoo.ioco.specification import warn_of_model_labels
 from rpoo.ioco.view import INTERNAL_LABELS, LOCK, is_input_by_default
@@ -98,12 +98,15 @@ def _assemble(written: Lts, meanings: dict[int, _Meaning], place: Span) -> TestG
     message_ids, verdicts = message_ids[written.label_ids], verdicts[written.label_ids]
 
     loops = message_ids < 0
+    _require_determinism(sources[~loops], message_ids[~loops], list(numbers), place)
+    if (sources[loops] != targets[loops]).any():
+        raise InputError(f"an edge such as `{PASS_LOOP}` must be a loop on its verdict state", place)
     state_verdicts = np.zeros(written.states, np.int32)
     state_verdicts[sources[loops]] = verdicts[loops]
     if (state_verdicts[sources[loops]] != verdicts[loops]).any():
         raise InputError("a state of this test graph has two verdicts", place)
     verdicts = np.maximum(verdicts, state_verdicts[targets])
-    stays = (state_verdicts[sources] == _NO_VERDICT) & (verdicts != _FAIL) & ~loops
+    stays = (state_verdicts[sources] == _NO_VERDICT) & (verdicts != _FAIL)
 
     # Each verdict becomes one new state, with a loop by which to find it after the renumbering.
     targets = np.where(verdicts == _NO_VERDICT, targets, written.states + verdicts)
@@ -114,32 +117,17 @@ def _assemble(written: Lts, meanings: dict[int, _Meaning], place: Span) -> TestG
         np.concatenate([targets[stays], ends]),
         [*numbers, PASS_LOOP, INCONCLUSIVE_LOOP],
     )
-    inputs = frozenset(message for message, is_input in directions.items() if is_input)
-    return _without_marks(marked, inputs, place)
-
-
-def _without_marks(marked: Lts, inputs: frozenset[str], place: Span) -> TestGraph:
-    sources = row_numbers(marked.offsets)
-    choices = np.sort(sources.astype(np.int64) * len(marked.labels) + marked.label_ids)
-    if len(repeated := choices[1:][choices[1:] == choices[:-1]]):
-        label = marked.labels[repeated[0] % len(marked.labels)]
-        raise InputError(
-            f"a test graph is deterministic, but a state of this one has two edges `{label}`", place
-        )
-
-    def edges_with(mark: str) -> list[int]:
-        is_mark = np.array([label == mark for label in marked.labels])
-        edges: list[int] = np.flatnonzero(is_mark[marked.label_ids]).tolist()
-        return edges
-
-    passing, straying = edges_with(PASS_LOOP), edges_with(INCONCLUSIVE_LOOP)
+    passing, straying = (row_numbers(marked.offsets)[marked.label_ids == mark].tolist() for mark in marks)
     if not passing:
         raise InputError("this is no test graph: no edge that can be reached leads to PASS", place)
-    marks = sorted(passing + straying)
-    lts = Lts(
-        marked.offsets - np.searchsorted(marks, marked.offsets),
-        np.delete(marked.label_ids, marks),
-        np.delete(marked.targets, marks),
-        marked.labels[:-2],
-    )
-    return TestGraph(lts, inputs, int(sources[passing[0]]), int(sources[straying[0]]) if straying else None)
+    real = marked.label_ids < len(numbers)
+    lts = Lts(offsets_of(real)[marked.offsets], marked.label_ids[real], marked.targets[real], list(numbers))
+    inputs = frozenset(message for message, is_input in directions.items() if is_input)
+    return TestGraph(lts, inputs, passing[0], straying[0] if straying else None)
+
+
+def _require_determinism(sources: Ids, message_ids: Ids, messages: list[str], place: Span) -> None:
+    choices = np.sort(sources.astype(np.int64) * len(messages) + message_ids)
+    if len(repeated := choices[1:][choices[1:] == choices[:-1]]):
+        message = messages[repeated[0] % len(messages)]
+        raise InputError(f"a test graph is deterministic, but a state here has two edges `{message}`", place)

@@ -7,7 +7,7 @@ from rpoo._limits import Limits
 from rpoo.ioco.graph import TestGraph
 from rpoo.ioco.product import ACCEPTING, OPEN, REFUSING, Product, multiply
 from rpoo.ioco.pruning import prune
-from rpoo.ioco.purposes.reading import Purpose
+from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.purposes.table import tabulate
 from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.specification import Specification
@@ -41,4 +41,4 @@ def _product(specification: Specification, purpose: Purpose, limits: Limits, thr
     """A function of its own, so that the state space is freed before the sets are built."""
     space = specification.explore(limits=limits, threads=threads)
     view = specification.view(space, limits=limits)
-    return multiply(view, quiescent_states(view, limits), tabulate(purpose, space), limits)
+    return multiply(view, quiescent_states(view, limits), tabulate(purpose, space, limits=limits), limits)

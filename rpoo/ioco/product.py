@@ -13,7 +13,7 @@ from rpoo._compiled import hot, inlined, interruptibly
 from rpoo._errors import InputError, LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Ids, Offsets, grown, hash_slots, scrambled
+from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
 from rpoo.ioco.graph import RESERVED_LABELS
 from rpoo.ioco.purposes.table import PurposeTable
 from rpoo.ioco.reachability import reach
@@ -25,6 +25,7 @@ HOPELESS, OPEN, ACCEPTING, REFUSING = range(4)
 
 _STAYS = -1
 _EDGES_PER_CALL = 2**21
+_MOST_DIRECT_SLOTS = 2**27
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,9 @@ class _Growing(NamedTuple):
     label_ids: Ids
     targets: Ids
     slots: Ids
-    """A hash table of the pairs: each state's number plus 1."""
+    """Each state's number plus 1, found by its pair."""
+    hashed: bool
+    """If not, every possible pair has a slot of its own."""
 
 
 def multiply(view: View, quiescent: Flags, purpose: PurposeTable | None, limits: Limits) -> Product:
@@ -131,29 +134,32 @@ def _factors(view: View, quiescent: Flags, purpose: PurposeTable) -> _Factors:
 
 
 def _build(factors: _Factors, limits: Limits) -> tuple[_Growing, int]:
-    start = np.array([[0, factors.settles[0, factors.state_class[0]]]], np.int32)
-    nothing = np.empty(0, np.int32)
-    built = _Growing(np.zeros(1, np.int64), np.zeros(1, np.int64), start, nothing, nothing.copy(), nothing)
+    possible = len(factors.quiescent) * len(factors.decided)
+    hashed = possible > _MOST_DIRECT_SLOTS or not limits.fits(16 * possible)
+    built = _Growing(
+        offsets=np.zeros(1, np.int64),
+        visible=np.zeros(1, np.int64),
+        pairs=np.array([[0, factors.settles[0, factors.state_class[0]]]], np.int32),
+        label_ids=np.empty(0, np.int32),
+        targets=np.empty(0, np.int32),
+        slots=np.zeros(0 if hashed else possible, np.int32),
+        hashed=hashed,
+    )
     widest = int(np.diff(factors.offsets).max()) + 1
-    expanded, states = 0, 1
+    indexed, expanded, states = 0, 0, 1
     while expanded < states:
         work = f"building the product with the purpose, at {states:,} states"
         progress(work)
-        indexed, room = states, max(states, len(factors.offsets) // 2) + widest
-        edge_room = max(int(built.offsets[expanded]), len(factors.targets) // 2) + widest
-        slots = built.slots
-        if 2 * room > len(slots):
-            indexed, slots = 0, hash_slots(room, limits, work)
-        built = _Growing(
-            grown(built.offsets, room + 1, limits, work),
-            grown(built.visible, room + 1, limits, work),
-            grown(built.pairs, room + 1, limits, work),
-            grown(built.label_ids, edge_room, limits, work),
-            grown(built.targets, edge_room, limits, work),
-            slots,
-        )
-        most = min(len(built.pairs) - 1, len(slots) // 2, limits.states + widest) - widest
+        room = max(states, len(factors.quiescent)) + widest
+        edge_room = max(int(built.offsets[expanded]), len(factors.targets)) + widest
+        if hashed and 2 * room > len(built.slots):
+            indexed, built = 0, built._replace(slots=hash_slots(room, limits, work))
+        grow([built.offsets, built.visible, built.pairs], room + 1, limits, work)
+        grow([built.label_ids, built.targets], edge_room, limits, work)
+        capacity = min(len(built.pairs) - 1, len(built.slots) // 2 if hashed else possible + widest)
+        most = min(capacity - widest, limits.states)
         expanded, states = interruptibly(_expand, factors, built, indexed, expanded, states, most, widest)
+        indexed = states
         if states > limits.states:
             raise LimitError(f"stopped at {limits.states_text}, while building the product with the purpose")
         limits.require(0, work)
@@ -166,7 +172,7 @@ def _expand(
 ) -> tuple[int, int]:
     """Expand states in order, until none is left, room runs out, or it is time to report."""
     for state in range(indexed, states):
-        built.slots[_slot(built, built.pairs[state, 0], built.pairs[state, 1])] = state + 1
+        built.slots[_slot(factors, built, built.pairs[state, 0], built.pairs[state, 1])] = state + 1
     edges = built.offsets[expanded]
     last_edge = min(edges + _EDGES_PER_CALL, len(built.targets) - widest)
     while expanded < states <= most and edges <= last_edge:
@@ -185,7 +191,7 @@ def _expand(
             if factors.step_class[step] != _STAYS:
                 moved = factors.moves[aim, factors.step_class[step]]
                 next_aim = factors.settles[moved, factors.state_class[target]]
-            slot = _slot(built, target, next_aim)
+            slot = _slot(factors, built, target, next_aim)
             if not built.slots[slot]:
                 built.pairs[states, 0], built.pairs[states, 1] = target, next_aim
                 states += 1
@@ -201,8 +207,10 @@ def _expand(
 
 
 @inlined
-def _slot(built: _Growing, state: int, aim: int) -> int:
-    """Where a pair is in the hash table, or would go."""
+def _slot(factors: _Factors, built: _Growing, state: int, aim: int) -> int:
+    """Where a pair is in `slots`, or would go."""
+    if not built.hashed:
+        return aim * len(factors.quiescent) + state
     mask = len(built.slots) - 1
     slot: int = scrambled((aim << 32) + state) & mask
     while built.slots[slot]:

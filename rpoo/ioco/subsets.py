@@ -19,7 +19,7 @@ from rpoo._compiled import hot, inlined, interruptibly
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Ids, Offsets, grown, hash_slots, scrambled
+from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
 from rpoo.ioco.product import ACCEPTING, OPEN, Product
 
 ACCEPTED = -1
@@ -124,17 +124,16 @@ def determinise(product: Product, limits: Limits) -> Subsets:
 
 
 def _empty_table(states: int) -> _Table:
-    ids = np.empty(1, np.int32)
     return _Table(
         counts=np.zeros(5, np.int64),
         marked=np.zeros(states, np.bool_),
-        pool=ids,
-        entries=np.empty((1, 4), np.int64),
-        slots=ids,
-        extents=np.empty((1, 2), np.int64),
+        pool=np.empty(0, np.int32),
+        entries=np.empty((0, 4), np.int64),
+        slots=np.empty(0, np.int32),
+        extents=np.empty((0, 2), np.int64),
         offsets=np.zeros(1, np.int64),
-        label_ids=ids,
-        targets=ids,
+        label_ids=np.empty(0, np.int32),
+        targets=np.empty(0, np.int32),
     )
 
 
@@ -147,14 +146,11 @@ def _with_room(table: _Table, labels: int, limits: Limits, work: str) -> _Table:
     if 2 * entries > len(table.slots):
         table = table._replace(slots=hash_slots(entries, limits, work))
         table.counts[_INDEXED] = 0
-    return table._replace(
-        pool=grown(table.pool, pooled + 2 * len(table.marked) + _FIRST_ROOM, limits, work),
-        entries=grown(table.entries, entries, limits, work),
-        extents=grown(table.extents, sets + _FIRST_ROOM, limits, work),
-        offsets=grown(table.offsets, sets + _FIRST_ROOM + 1, limits, work),
-        label_ids=grown(table.label_ids, edges, limits, work),
-        targets=grown(table.targets, edges, limits, work),
-    )
+    grow([table.pool], pooled + 2 * len(table.marked) + _FIRST_ROOM, limits, work)
+    grow([table.entries], entries, limits, work)
+    grow([table.extents, table.offsets], sets + _FIRST_ROOM + 1, limits, work)
+    grow([table.label_ids, table.targets], edges, limits, work)
+    return table
 
 
 @hot
