@@ -70,7 +70,7 @@ def simulate(
     if interactive:
         erase_progress()
         raise typer.Exit(Console(run, chance, save).converse())
-    deadlock = not objects_only and not run.moves()
+    deadlock = run.is_deadlocked()
     labels = list(map(str, run.labels))
     if save:
         write_scenario(save, labels, objects_only=objects_only)

@@ -20,45 +20,49 @@ from rpoo.simulator.firing import outcomes
 _REASONS = 4
 _NEAREST = 5
 _COMPARED_LENGTH = 300
-_STAGES = ("token", "emptiness", "message", "option", "guard", "link", "values", "turn")
+_STAGES = ("object", "token", "emptiness", "receiver", "message", "option", "guard", "link", "values", "turn")
 
 Shape = tuple[str, str, int]
 """What is fixed in the model's text of an action: its kind, its name and its number of arguments."""
 
 
 class _Failure(NamedTuple):
-    """Where one way parts from the wanted event. The greater `reach`, the further it came."""
+    """Where one way through the rules parts from the wanted event."""
 
-    reach: tuple[int, int, int, int]
+    depth: int
+    """The firing at which it does, counted from 1."""
     exact: bool
-    """Whether its transitions do nothing but what is wanted."""
-    culprit: tuple[Ref, str]
-    text: str
+    """Whether its transitions so far do nothing but what is wanted."""
+    text: str = ""
+    """Empty if this way was after another event. It still shows that the earlier firings can happen."""
+    culprit: str = ""
+    progress: tuple[int, ...] = ()
+    blocked: bool = False
 
 
 def net_reasons(
     model: Model, configurations: Sequence[Configuration], wanted: Label, possible: Iterable[Label]
 ) -> list[str]:
     """One reason for each transition that comes nearest to giving the event."""
-    starter = wanted.actions[0].actor
     failures = [
-        failure
+        _failure(configuration, outcome, wanted)
         for configuration in configurations
-        for outcome in outcomes(model, configuration, starter)
-        if (failure := _failure(model, configuration, outcome, wanted))
+        for outcome in outcomes(model, configuration, wanted.actions[0].actor)
     ]
-    exact = [failure for failure in failures if failure.exact]
-    depth = max((failure.reach[0] for failure in exact or failures), default=0)
-    if not exact or any(failure.reach[0] > depth for failure in failures):
+    if any(failure.exact and failure.blocked for failure in failures):
+        failures = [failure for failure in failures if failure.exact]
+    depth = max(failure.depth for failure in failures)
+    deepest = [failure for failure in failures if failure.depth == depth and failure.text]
+    if not any(failure.exact and failure.blocked for failure in deepest):
         actions = Counter(wanted.actions)
         for label in possible:
             if actions <= Counter(label.actions):
-                how = "in this order" if len(label.actions) == len(wanted.actions) else "as a whole"
-                return [f"it happens only {how}: `{label}`"]
-    furthest: dict[tuple[Ref, str], str] = {}
-    for failure in sorted(exact or failures, key=lambda failure: failure.reach, reverse=True):
-        if failure.reach[0] == depth:
-            furthest.setdefault(failure.culprit, failure.text)
+                if len(label.actions) == len(wanted.actions):
+                    return [f"its actions come in this order: `{label}`"]
+                return [f"it is only a part of `{label}`"]
+    furthest: dict[str, str] = {}
+    for failure in sorted(deepest, key=lambda failure: failure.progress, reverse=True):
+        furthest.setdefault(failure.culprit, failure.text)
     return list(furthest.values())[:_REASONS] or [_no_transition(model, wanted)]
 
 
@@ -74,40 +78,36 @@ def nearest(text: str, labels: Iterable[str]) -> list[str]:
     return sorted(likely, key=lambda label: -likeness(label, rough=False))[:_NEAREST]
 
 
-def _failure(
-    model: Model, configuration: Configuration, outcome: Event | Blocked, wanted: Label
-) -> _Failure | None:
-    """None if this way has nothing to say of the wanted event."""
+def _failure(configuration: Configuration, outcome: Event | Blocked, wanted: Label) -> _Failure:
     settled = outcome.label.actions if isinstance(outcome, Event) else outcome.actions
-    exact = True
+    exact, depth = True, 0
     for depth, (actor, transition) in enumerate(outcome.transitions, 1):
         own = [action for action in wanted.actions if action.actor is actor]
         asked = Counter(map(_shape, own))
         offered = _shapes(transition) - Counter(_call_taken_by(actor, settled))
-        if not asked <= offered:
-            return None
+        done = [action for action in settled if action.actor is actor]
+        strays = [action for action in done if _shape(action) in asked and action not in own]
+        if not asked <= offered or any(action.kind == "receive" for action in strays):
+            return _Failure(depth, exact)
         exact = exact and asked == offered
-        strays = [a for a in settled if a.actor is actor and _shape(a) in asked and a not in own]
-        if any(action.kind == "receive" for action in strays):
-            return None
-        stopped_here = isinstance(outcome, Blocked) and depth == len(outcome.transitions)
-        if isinstance(outcome, Blocked) and stopped_here and outcome.lack == "link":
-            strays += [action for action in own if outcome.subject not in (a.other.name for a in own)]
-        if strays:
-            reach = (depth, _STAGES.index("values"), 0, 0)
-            return _Failure(
-                reach, exact, (actor, transition.name), _other_values(actor, transition, own, settled)
-            )
-    if isinstance(outcome, Event) or not outcome.transitions:
-        return None
-    actor, transition = outcome.transitions[-1]
-    stage = _STAGES.index(outcome.lack) if outcome.lack in _STAGES else _STAGES.index("message")
-    where = (outcome.span.line, outcome.span.column) if outcome.span else (0, 0)
-    if outcome.lack == "receiver" and outcome.actor is not actor:
+        if strays or _lacks_unwanted_link(outcome, actor, own):
+            text = _other_values(actor, transition, own, done)
+            return _Failure(depth, exact, text, _firing(actor, transition), (_STAGES.index("values"),))
+    if isinstance(outcome, Event) or not depth:
+        return _Failure(depth + 1, exact)
+    if outcome.actor not in dict(outcome.transitions):
         text = f"class {outcome.actor.class_name} has no transition that takes the call `{outcome.subject}`"
-        return _Failure((len(outcome.transitions) + 1, 0, 0, 0), exact, (outcome.actor, ""), text)
-    text = f"{_firing(actor, transition)} {_lack(configuration, outcome)}{_at(outcome.span)}"
-    return _Failure((len(outcome.transitions), stage, *where), exact, (actor, transition.name), text)
+        return _Failure(depth + 1, exact, text, blocked=True)
+    culprit = _firing(outcome.actor, dict(outcome.transitions)[outcome.actor])
+    where = (outcome.span.line, outcome.span.column) if outcome.span else ()
+    text = f"{culprit} {_lack(configuration, outcome)}{_at(outcome.span)}"
+    return _Failure(depth, exact, text, culprit, (_STAGES.index(outcome.lack), *where), blocked=True)
+
+
+def _lacks_unwanted_link(outcome: Event | Blocked, actor: Ref, own: list[Action]) -> bool:
+    if isinstance(outcome, Event) or (outcome.actor, outcome.lack) != (actor, "link"):
+        return False
+    return bool(own) and all(action.other.name != outcome.subject for action in own)
 
 
 def _lack(configuration: Configuration, blocked: Blocked) -> str:
@@ -130,10 +130,10 @@ def _lack(configuration: Configuration, blocked: Blocked) -> str:
     }[blocked.lack]
 
 
-def _other_values(actor: Ref, transition: Transition, own: list[Action], settled: Sequence[Action]) -> str:
+def _other_values(actor: Ref, transition: Transition, own: list[Action], done: list[Action]) -> str:
     text = f"{_firing(actor, transition)} cannot do `{Label(tuple(own))}` now"
-    if instead := tuple(action for action in settled if action.actor is actor):
-        text += f": it gives others, such as `{Label(instead)}`"
+    if done:
+        text += f": it gives other values, as in `{Label(tuple(done))}`"
     guards = [condition.span for condition in transition.conditions if isinstance(condition, When)]
     if guards:
         return f"{text}; see its guard{_source(guards[0])}{_at(guards[0])}"

@@ -83,6 +83,10 @@ class Run:
         with self._tracing():
             return self._moves()
 
+    def is_deadlocked(self) -> bool:
+        with self._tracing():
+            return not self.objects_only and not self._possible_labels()
+
     def fire(self, text: str, span: Span | None = None) -> list[Move]:
         """Step on by a label, and keep all its results."""
         wanted = self._vocabulary.label(text, span)
@@ -137,9 +141,14 @@ class Run:
 
     def _moves(self) -> list[Move]:
         if self.objects_only:
-            receives = map(_receive, self.configurations[0].pending)
-            return [move for label in receives for move in self._made_up_moves(label, None)]
+            return [move for label in self._possible_labels() for move in self._made_up_moves(label, None)]
         return [move for starter in self._starters() for move in self._moves_of(starter)]
+
+    def _possible_labels(self) -> list[Label]:
+        if self.objects_only:
+            return list(map(_receive, self.configurations[0].pending))
+        starts = ((source, starter) for source in self.configurations for starter in source.objects)
+        return list(dict.fromkeys(event.label for start in starts for event in events_of(self.model, *start)))
 
     def _moves_labelled(self, label: Label) -> list[Move]:
         return self._moves_of(label.actions[0].actor, composed(str(label)))
@@ -170,7 +179,7 @@ class Run:
         for label in allowed:
             if moves := self._moves_labelled(label):
                 return moves
-        possible = [move.event.label for move in self._moves()]
+        possible = self._possible_labels()
         for label, sources in allowed.items():
             raise self._impossible(wanted, net_reasons(self.model, sources, label, possible), possible, span)
         raise self._impossible(wanted, [self._reason(refusals[0])], possible, span)

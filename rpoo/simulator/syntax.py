@@ -8,12 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from rpoo._errors import InputError, Span
+from rpoo.language.limits import MAX_DIGITS, MAX_NESTING
 from rpoo.language.values import show
 from rpoo.semantics.labels import ActionKind
 
 MAX_LABEL_LENGTH = 1_000_000
-MAX_NESTING = 120
-MAX_DIGITS = 4_000
 
 # A word takes in all that is not ASCII, because `\w` would leave out combining accents.
 _TOKEN = re.compile(
