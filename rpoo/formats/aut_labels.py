@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from rpoo._compiled import hot, inlined, interruptibly
+from rpoo._intrinsics import eight_bytes, prefetch
 from rpoo.formats.aut_syntax import LABEL_END, LABEL_START, Array, Block
 
 _MIXER = 0x2545F4914F6CDD1D
+_AHEAD = 6
 _LOW_HALF = 2**32 - 1
 # A stored label ends with a line break, and fills its last word with a byte that UTF-8 never uses.
 _FILLER = b"\xff"
@@ -70,7 +68,6 @@ def _with_room(array: Array, size: int) -> Array:
 def _number(
     data: Array, rows: Array, hashes: Array, slots: Array, starts: Array, words: Array, count: int, ids: Array
 ) -> int:
-    # Hashing has a loop of its own, so that the cache misses of successive look-ups overlap.
     for row in range(len(rows)):
         mixed, end = 0, rows[row, LABEL_END]
         for at in range(rows[row, LABEL_START], end + 1, 8):
@@ -80,6 +77,11 @@ def _number(
 
     mask = len(slots) - 1
     for row in range(len(rows)):
+        if row + 3 * _AHEAD < len(rows):
+            # With many labels, a look-up would wait for memory three times.
+            prefetch(slots, hashes[row + 3 * _AHEAD] >> 32 & mask)
+            prefetch(starts, _likely_number(slots, hashes[row + 2 * _AHEAD]))
+            prefetch(words, starts[_likely_number(slots, hashes[row + _AHEAD])])
         start, end = rows[row, LABEL_START], rows[row, LABEL_END]
         slot = hashes[row] >> 32 & mask
         while slots[slot]:
@@ -102,6 +104,12 @@ def _number(
     return count
 
 
+@inlined
+def _likely_number(slots: Array, hashed: int) -> int:
+    slot: int = slots[hashed >> 32 & (len(slots) - 1)]
+    return (slot & _LOW_HALF) - 1 if slot and slot & ~_LOW_HALF == hashed else 0
+
+
 @hot
 def _move_slots(old: Array, new: Array) -> None:
     mask = len(new) - 1
@@ -115,23 +123,8 @@ def _move_slots(old: Array, new: Array) -> None:
 
 @inlined
 def _stored_word(data: Array, at: int, end: int) -> int:
-    word: int = _eight_bytes(data, at)
+    word = eight_bytes(data, at)
     if end - at >= 8:
         return word
     bits = 8 * (end - at)
     return word & ((1 << bits) - 1) | _ENDING << bits
-
-
-def _typed_load(typing_context: Any, data: Any, at: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        word = context.get_value_type(types.int64)
-        return builder.load(
-            builder.bitcast(builder.gep(array.data, [arguments[1]]), word.as_pointer()), align=1
-        )
-
-    return types.int64(data, types.int64), generate
-
-
-# numba has no other way to load a word from any byte offset.
-_eight_bytes = intrinsic(_typed_load)

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from rpoo._compiled import hot, inlined
 from rpoo._errors import InputError, Span
 from rpoo._files import FilePath, writing
+from rpoo._intrinsics import prefetch
 from rpoo._report import progress
 from rpoo.statespace.lts import Lts
 
 Array = NDArray[Any]
 
 BUFFER_SIZE = 2**20
+_AHEAD = 8
+_BATCH = 2**12
 _LINE_WITHOUT_LABEL = len(f'({2**31}, "", {2**31})\n')
 _SPACE, _OPEN, _CLOSE, _COMMA, _QUOTE, _ZERO, _LINE_BREAK = b' (),"0\n'
 
@@ -38,13 +41,16 @@ def write_aut(lts: Lts, path: FilePath) -> None:
 
 def _joined(labels: Sequence[str], path: FilePath) -> tuple[Array, Array]:
     """The labels' bytes with a line break on either side of each, and where those are."""
-    joined = "\n".join(["", *labels, ""]).encode()
-    text = np.frombuffer(joined, np.uint8)
-    breaks = np.flatnonzero(text == _LINE_BREAK)
-    if len(breaks) != len(labels) + 1 or b"\r" in joined:
-        label = next(label for label in labels if "\n" in label or "\r" in label)
-        raise InputError(f"cannot write a label with a line break: {label!r}", Span(str(path)))
-    return text, breaks
+    text, breaks = bytearray(b"\n"), [np.zeros(1, np.int64)]
+    for first in range(0, len(labels), _BATCH):
+        batch = labels[first : first + _BATCH]
+        joined = "\n".join([*batch, ""]).encode()
+        breaks.append(len(text) + np.flatnonzero(np.frombuffer(joined, np.uint8) == _LINE_BREAK))
+        if len(breaks[-1]) != len(batch) or b"\r" in joined:
+            label = next(label for label in batch if "\n" in label or "\r" in label)
+            raise InputError(f"cannot write a label with a line break: {label!r}", Span(str(path)))
+        text += joined
+    return np.frombuffer(text, np.uint8), np.concatenate(breaks)
 
 
 @hot
@@ -62,6 +68,10 @@ def _fill(
     """Put lines in the buffer from `edge` on. Gives their size, and the state and edge to go on from."""
     at = 0
     while edge < len(targets) and at < enough:
+        if edge + 2 * _AHEAD < len(targets):
+            prefetch(breaks, label_ids[edge + 2 * _AHEAD])
+            prefetch(text, breaks[label_ids[edge + _AHEAD]])
+            prefetch(text, breaks[label_ids[edge + _AHEAD] + 1])
         while offsets[state + 1] <= edge:
             state += 1
         buffer[at] = _OPEN

@@ -68,9 +68,9 @@ class Expression:
         try:
             if not self._automaton.accepts(label):
                 return None
-            return (
-                search(self._program, label, longest=longest) if longest or self._program.references else ()
-            )
+            if longest or self._program.references:
+                return search(self._program, self._automaton, label, longest=longest)
+            return ()
         except TooHardError:
             raise InputError(
                 f"the expression `{_short(self.text)}` takes more than the limit of {MAX_STEPS:,} steps on "

@@ -5,7 +5,9 @@ Python's `re` is not used: it can take exponential time, and its groups are not 
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Iterator
+from itertools import compress
 
 from rpoo.formats.posix_syntax import Op, Program
 
@@ -22,8 +24,9 @@ class TooHardError(Exception):
 class _State(dict[str, "_State"]):
     """The instructions that may come next, with the state after each character tried so far."""
 
-    __slots__ = ("accepts", "places")
+    __slots__ = ("accepts", "goal", "places")
     places: frozenset[int]
+    goal: int  # the instruction that ends a match
     accepts: bool
 
 
@@ -32,25 +35,36 @@ class Automaton:
 
     def __init__(self, program: Program) -> None:
         self._code = program.code
-        self._steps = 0
-        self._forget()
-
-    def _forget(self) -> None:
-        self._states: dict[frozenset[int], _State] = {}
-        self._size = 0
-        self._start = self._state(self._follow([0], at_start=True), at_start=True)
+        self._states: dict[tuple[frozenset[int], int], _State] = {}
+        self._starts: dict[tuple[int, int], _State] = {}
+        self._size = self._steps = 0
 
     def accepts(self, label: str) -> bool:
         if self._size > _CACHE_SIZE:
-            self._forget()
+            self._states, self._starts, self._size = {}, {}, 0
         self._steps = 0
-        state = self._start
+        state = self._start(0, len(self._code) - 1)
         for character in label:
             try:
                 state = state[character]
             except KeyError:
                 state = self._learn(state, character)
         return state.accepts
+
+    def prefixes(self, place: int, goal: int, text: str) -> Iterator[bool]:
+        """Whether each prefix of a text leads from one instruction to another, until none can."""
+        state = self._start(place, goal)
+        yield state.accepts
+        for character in text:
+            state = state[character] if character in state else self._learn(state, character)
+            if not state.places:
+                return
+            yield state.accepts
+
+    def _start(self, place: int, goal: int) -> _State:
+        if (place, goal) not in self._starts:
+            self._starts[place, goal] = self._state(self._follow([place], goal, True), goal, True)
+        return self._starts[place, goal]
 
     def _learn(self, state: _State, character: str) -> _State:
         moved = []
@@ -60,24 +74,23 @@ class Automaton:
                 moved.append(place + 1)
             elif op is Op.AGAIN:
                 moved.append(place)
-        places = self._follow(moved)
-        if places not in self._states:
-            self._states[places] = self._state(places)
-        self._steps += len(state.places) + len(places)
-        if self._steps > MAX_STEPS:
-            raise TooHardError
+        key = self._follow(moved, state.goal), state.goal
+        if key not in self._states:
+            self._states[key] = self._state(*key)
         self._size += 1
-        state[character] = self._states[places]
+        state[character] = self._states[key]
         return state[character]
 
-    def _state(self, places: frozenset[int], at_start: bool = False) -> _State:
+    def _state(self, places: frozenset[int], goal: int, at_start: bool = False) -> _State:
         state = _State()
-        state.places = places
-        state.accepts = len(self._code) - 1 in self._follow(places, at_start, at_end=True)
+        state.places, state.goal = places, goal
+        state.accepts = goal in self._follow(places, goal, at_start, at_end=True)
         self._size += len(places)
         return state
 
-    def _follow(self, places: Iterable[int], at_start: bool = False, at_end: bool = False) -> frozenset[int]:
+    def _follow(
+        self, places: Iterable[int], goal: int, at_start: bool = False, at_end: bool = False
+    ) -> frozenset[int]:
         """All that these instructions lead to without a character."""
         reached, pending = set(), list(places)
         while pending:
@@ -90,12 +103,15 @@ class Automaton:
             if op is Op.AT_START or op is Op.AT_END:
                 if at_start if op is Op.AT_START else at_end:
                     pending.append(place + 1)
-            elif op not in (Op.TAKE, Op.JUMP, Op.MATCH):
+            elif place != goal and op is not Op.TAKE and op is not Op.JUMP:
                 pending.append(place + 1)
+        self._steps += len(reached)
+        if self._steps > MAX_STEPS:
+            raise TooHardError
         return frozenset(reached)
 
 
-def search(program: Program, label: str, *, longest: bool) -> Groups | None:
+def search(program: Program, automaton: Automaton, label: str, *, longest: bool) -> Groups | None:
     """Where groups 1 to 9 lie in a match, by backtracking that tries no fork twice in one situation.
 
     With `longest` the match is POSIX's: from left to right, each part takes the most that it can.
@@ -108,6 +124,18 @@ def search(program: Program, label: str, *, longest: bool) -> Groups | None:
     pending: list[tuple[int, int, bool, tuple[int, ...], Groups]] = [(0, 0, False, (len(label),), unset)]
     tried = set()
     steps = 0
+
+    def possible_ends(place: int, goal: int, start: int, limit: int) -> list[int]:
+        nonlocal steps
+        prefixes = list(automaton.prefixes(place, goal, label[start:limit]))
+        if (steps := steps + 1 + len(prefixes) // 8) > MAX_STEPS:
+            raise TooHardError
+        return list(compress(range(start, limit + 1), prefixes))
+
+    @functools.cache
+    def may_finish(place: int, at: int) -> bool:
+        return len(label) in possible_ends(place, len(code) - 1, at, len(label))[-1:]
+
     while pending:
         place, at, marked, ends, groups = pending.pop()
         while True:
@@ -126,9 +154,11 @@ def search(program: Program, label: str, *, longest: bool) -> Groups | None:
                     break
                 tried.add(situation)
                 if op is Op.LONGEST:
-                    pending += [
-                        (place + 1, at, marked, (*ends, end), groups) for end in range(at, ends[-1] + 1)
-                    ]
+                    # Promise each end that the automaton cannot rule out. The furthest is tried first.
+                    done = place + argument
+                    for end in possible_ends(place, done, at, ends[-1]):
+                        if may_finish(done, end):
+                            pending.append((place + 1, at, marked, (*ends, end), groups))
                     break
                 pending.append((place + argument, at, marked, ends, groups))
             elif op is Op.DONE and longest:

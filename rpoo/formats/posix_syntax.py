@@ -27,7 +27,7 @@ class Op(Enum):
     AGAIN = auto()  # the text that a group took
     MARK = auto()
     MOVED = auto()  # a character was taken since the last MARK
-    LONGEST = auto()  # what comes before the matching DONE takes as much as it can
+    LONGEST = auto()  # the code up to a DONE, this far ahead, takes as much as it can
     DONE = auto()
     MATCH = auto()
 
@@ -247,7 +247,7 @@ class _Translator:
 
 
 def _longest(code: Code) -> Code:
-    return [(Op.LONGEST, None), *code, (Op.DONE, None)]
+    return [(Op.LONGEST, len(code) + 1), *code, (Op.DONE, None)]
 
 
 def _up_to(piece: Code, turns: int | None) -> Code:

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rpoo._compiled import hot, interruptibly
+from rpoo._intrinsics import prefetch
 from rpoo.statespace.lts import Lts
 
 Array = NDArray[Any]
 
+_AHEAD = 4
 _MIXER = 0x2545F4914F6CDD1D
 
 
@@ -92,6 +94,12 @@ def _search(
     """Copy the steps of each state that is reached, and give the number of those states."""
     done, reached, kept = 0, 1, 0
     while done < reached:
+        if done + 3 * _AHEAD < reached:
+            prefetch(rows, queue[done + 3 * _AHEAD])
+            prefetch(steps, rows[queue[done + 2 * _AHEAD]])
+            soon = queue[done + _AHEAD]
+            for edge in range(rows[soon], rows[soon + 1]):
+                prefetch(numbers, steps[edge] & 0xFFFFFFFF)
         first, end = rows[queue[done]], rows[queue[done] + 1]
         size = 1  # of the hash table of this state's steps
         while size < 2 * (end - first):
