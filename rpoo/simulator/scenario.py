@@ -12,6 +12,7 @@ from typing import NamedTuple
 from rpoo._errors import InputError, Span
 from rpoo._files import FilePath, read_text, write_text
 from rpoo.semantics.labels import Label
+from rpoo.simulator.syntax import MAX_LABEL_LENGTH
 
 MAX_SCENARIO_BYTES = 128 * 2**20
 MAX_SCENARIO_EVENTS = 1_000_000
@@ -41,7 +42,7 @@ def load_scenario(path: FilePath) -> Scenario:
         if text.startswith("//"):
             objects_only = objects_only or (not lines and bool(_MARK.fullmatch(text)))
         elif text:
-            span = Span(file, number, source_line=line.rstrip())
+            span = Span(file, number, source_line=line[:MAX_LABEL_LENGTH].rstrip())
             if len(lines) == MAX_SCENARIO_EVENTS:
                 raise InputError(f"this scenario has more than the limit of {len(lines):,} events", span)
             lines.append(ScenarioLine(text, span))
