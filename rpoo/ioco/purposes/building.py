@@ -214,7 +214,9 @@ class _PartBuilder:
             return Fact("life", owner)
         if node.data == "link":
             return Fact("links", owner, None, self.objects(*rest))
-        place, arguments = rest
+        sign, place, arguments = rest
+        if sign != ".":
+            raise InputError("a place is written `object.place`", self.source.span(sign))
         terms = self._items(arguments)
         needs_type = bool(terms.items)
         self.vocabulary.check_place(owner, str(place), self.source.span(place), needs_type=needs_type)

@@ -19,6 +19,8 @@ MAX_SIZE = 10_000_000
 
 _ESCAPED = re.compile(r"\\(.)")
 _OPERATORS = re.compile(r"\\\{[\d,]*\\\}|\\[()]|\[\[:\w+:\]\]|\[\^\]?[^\]]*\]|(?<!\\)\.?\*|^\^|\$$")
+_PART = re.compile(r"\\\{.*?\\\}|\[\^?\]?(?:\[([:.=]).+?\1\]|[^\]])*\]|\\?.", re.DOTALL)
+_PLAIN = re.compile(r"[^\\.*^$]|\\[\\.*^$[]")
 
 
 class Expressions:
@@ -27,7 +29,7 @@ class Expressions:
     def __init__(self, texts: Iterable[tuple[str, Span | None]]) -> None:
         self._size = 0
         self._by_equal_label: dict[str, list[str]] = {}
-        self._with_operators: dict[str, Expression] = {}
+        self._by_fixed_text: dict[str, list[Expression]] = {}
         self._problems: dict[str, str] = {}
         self._by_action: dict[Action, frozenset[str]] = {}
         first_spans: dict[str, Span | None] = {}
@@ -64,7 +66,7 @@ class Expressions:
                 f"this purpose's expressions pass the limit of {MAX_SIZE:,} operators in all", span
             )
         if expression.literal is None:
-            self._with_operators[text] = expression
+            self._by_fixed_text.setdefault(_fixed_text(composed(text)), []).append(expression)
         else:
             self._by_equal_label.setdefault(expression.literal, []).append(text)
 
@@ -78,5 +80,27 @@ class Expressions:
 
     def _matching_text(self, label: str) -> frozenset[str]:
         label = composed(label)
-        found = [text for text, expression in self._with_operators.items() if expression.matches(label)]
+        found = [
+            expression.text
+            for fixed, expressions in self._by_fixed_text.items()
+            if fixed in label
+            for expression in expressions
+            if expression.matches(label)
+        ]
         return frozenset(found + self._by_equal_label.get(label, []))
+
+
+def _fixed_text(expression: str) -> str:
+    """A text that is in every label that a valid expression matches. Most labels fail this quick test."""
+    stretches: list[list[str]] = [[]]
+    depth = 0
+    for found in _PART.finditer(expression):
+        part = found[0]
+        depth += (part == r"\(") - (part == r"\)")
+        if not depth and _PLAIN.fullmatch(part):
+            stretches[-1].append(part[-1])
+            continue
+        if part.startswith(("*", r"\{")):
+            del stretches[-1][-1:]
+        stretches.append([])
+    return "".join(max(stretches, key=len))

@@ -98,13 +98,12 @@ class ActionPattern:
     as_spelt: bool = False
     """If not, a send also matches a call."""
 
-    def matches(self, action: Action) -> bool:
+    def matches_but_for_arguments(self, action: Action) -> bool:
         return (
             (self.kind in (None, action.kind) or (action.kind == "call" and self.takes_either_sign))
             and self.name in (None, action.name)
             and self.actor.matches(action.actor)
             and self.other.matches(action.other)
-            and self.arguments.matches(action.arguments)
         )
 
     @property

@@ -98,7 +98,8 @@ class StepSequence(Purpose):
         for event in self._events:
             for pattern in event.patterns if isinstance(event, Actions) else ():
                 self._by_name.setdefault(pattern.name, {})[pattern.test] = pattern
-        self._by_action: dict[Action, frozenset[str]] = {}
+        self._by_head: dict[tuple[object, ...], list[ActionPattern]] = {}
+        """The patterns that an action may match, by all of it but its arguments."""
 
     def read(self, event: Event) -> Reading:
         actions = () if isinstance(event, str) else event.actions
@@ -157,12 +158,13 @@ class StepSequence(Purpose):
         return Doubt(f"`{event}` matches no event", event.span, sought)
 
     def _tests_passed_by(self, action: Action) -> frozenset[str]:
-        if action not in self._by_action:
-            candidates = (self._by_name.get(name, {}) for name in (action.name, None))
-            self._by_action[action] = frozenset(
-                test for named in candidates for test, pattern in named.items() if pattern.matches(action)
+        head = action[:-1]
+        if head not in self._by_head:
+            named = (
+                pattern for name in (action.name, None) for pattern in self._by_name.get(name, {}).values()
             )
-        return self._by_action[action]
+            self._by_head[head] = [pattern for pattern in named if pattern.matches_but_for_arguments(action)]
+        return frozenset(p.test for p in self._by_head[head] if p.arguments.matches(action.arguments))
 
 
 def _first_end(events: Iterable[EventPattern], reading: Reading, start: int) -> int | None:

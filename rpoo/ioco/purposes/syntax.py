@@ -30,8 +30,8 @@ _EXPECTED = {
     "`->`": {"_ARROW"},
     "`,` or a closing bracket": {"COMMA"},
     "a closing bracket": {"RPAR", "RSQB"},
-    "`.` and a place": {"DOT"},
     "the end of the line": {"_NL", "$END"},
+    "`.` and a name": {"SIGN"},
 }
 
 
