@@ -36,7 +36,8 @@ def write_aut(lts: Lts, path: FilePath) -> None:
                 buffer, BUFFER_SIZE, state, edge, lts.offsets, lts.label_ids, lts.targets, text, breaks
             )
             file.write(buffer.data[:size])
-            progress(f"writing {path}: {edge:,} of {lts.transitions:,} transitions")
+            if edge < lts.transitions:
+                progress(f"writing {path}: {edge:,} of {lts.transitions:,} transitions")
 
 
 def _joined(labels: Sequence[str], path: FilePath) -> tuple[Array, Array]:

@@ -252,8 +252,9 @@ def test_a_failed_write_leaves_the_older_file(write, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(aut_writer, "progress", interrupt)
+    monkeypatch.setattr(aut_writer, "BUFFER_SIZE", 1)
     with pytest.raises(KeyboardInterrupt):
-        write_aut(chain(["a"]), path)
+        write_aut(chain(["a", "b"]), path)
     assert (path.read_text(), list(path.parent.iterdir())) == (CLEAN, [path])
 
 
