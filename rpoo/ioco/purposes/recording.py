@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rpoo._errors import InputError, ModelError, Span, did_you_mean
+from rpoo._errors import InputError, did_you_mean
 from rpoo._files import FilePath
 from rpoo._report import warn
 from rpoo.ioco.purposes.building import MAX_AVOIDED, parse_events, parse_objects
 from rpoo.ioco.purposes.patterns import ANY_ARGUMENTS, SIGNS, ActionPattern, Equal, Items
+from rpoo.ioco.purposes.replaying import receive_of, replayed
 from rpoo.ioco.purposes.sequence import MAX_STEPS, Actions, EventPattern, Step, StepSequence
 from rpoo.ioco.purposes.syntax import Source
 from rpoo.ioco.purposes.vocabulary import Vocabulary
 from rpoo.language.model import Model, Send
 from rpoo.semantics.labels import Action, Label
-from rpoo.simulator.replay import replay_scenario
-from rpoo.simulator.scenario import is_objects_only
 
 
 class Recording(StepSequence):
@@ -44,19 +43,11 @@ def purpose_from_scenario(
     avoid: Sequence[str] = (),
 ) -> Recording:
     """As `purpose_from_events`. A scenario that only the object level allows is taken so, with a warning."""
-    objects_only = objects_only or is_objects_only(path)
-    try:
-        labels = replay_scenario(model, path, objects_only=objects_only)
-    except InputError as error:
-        if objects_only or isinstance(error, ModelError):
-            raise
-        labels, objects_only = _replay_on_objects(model, path, error), True
-    if not labels:
-        raise InputError("this scenario has no event", Span(str(path)))
+    run = replayed(model, path, objects_only=objects_only)
     return purpose_from_events(
         model,
-        labels,
-        objects_only=objects_only,
+        run.labels,
+        objects_only=run.objects_only,
         objects=objects,
         messages=messages,
         open_arguments=open_arguments,
@@ -104,26 +95,6 @@ def purpose_from_events(
     return purpose
 
 
-def _replay_on_objects(model: Model, path: FilePath, full_error: InputError) -> list[Label]:
-    reason = full_error.diagnostics[0]
-    try:
-        labels = replay_scenario(model, path, objects_only=True)
-    except InputError as error:
-        # The way of playing it that got further is likely the one that was meant.
-        raise max(full_error, error, key=_line_of) from None
-    warn(
-        "taking this as an objects-only scenario (--objects-only says so), because on the nets: "
-        + reason.message,
-        reason.span,
-    )
-    return labels
-
-
-def _line_of(error: InputError) -> int:
-    span = error.diagnostics[0].span
-    return span.line if span else 0
-
-
 def _several(texts: Sequence[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
@@ -165,7 +136,7 @@ def _as_any_net_may_show(model: Model, steps: list[list[Action]]) -> list[list[A
         for action in step:
             if action.kind in ("send", "call"):
                 if action.kind == "send" and _may_be_synchronous(model, action):
-                    hidden[action._replace(kind="receive", actor=action.other, other=action.actor)] += 1
+                    hidden[receive_of(action)] += 1
                 shown[-1].append(action._replace(kind="send"))
             elif hidden[action]:
                 hidden[action] -= 1
