@@ -103,4 +103,4 @@ def _fixed_text(expression: str) -> str:
         if part.startswith(("*", r"\{")):
             del stretches[-1][-1:]
         stretches.append([])
-    return "".join(max(stretches, key=len))
+    return max(map("".join, stretches), key=len)

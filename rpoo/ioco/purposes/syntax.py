@@ -101,7 +101,7 @@ class Source:
             keywords = ["later", "reach", "from", "avoid", "exactly"]
             if fed[-1] in _KEYWORDS.values() and fed[-1] not in keywords:
                 return InputError("a condition needs `reach` or `from` before it", self.span(fed[-1]))
-            if hint := did_you_mean(fed[-1], keywords):
+            if fed[-1] not in keywords and (hint := did_you_mean(fed[-1], keywords)):
                 return InputError(f"`{fed[-1]}` is no keyword{hint}", self.span(fed[-1]))
         hint = did_you_mean(word, [_KEYWORDS[name] for name in accepted if name in _KEYWORDS])
         shown = f"`{word[:40]}`" if word.isprintable() else f"the character U+{ord(word[0]):04X}"
@@ -109,7 +109,9 @@ class Source:
 
 
 def _expectation(accepted: Collection[str]) -> str:
-    return next((text for text, names in _EXPECTED.items() if not names.isdisjoint(accepted)), "more")
+    return next(
+        (text for text, names in _EXPECTED.items() if not names.isdisjoint(accepted)), "something else"
+    )
 
 
 @functools.cache

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from rpoo.statespace.explorer import StateSpace
 
 MAX_WARNINGS = 20
+_BYTES_PER_STATE = 24
+_BYTES_PER_CLASS = 2000
 _EDGES_AT_ONCE = 2**20
 _DEFAULT_LIMITS = Limits()
 _WORK = "matching the purpose"
@@ -49,7 +51,7 @@ def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = _DEF
     events: Sequence[Event] = space.labels if isinstance(space, Lts) else space.events
     readings = [purpose.read(event) for event in events]
     label_class, moves = _moves(purpose, readings, limits)
-    state_class, holdings = _state_classes(purpose.facts, space, lts.states)
+    state_class, holdings = _state_classes(purpose.facts, space, lts.states, limits)
     limits.require(4 * purpose.states * len(holdings), _WORK)
     settles = np.empty((purpose.states, len(holdings)), np.int32)
     for column, holding in enumerate(holdings):
@@ -84,7 +86,7 @@ def _moves(
 
 
 def _state_classes(
-    facts: Sequence[Fact], space: StateSpace | Lts, states: int
+    facts: Sequence[Fact], space: StateSpace | Lts, states: int, limits: Limits
 ) -> tuple[NDArray[np.int32], list[frozenset[Fact]]]:
     """Each state's class, and the facts that hold in each class."""
     classes = np.zeros(states, np.int32)
@@ -92,6 +94,7 @@ def _state_classes(
     if isinstance(space, Lts):
         return classes, holdings
     for fact in facts:
+        limits.require(_BYTES_PER_STATE * states + _BYTES_PER_CLASS * len(holdings), _WORK)
         halves = 2 * classes + _states_with(space, fact)
         occurs = np.zeros(2 * len(holdings), np.bool_)
         occurs[halves] = True
