@@ -3,49 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from rpoo._errors import ModelError
 from rpoo.language import operations as op
 from rpoo.language import syntax as s
+from rpoo.language.definitions import Definitions, Evaluate, Objects, Unavailable
 from rpoo.language.limits import MAX_STEPS, MAX_VALUE_SIZE
 from rpoo.language.model import Scope
-from rpoo.language.operations import Work, wrong
-from rpoo.language.source import Extent
-from rpoo.language.values import FALSE, TRUE, List, Ref, Value
+from rpoo.language.operations import wrong
+from rpoo.language.values import FALSE, TRUE, List, Value
 
-Evaluate = Callable[[Scope], Value]
 Result = TypeVar("Result")
 
 _STEPS_PER_CALL = 10
-
-
-class Unavailable(Exception):
-    """An evaluation needs a constant, a function or an object whose own fault has been reported."""
-
-
-class Function(NamedTuple):
-    parameters: tuple[str, ...]
-    body: Evaluate
-    steps: int
-
-
-@dataclass
-class Definitions:
-    constants: dict[str, Value] = field(default_factory=dict)
-    functions: dict[str, Function | None] = field(default_factory=dict)
-    """None for a faulty one."""
-    work: Work = field(default_factory=Work)
-
-
-class Objects(Protocol):
-    """The objects that the expressions of `system` can name."""
-
-    singles: set[str]
-    families: set[str]
-
-    def find(self, name: str, index: Value | None, at: Extent) -> Ref: ...
 
 
 class Builder:
@@ -168,9 +139,7 @@ class Builder:
 
         def write_out(scope: Scope) -> Value:
             found = numbers(scope)
-            if found and max(map(abs, (found[0], found[-1]))) >> 63:  # type: ignore[arg-type,operator]
-                work.measure(found, node.at)
-            work.spend(len(found), node.at)
+            work.measure(found, node.at)
             return List(tuple(found))
 
         return write_out

@@ -9,13 +9,14 @@ from rpoo._errors import InputError, ModelError
 from rpoo._files import FilePath
 from rpoo.language import syntax as s
 from rpoo.language.checker import Definition, check_program
-from rpoo.language.expressions import Builder, Definitions, Function, Unavailable
+from rpoo.language.definitions import Definitions, Function, Unavailable
+from rpoo.language.expressions import Builder
 from rpoo.language.model import Model, Place, SystemObject
 from rpoo.language.nets import NetBuilder, Signature, build_place
 from rpoo.language.problems import Problems
 from rpoo.language.program import Program, read_program
-from rpoo.language.system import SystemBuilder, report_failure
 from rpoo.language.suspicions import warn_of_messages, warn_of_pending_inputs
+from rpoo.language.system import SystemBuilder, report_failure
 from rpoo.language.values import List, Member
 
 

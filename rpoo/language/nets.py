@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from rpoo._errors import ModelError
 from rpoo.language import model as m
 from rpoo.language import syntax as s
-from rpoo.language.expressions import Builder, Definitions
+from rpoo.language.definitions import Definitions
+from rpoo.language.expressions import Builder
 from rpoo.language.matching import ANYTHING, build_pattern, build_type, describe_type, exactly, tuple_pattern
 from rpoo.language.operations import quoted, wrong
 from rpoo.language.source import Extent, counted
@@ -71,11 +72,14 @@ def _count(node: s.Expr, what: str, builder: Builder) -> Callable[[m.Scope], int
 def build_place(place: s.Place, signature: Signature, definitions: Definitions) -> m.Place:
     name, builder = place.name.text, Builder(definitions, [*signature.names, "self"])
     if place.type is None:
-        counts = [_count(marking.value, "a number of tokens", builder) for marking in place.markings]
+        count = (
+            _count(place.markings[0].value, "a number of tokens", builder) if place.markings else lambda _: 0
+        )
 
         def black_tokens(scope: m.Scope) -> Mapping[Value, int]:
             definitions.work.spend(1 + builder.nodes, place.name.at)
-            return {BLACK: number for count in counts if (number := count(scope))}
+            number = count(scope)
+            return {BLACK: number} if number else {}
 
         return m.Place(name, False, builder.metered(black_tokens), place.name.at.span)
     check = _type_check(place.type, f"place `{name}`", builder)

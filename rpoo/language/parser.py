@@ -16,7 +16,7 @@ from rpoo.language.limits import MAX_NESTING
 from rpoo.language.problems import Problems
 from rpoo.language.source import Extent, Source
 from rpoo.language.syntax_errors import explain
-from rpoo.language.tokens import Word, cut_into_words, word
+from rpoo.language.tokens import TOO_DEEP, cut_into_words, word
 from rpoo.language.tree_builder import TreeBuilder
 
 _DECLARATIONS = {"IMPORT", "CONST", "ENUM", "FUN", "ENVIRONMENT", "CLASS", "SYSTEM"}
@@ -24,7 +24,6 @@ _MEMBERS = {"PLACE", "LAZY", "TRANSITION"}
 _FOLLOWERS = {"IMPORT": "STRING", "SYSTEM": "LBRACE", "ENVIRONMENT": "CLASS", "LAZY": "TRANSITION"}
 _BRACES = {"LBRACE": 1, "RBRACE": -1}
 _BRACKETS = {**_BRACES, "LPAR": 1, "RPAR": -1, "LSQB": 1, "RSQB": -1}
-_TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 
 
 def parse_model(source: Source, problems: Problems) -> list[s.Located]:
@@ -81,7 +80,7 @@ class _Parser:
         return found
 
     def parse(self, rule: str, piece: range, *, add_brace: bool = False) -> Any:
-        parser = _grammar().parse_interactive("", start=rule)
+        parser: Any = _grammar().parse_interactive("", start=rule)  # Lark leaves its methods untyped.
         depth, position = 0, piece.start
         try:
             for position in piece:
@@ -89,14 +88,16 @@ class _Parser:
                 parser.feed_token(current)
                 depth += _BRACKETS.get(current.type, 0)
                 if depth > MAX_NESTING:
-                    raise _Refusal(_TOO_DEEP, current.at)
+                    raise _Refusal(TOO_DEEP, current.at)
             position = piece.stop
             if add_brace:
                 parser.feed_token(word("RBRACE", "}", self.words[position - 1].at))
             result = parser.feed_eof()
         except UnexpectedToken:
-            expected = {self._spellings.get(name, name) for name in parser.accepts() - {"$END"}}
-            raise self._refusal(expected | (_ends_member(rule, parser.accepts())), position) from None
+            expected = {self._spellings.get(name, name) for name in parser.accepts()}
+            if rule == "member" and "$END" in expected:
+                expected |= {"place", "transition", "lazy", "}"}
+            raise self._refusal(expected - {"$END"}, position) from None
         _refuse_deep_trees(result if rule == "model" else [result])
         return result
 
@@ -114,7 +115,7 @@ class _Parser:
             try:
                 members.append(self.parse("member", body))
             except _Refusal as refusal:
-                if refusal.at.start > reported:
+                if self.words[body.start].at.start >= reported and refusal.at.start > reported:
                     self._problems.error(refusal.message, refusal.at)
                 self._skip(body)
         try:
@@ -143,8 +144,10 @@ class _Parser:
 
     def _starts_declaration(self, position: int, braces: int) -> bool:
         current = self.words[position]
-        if braces == 0 and self.words[position - 1].type == "RBRACE" and current.type == "NAME":
-            return True  # Perhaps a misspelt keyword.
+        if current.type == "NAME" and self.words[position - 1].type == "RBRACE":
+            # Perhaps a misspelt keyword. A missing brace may have spoilt the count.
+            follower = self.words[min(position + 1, len(self.words) - 1)]
+            return braces == 0 or (current.at.span.column == 1 and follower.type in ("NAME", "LBRACE"))
         return current.type in _DECLARATIONS and self._is_meant_as_keyword(position)
 
     def _starts_member(self, position: int, braces: int) -> bool:
@@ -172,17 +175,12 @@ class _Parser:
         return range(piece.start, stop)
 
 
-def _ends_member(rule: str, accepted: set[str]) -> set[str]:
-    """What could have come next in a class, where a member on its own could have ended."""
-    return {"place", "transition", "lazy", "}"} if rule == "member" and "$END" in accepted else set()
-
-
 def _refuse_deep_trees(roots: list[s.Located]) -> None:
     due = [(root, 0) for root in roots]
     while due:
         node, depth = due.pop()
         if depth > MAX_NESTING:
-            raise _Refusal(_TOO_DEEP, node.at)
+            raise _Refusal(TOO_DEEP, node.at)
         if not isinstance(node, s.Name | s.Literal | s.Operator):
             depth += isinstance(node, s.Expr | s.For)
             due.extend((child, depth) for child in node.children())

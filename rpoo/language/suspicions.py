@@ -22,16 +22,18 @@ def warn_of_messages(
     program: Program, findings: Findings, constants: Mapping[str, Value], problems: Problems
 ) -> None:
     review = _Review(program, findings, constants, problems)
-    for node, receiver in findings.receivers.items():
-        review.unreceived(node, receiver.name if receiver.kind == "object" else "")
+    for node in findings.receivers:
+        if isinstance(node, s.Pending) and node not in problems.faulty:
+            review.unreceived(node)
     for cls in program.classes.values():
         for transition in cls.all(s.Transition):
-            if cls.environment:
-                for create in transition.all(s.Create):
-                    review.unprompted(create)
-            else:
-                for send in transition.all(s.Send):
-                    review.blockable(send, transition)
+            for part in () if transition in problems.faulty else transition.parts():
+                if isinstance(part, s.Send):
+                    review.unreceived(part)
+                    if not cls.environment:
+                        review.blockable(part, transition)
+                elif isinstance(part, s.Create) and cls.environment:
+                    review.unprompted(part)
 
 
 def warn_of_pending_inputs(program: Program, pending: Iterable[SystemMessage], problems: Problems) -> None:
@@ -43,8 +45,8 @@ def warn_of_pending_inputs(program: Program, pending: Iterable[SystemMessage], p
     }
     for span, name in inputs.items():
         problems.warn(
-            f"this `pending` makes the system act unprompted: the tester never sends `{name}`, so {_UNSOUND}; "
-            "send it from a transition of the environment",
+            f"this `pending` makes the system act unprompted: the tester never sends `{name}`, "
+            f"so {_UNSOUND}; send it from a transition of the environment",
             span,
         )
 
@@ -70,7 +72,8 @@ class _Review:
                 elif isinstance(part, s.Send) and part.synchronous:
                     self._calls.add((name, part.message.text, len(part.arguments)))
 
-    def unreceived(self, node: s.Send | s.Pending, class_name: str) -> None:
+    def unreceived(self, node: s.Send | s.Pending) -> None:
+        class_name = self._findings.receivers[node].name
         name, arity, receives = node.message.text, len(node.arguments), self._receives[class_name]
         if arity in receives.get(name, ()):
             return
@@ -96,7 +99,8 @@ class _Review:
         ):
             self._problems.warn(
                 f"this `new` makes the system act unprompted: only sends reach the system, yet a new {name} "
-                f"can fire `{starter.name.text}` without one, so {_UNSOUND}; send a message that asks for the object",
+                f"can fire `{starter.name.text}` without one, so {_UNSOUND}; "
+                "send a message that asks for the object",
                 create.at,
             )
 
@@ -125,5 +129,6 @@ class _Review:
         for receive in transition.all(s.Receive):
             is_call = (name, receive.message.text, len(receive.patterns)) in self._calls
             if is_call and receive.sender.text == send.receiver.text:
-                return f"`{send.receiver.text}` has fired already if it sent `{receive.message.text}` synchronously"
+                call = f"`{receive.message.text}` synchronously"
+                return f"`{send.receiver.text}` has fired already if it sent {call}"
         return ""

@@ -29,7 +29,7 @@ def explain(expected: set[str], found: Word | None, before: str) -> str:
 
 
 def _listed(expected: set[str], before: str) -> str:
-    rest = expected - _OPERATORS if "+" in expected else set(expected)
+    rest = expected - _OPERATORS if expected & {"+", "and"} else set(expected)
     groups = []
     if rest >= _TYPES:
         groups.append("a type" if before == ":" else "an expression")
@@ -48,7 +48,7 @@ def _listed(expected: set[str], before: str) -> str:
 
 
 def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
-    wants_operand, after_operand = expected >= _TYPES, "+" in expected
+    wants_operand = expected >= _TYPES
     if found.type == "NAME":
         return hint(text, [keyword for keyword in expected if keyword.islower()])
     if text in ("if", "not") and wants_operand:
@@ -59,15 +59,15 @@ def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
         return ", which belongs inside a class"
     if text in _MEMBERS | _DECLARATIONS and "}" in expected:
         return "; is a `}` missing before it?"
-    if text in _COMPARATORS and after_operand and "and" in expected:
+    if text in _COMPARATORS and "and" in expected:
         return "; comparisons don't chain, so join them with `and`"
     for sign, applies, advice in (
         ("=", "==" in expected, "`==` compares"),
         ("&", "and" in expected, "`and` joins conditions"),
         (",", "&" in expected, "`&` joins actions"),
         ("!", wants_operand, "`not` negates"),
-        ("not", after_operand, "write `not x in xs`"),
-        (",", "place" in expected and after_operand, "only a place with a type lists its tokens"),
+        ("not", "in" in expected, "write `not x in xs`"),
+        (",", "place" in expected, "each `place` declares one, and only a place with a type lists tokens"),
     ):
         if text == sign and applies:
             return f"; {advice}"

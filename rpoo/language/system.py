@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeVar, cast
 from rpoo._errors import ModelError
 from rpoo.language import model as m
 from rpoo.language import syntax as s
-from rpoo.language.expressions import Builder, Definitions, Unavailable
+from rpoo.language.definitions import Definitions, Unavailable
+from rpoo.language.expressions import Builder
 from rpoo.language.limits import MAX_ENTRIES
 from rpoo.language.nets import Signature
 from rpoo.language.operations import Work, too_large

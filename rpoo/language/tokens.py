@@ -8,11 +8,14 @@ from collections.abc import Mapping
 
 from lark import Token
 
-from rpoo.language.limits import MAX_DIGITS, MAX_STRING
+from rpoo._errors import InputError
+from rpoo.language.limits import MAX_DIGITS, MAX_NAME, MAX_NESTING, MAX_STRING
 from rpoo.language.source import Extent, Source
 
 FAULT = "FAULT"
 """The type of a faulty word, whose value says what is wrong."""
+
+TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 
 _WORD = re.compile(
     r"""(?P<blank>\s+|//[^\n]*)
@@ -24,6 +27,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\(.)")
+_UNDECODED = re.compile("[\ud800-\udfff]")  # How Python hands over bad bytes in a `-D`.
 _ESCAPED = {"\\": "\\", "'": "'", '"': '"', "n": "\n"}
 _ADVICE = {
     ";": "nothing is needed between clauses or declarations",
@@ -48,12 +52,15 @@ def word(kind: str, value: str, at: Extent) -> Word:
 def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
     """`terminals` has the grammar's name for each keyword and sign. A string's value is its content."""
     words = []
-    before = ""
+    before, openers = "", 0
     for found in _WORD.finditer(source.text):
         kind, text = found.lastgroup, found.group()
         if kind == "blank":
             continue
         at = Extent(source, *found.span())
+        openers = openers + 1 if text in ("(", "[", "-", "not") else 0
+        if openers > MAX_NESTING + 1:  # The parser would see it too, but only after a huge file's last word.
+            raise InputError(TOO_DEEP, at.span)
         any_word_is_a_name = before in (".", "!", "?") or (before == "transition" and text != "end")
         before = ""
         if text in terminals and not (kind == "NAME" and any_word_is_a_name):
@@ -73,6 +80,8 @@ def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
 
 
 def _name(text: str, at: Extent) -> Word:
+    if len(text) > MAX_NAME:
+        return word(FAULT, f"this name is longer than the limit of {MAX_NAME:,} characters", at)
     if not text.isidentifier():
         for offset, c in enumerate(text):
             if not (c.isalpha() or (f"a{c}" if offset else c).isidentifier()):
@@ -94,6 +103,8 @@ def _string(text: str, at: Extent) -> Word:
             place = Extent(at.source, at.start + escape.start(), at.start + escape.end())
             return word(FAULT, "unknown escape; a string may have `\\\\`, `\\'`, `\\\"` and `\\n`", place)
     content = _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text[1:-1])
+    if _UNDECODED.search(content):
+        return word(FAULT, "this string is not UTF-8 text", at)
     if len(content) > MAX_STRING:
         return word(FAULT, f"this string is longer than the limit of {MAX_STRING:,} characters", at)
     return word("STRING", content, at)

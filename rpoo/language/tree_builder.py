@@ -119,7 +119,7 @@ class TreeBuilder(Transformer[Word, Any]):
         return s.System(_at(c), _nodes(c))
 
     def object(self, c: Children) -> s.Object:
-        name, index = (c[0].target, c[0].index) if isinstance(c[0], s.Index) else (c[0], None)
+        name, index = c[0].children() if type(c[0]) is not s.Name else (c[0], None)
         return s.Object(_at(c), name, index, c[2], _nodes(c[3:]))
 
     def pending(self, c: Children) -> s.Pending:
