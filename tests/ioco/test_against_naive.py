@@ -1,6 +1,7 @@
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -114,7 +115,9 @@ def spellings(label):
 
 def compare_model(write, path, rng, most_states, rounds):
     """Yields an outcome for each of some purposes, with or without --atomic and hidden messages."""
-    space = read_specification(path).explore(limits=Limits(max_states=most_states), threads=1)
+    model = read_specification(path)
+    environment = [name for name, each in model.model.classes.items() if each.environment]
+    space = model.explore(limits=Limits(max_states=most_states), threads=1)
     lts = space.lts
     used = [space.events[label] for label in lts.label_ids.tolist()]
     names = sorted(
@@ -122,12 +125,9 @@ def compare_model(write, path, rng, most_states, rounds):
     )
     for _ in range(rounds if used else 0):
         atomic = rng.random() < 0.3
-        hidden = rf".*\.{rng.choice(names)}(.*" if names and rng.random() < 0.3 else None
-        specification = read_specification(
-            path, atomic=atomic, hide=hidden and write("m.hide", f"hide\n{hidden}")
-        )
-        environment = [name for name, each in specification.model.classes.items() if each.environment]
-        hides = re.compile(hidden.replace("(", r"\(") if hidden else "").fullmatch
+        hidden = rng.choice(names) if names and rng.random() < 0.3 else ""
+        hides = re.compile(rf"\.{hidden}\(").search
+        specification = replace(model, boundary=replace(model.boundary, atomic=atomic, hides=hides))
         events = {event: naive.model_event(event, environment, atomic, hides) for event in set(used)}
         plain = {
             state: [

@@ -155,6 +155,21 @@ def test_a_cycle_of_hidden_messages_is_a_livelock(run):
     assert offered(graph) == {"s:u.bye(); INPUT (PASS)", "LOCK; INPUT"}
 
 
+def test_a_livelock_may_need_idle_events(run):
+    model = """
+        class S(u: U) { transition bye { do u!bye() } }
+        class Spark { transition fade { do _?out() & end } }
+        environment class U {
+          place a = 1  place lit: Spark
+          transition light { take a  do s = new Spark()  put lit(s) }
+          transition forget { take lit(s)  do s!out()  put a }
+          transition hear { do _?bye() }
+        }
+        system { sut = S(u)  u = U() }"""
+    _, graph = run(model, sequence(".*bye()"), hide="hide\n.*out()")
+    assert offered(graph) == {"sut:u.bye(); INPUT (PASS)", "LOCK; INPUT"}
+
+
 def test_renaming_may_not_join_an_input_and_an_output(run):
     result, graph = run(VENDING[0].read_text(), sequence(".*refund()"), rename="rename\n.* -> same")
     assert (result.status, graph) == (2, None)
