@@ -44,6 +44,11 @@ class Boundary:
     is_input: Callable[[str], bool] | None = None
     atomic: bool = False
 
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether a side file or `--atomic` was given."""
+        return bool(self.rename or self.hides or self.is_input or self.atomic)
+
     def shown(self, label: str) -> str | None:
         """A label after renaming, or None if it is internal or hidden."""
         if self.rename and label not in INTERNAL_LABELS:
