@@ -1,0 +1,158 @@
+"""The whole method on the case study: from scenarios to purposes, and from purposes to test graphs."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from rpoo._errors import Diagnostic, InputError, Span
+from rpoo._files import FilePath, read_text, reading, write_text, writing
+from rpoo.ioco.generator import generate
+from rpoo.ioco.purposes.reading import read_purpose
+from rpoo.ioco.purposes.recording import purpose_from_events
+from rpoo.ioco.purposes.writing import save_purpose
+from rpoo.ioco.specification import read_specification
+from rpoo.language.loader import load_model
+from rpoo.language.model import Model
+from rpoo.semantics.labels import Label
+from rpoo.simulator.replay import replay_scenario
+
+
+class Figures(NamedTuple):
+    states: int
+    transitions: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A design pattern of mobile agents, and the options of `rpoo purpose` that make its purpose."""
+
+    name: str
+    paper: Figures
+    objects: Sequence[str] = ()
+    messages: Sequence[str] = ()
+    avoid: Sequence[str] = ()
+
+    def file(self, suffix: str) -> str:
+        return self.name.lower() + suffix
+
+
+PATTERNS = (
+    Pattern(
+        "Itinerary", Figures(30_381, 69_452, 503), messages=("finish", "show_approval", "approve", "register")
+    ),
+    Pattern("Master-Slave", Figures(17_180, 43_608, 488), objects=("coordinator",), avoid=("show_approval",)),
+    Pattern("Branching", Figures(16_954, 43_201, 568), messages=("forward", "finish", "register")),
+)
+TABLE_1_SIZE = {"REVIEWS": "2", "FORWARDS": "4", "GRADES": "6"}
+
+MODEL = "conference.rpoo"
+SCENARIOS = (*(f"case-{n}.scenario" for n in (1, 2, 3)), *(pattern.file(".scenario") for pattern in PATTERNS))
+GRAPH_SUFFIX = ".graph.aut"
+_FIGURE_3 = "figure-3.purpose"
+_DIGESTS = ".rpoo-demo"
+"""The digests of the files that the demo wrote in a folder. It replaces no others."""
+
+
+class Demo(NamedTuple):
+    constants: dict[str, str]
+    graphs: list[tuple[Pattern, Figures]]
+
+
+def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
+    """Leaves the case study and its graphs in `folder`, which stays as it was if the work fails."""
+    folder, size = Path(folder), {**TABLE_1_SIZE, **constants}
+    model_file = _bundled("models", MODEL)
+    model = load_model(model_file, constants=size)
+    runs = {name: _replay(model, _bundled("purposes", name)) for name in SCENARIOS}
+    with TemporaryDirectory(prefix="rpoo-demo-") as scratch:
+        draft = Path(scratch)
+        for source in (model_file, *(_bundled("purposes", name) for name in (*SCENARIOS, _FIGURE_3))):
+            _copy(source, draft / source.name)
+        for pattern in PATTERNS:
+            purpose = purpose_from_events(
+                model,
+                runs[pattern.file(".scenario")],
+                objects=pattern.objects,
+                messages=pattern.messages,
+                open_arguments=True,
+                avoid=pattern.avoid,
+            )
+            save_purpose(purpose, draft / pattern.file(".purpose"))
+        _check_destination(folder, draft)  # now, so that a refusal comes before the long work
+        _generate(PATTERNS[0], draft, {})  # small, and keeps the engine's compiling out of the times
+        graphs = [(pattern, _generate(pattern, draft, size)) for pattern in PATTERNS]
+        _publish(draft, folder)
+    return Demo(size, graphs)
+
+
+def _bundled(kind: str, name: str) -> Path:
+    package = Path(__file__).parent
+    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / kind / name
+
+
+def _replay(model: Model, scenario: Path) -> list[Label]:
+    try:
+        return replay_scenario(model, scenario)
+    except InputError as error:
+        cause = Diagnostic("the case study's scenarios cannot be played with these constants (-D)")
+        raise InputError([cause, *error.diagnostics]) from None
+
+
+def _generate(pattern: Pattern, folder: Path, size: Mapping[str, str]) -> Figures:
+    start = time.perf_counter()
+    specification = read_specification(folder / MODEL, constants=size)
+    graph = generate(specification, read_purpose(folder / pattern.file(".purpose"), specification.model))
+    graph.write(folder / pattern.file(GRAPH_SUFFIX))
+    return Figures(graph.states, graph.transitions, round(time.perf_counter() - start, 2))
+
+
+def _check_destination(folder: Path, draft: Path) -> set[str]:
+    """Refuses to lose a user's file. Gives the digests of what is ours, old and new."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InputError("this is not a folder", Span(str(folder)))
+    ours = {_digest(file) for file in draft.iterdir()}
+    if os.path.lexists(folder / _DIGESTS):
+        ours.update(read_text(folder / _DIGESTS).split())
+    names = {file.name for file in draft.iterdir()} | {pattern.file(GRAPH_SUFFIX) for pattern in PATTERNS}
+    theirs = [
+        file
+        for file in (folder / name for name in sorted(names))
+        if os.path.lexists(file) and (file.is_symlink() or not file.is_file() or _digest(file) not in ours)
+    ]
+    if theirs:
+        problem = "this is not as the demo left it, and would be lost; move it, or name another folder"
+        raise InputError([Diagnostic(problem, Span(str(file))) for file in theirs])
+    return ours
+
+
+def _publish(draft: Path, folder: Path) -> None:
+    digests = _check_destination(folder, draft)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make this folder: {error.strerror}", Span(str(folder))) from None
+    # The digests go first, so that an interrupted run can be repeated.
+    write_text(folder / _DIGESTS, "".join(f"{digest}\n" for digest in sorted(digests)))
+    for file in draft.iterdir():
+        _copy(file, folder / file.name)
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    with reading(path) as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def _copy(source: Path, target: Path) -> None:
+    with writing(target) as file:
+        file.write(source.read_bytes())

@@ -1,0 +1,87 @@
+import json
+import shlex
+
+import pytest
+
+from rpoo.demo import PATTERNS
+from rpoo.formats.aut import read_aut
+from tests.paths import MODELS, PURPOSES
+
+SMALL = ("-D", "FORWARDS=2", "-D", "GRADES=1")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_it_leaves_the_case_study_and_the_graphs_that_generate_makes(cli, tmp_path):
+    folder = tmp_path / "démo" / "a b"
+    result = cli("demo", folder, *SMALL, "--json")
+    assert (result.status, result.err) == (0, "")
+    for source in (MODELS / "conference.rpoo", *PURPOSES.iterdir()):
+        assert (folder / source.name).read_bytes() == source.read_bytes()
+    report = json.loads(result.out)
+    assert report["constants"] == {"REVIEWS": "2", "FORWARDS": "2", "GRADES": "1"}
+    for pattern, row in zip(PATTERNS, report["graphs"], strict=True):
+        again = tmp_path / "again.aut"
+        cli("generate", folder / "conference.rpoo", folder / pattern.file(".purpose"), *SMALL, "-o", again)
+        assert again.read_bytes() == (folder / row["file"]).read_bytes()
+        lts = read_aut(again)
+        assert (row["purpose"], row["states"], row["transitions"]) == (
+            pattern.name,
+            lts.states,
+            lts.transitions,
+        )
+
+
+def test_what_it_says_to_try_next_works(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cd, *commands = map(shlex.split, cli("demo", *SMALL).out.split("Try next:")[1].strip().splitlines())
+    assert cd == ["cd", "rpoo-demo"]
+    monkeypatch.chdir(cd[1])
+    assert [cli(*command[1:])[::2] for command in commands] == [(0, "")] * 4
+
+
+def test_it_runs_again_at_any_size_and_keeps_other_files(cli, write):
+    notes = write("notes.txt", "mine")
+    assert cli("demo", notes.parent, *SMALL).status == 0
+    first = contents(notes.parent)
+    assert cli("demo", notes.parent, *SMALL).status == 0
+    assert contents(notes.parent) == first
+    assert cli("demo", notes.parent, *SMALL, "-D", "GRADES=2").status == 0
+    assert contents(notes.parent)["itinerary.graph.aut"] != first["itinerary.graph.aut"]
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize("ran_before", [False, True], ids=["foreign", "edited"])
+def test_it_replaces_no_file_of_the_user(cli, tmp_path, write, ran_before):
+    if ran_before:
+        cli("demo", tmp_path, *SMALL)
+    theirs = [write(name, "// mine\n") for name in ("conference.rpoo", "itinerary.graph.aut")]
+    before = contents(tmp_path)
+    result = cli("demo", tmp_path, *SMALL)
+    assert result.status == 2
+    assert [line.partition(": error: ")[0] for line in result.err.splitlines()] == list(map(str, theirs))
+    assert contents(tmp_path) == before
+
+
+def test_it_does_not_write_through_a_link(cli, tmp_path):
+    (tmp_path / "case-1.scenario").symlink_to(tmp_path / "elsewhere")
+    assert cli("demo", tmp_path, *SMALL).status == 2
+    assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize(("name", "cause"), [("file", "not a folder"), ("file/demo", "cannot make")])
+def test_a_place_that_is_no_folder(cli, tmp_path, write, name, cause):
+    write("file", "mine")
+    result = cli("demo", tmp_path / name, *SMALL)
+    assert result.status == 2
+    assert cause in result.err
+
+
+@pytest.mark.parametrize(("define", "cause"), [("REVIEWS=1", "cannot be played"), ("GRADE=2", "GRADES")])
+def test_a_bad_constant_leaves_nothing(cli, tmp_path, define, cause):
+    result = cli("demo", tmp_path / "demo", "-D", define)
+    assert result.status == 2
+    assert cause in result.err
+    assert not (tmp_path / "demo").exists()
