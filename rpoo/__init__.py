@@ -1,1 +1,57 @@
-"""Test generation from object-oriented Petri nets."""
+"""Test generation from object-oriented Petri nets.
+
+The names in `__all__`, with the members that docs/python.md lists, are the public API. Every
+submodule is private. Names load on first use, since the compiled engine takes a moment to start.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rpoo._errors import InputError, LimitError, ModelError, NoTestError, RpooError
+
+if TYPE_CHECKING:
+    from rpoo._api import count, explore, generate, make_purpose
+    from rpoo.ioco.graph import TestGraph
+    from rpoo.ioco.purposes.purpose import Purpose
+    from rpoo.language.model import Model
+    from rpoo.loading import open_model as load_model
+    from rpoo.simulator.simulation import Simulation
+    from rpoo.statespace.lts import Lts
+
+__all__ = [
+    "InputError",
+    "LimitError",
+    "Lts",
+    "Model",
+    "ModelError",
+    "NoTestError",
+    "Purpose",
+    "RpooError",
+    "Simulation",
+    "TestGraph",
+    "count",
+    "explore",
+    "generate",
+    "load_model",
+    "make_purpose",
+]
+
+_HOMES = {
+    "Lts": "statespace.lts.Lts",
+    "Model": "language.model.Model",
+    "Purpose": "ioco.purposes.purpose.Purpose",
+    "Simulation": "simulator.simulation.Simulation",
+    "TestGraph": "ioco.graph.TestGraph",
+    "load_model": "loading.open_model",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'rpoo' has no attribute {name!r}")
+    module, _, member = _HOMES.get(name, f"_api.{name}").rpartition(".")
+    return getattr(import_module(f"rpoo.{module}"), member)
+
+
+def __dir__() -> list[str]:
+    return __all__

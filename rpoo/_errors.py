@@ -26,11 +26,11 @@ class Span:
 
     def excerpt(self) -> list[str]:
         """The source line, cut to a readable width, with the place underlined."""
-        text = "".join(c if c.isprintable() else " " for c in self.source_line).rstrip()
+        text = self.source_line.rstrip()
         if not text:
             return []
         start = max(len(text) - len(text.lstrip()), self.column - _EXCERPT_WIDTH // 2)
-        shown = text[start : start + _EXCERPT_WIDTH]
+        shown = "".join(c if c.isprintable() else " " for c in text[start : start + _EXCERPT_WIDTH])
         if not self.column:
             return [f"    {shown}"]
         indent = max(0, self.column - 1 - start)

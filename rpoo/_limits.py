@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from rpoo._errors import LimitError
+from rpoo._errors import InputError, LimitError
 
 DEFAULT_MAX_STATES = 200_000_000
 DEFAULT_MAX_BYTES = 8 * 10**9
@@ -24,6 +24,10 @@ class Limits:
 
     max_states: int | None = None
     max_gigabytes: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(limit is None or limit > 0 for limit in (self.max_states, self.max_gigabytes)):
+            raise InputError("a limit on states or memory must be a number above 0")
 
     @property
     def states(self) -> int:

@@ -60,7 +60,7 @@ class Transition:
         if kind == "object":
             return self.rng.choice([*self.known[kind], "self"])
         base = self.rng.choice([*self.known[kind], "0", "1"])
-        overflows = base.startswith("v") and self.maybe(0.03)
+        overflows = base.startswith("v") and self.maybe(0.35)
         return f"{base} + 1" if overflows else self.rng.choice([base, f"({base} + 1) % 3"])
 
     def arc(self, place, term):

@@ -39,7 +39,7 @@ def explore(
 ) -> None:
     """Count a specification's states, or write its state space."""
     from rpoo._limits import Limits
-    from rpoo.ioco.exploring import explore_to_file
+    from rpoo.ioco.exploring import count_space
     from rpoo.ioco.specification import read_specification
 
     specification = read_specification(
@@ -51,7 +51,7 @@ def explore(
         rename=rename,
         atomic=atomic,
     )
-    counts = explore_to_file(
+    counts = count_space(
         specification,
         output,
         tester=view is View.tester,

@@ -34,7 +34,7 @@ class AutLine(NamedTuple):
     span: Span
 
 
-def read_aut(path: FilePath, *, limits: Limits = Limits()) -> Lts:  # noqa: B008
+def read_aut(path: FilePath, *, limits: Limits = Limits()) -> Lts:
     """The reachable part of a file, with each of its labels once."""
     work = f"reading {path}"
     with reading(path) as file:

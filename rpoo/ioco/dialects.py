@@ -15,7 +15,7 @@ from rpoo.formats.aut import read_aut
 from rpoo.formats.side_files import read_io
 from rpoo.ioco.arrays import Ids, offsets_of, row_numbers
 from rpoo.ioco.graph import DELTA, FAIL_LOOP, INCONCLUSIVE_LOOP, PASS_LOOP, RESERVED_LABELS, TestGraph
-from rpoo.ioco.specification import DEFAULT_LIMITS, warn_of_model_labels
+from rpoo.ioco.specification import warn_of_model_labels
 from rpoo.ioco.view import INTERNAL_LABELS, LOCK, is_input_by_default
 from rpoo.statespace.building import lts_from_edges
 from rpoo.statespace.lts import Lts
@@ -34,9 +34,7 @@ class _Meaning(NamedTuple):
     verdict: int
 
 
-def read_test_graph(
-    path: FilePath, *, io: FilePath | None = None, limits: Limits = DEFAULT_LIMITS
-) -> TestGraph:
+def read_test_graph(path: FilePath, *, io: FilePath | None = None, limits: Limits = Limits()) -> TestGraph:
     """A file with a `:PASS:` loop is TESTOR's: `io`, or else the default rule, tells its inputs.
 
     The verdict states are merged, and edges to FAIL are dropped, since a missing edge means the same.

@@ -12,9 +12,10 @@ from rpoo.formats.aut import write_aut
 from rpoo.formats.side_files import write_io
 from rpoo.ioco.specification import Specification
 from rpoo.statespace.explorer import Counts, count_model
+from rpoo.statespace.lts import Lts
 
 
-def explore_to_file(
+def count_space(
     specification: Specification,
     output: FilePath | None,
     *,
@@ -22,20 +23,33 @@ def explore_to_file(
     limits: Limits,
     threads: int | None,
 ) -> Counts:
-    """With no output, a model's edges are not kept. The tester's view gets an `.io` file beside it."""
-    boundary = specification.boundary
-    if not tester and (boundary.atomic or boundary.is_input):
-        warn("--atomic and --io change only the tester's view (--view tester)")
-    if not tester and output is None and specification.model and not (boundary.rename or boundary.hides):
+    """As `whole_space`, but a model's edges are kept only if they are needed."""
+    if specification.model and not (tester or output or specification.boundary.is_adjusted):
         return count_model(specification.model, limits=limits, threads=threads)
-    if tester and output is not None and Path(output).suffix.lower() != ".aut":
-        raise InputError("this name must end in .aut, since an .io file goes beside it", Span(str(output)))
-    if tester:
-        lts, inputs = specification.viewed_space(limits=limits, threads=threads)
-    else:
+    lts = whole_space(specification, output, tester=tester, limits=limits, threads=threads)
+    return Counts(lts.states, lts.transitions, lts.deadlocks)
+
+
+def whole_space(
+    specification: Specification,
+    output: FilePath | None,
+    *,
+    tester: bool,
+    limits: Limits,
+    threads: int | None,
+) -> Lts:
+    """The state space, also written to `output` if there is one. The tester's view gets an `.io` file too."""
+    if not tester:
+        if specification.boundary.atomic or specification.boundary.is_input:
+            warn("--atomic and --io change only the tester's view (--view tester)")
         lts = specification.state_space(limits=limits, threads=threads)
+        if output is not None:
+            write_aut(lts, output)
+        return lts
+    if output is not None and Path(output).suffix.lower() != ".aut":
+        raise InputError("this name must end in .aut, since an .io file goes beside it", Span(str(output)))
+    lts, inputs = specification.viewed_space(limits=limits, threads=threads)
     if output is not None:
         write_aut(lts, output)
-        if tester:
-            write_io(Path(output).with_suffix(".io"), inputs)
-    return Counts(lts.states, lts.transitions, lts.deadlocks)
+        write_io(Path(output).with_suffix(".io"), inputs, sorted(set(lts.labels) - set(inputs)))
+    return lts

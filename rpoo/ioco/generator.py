@@ -10,7 +10,7 @@ from rpoo.ioco.pruning import prune
 from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.purposes.table import tabulate
 from rpoo.ioco.quiescence import quiescent_states
-from rpoo.ioco.specification import DEFAULT_LIMITS, Specification
+from rpoo.ioco.specification import Specification
 from rpoo.ioco.subsets import determinise
 
 _ACCEPTS_AT_ONCE = "the purpose accepts at the start, before the tester sends or sees anything"
@@ -26,7 +26,7 @@ def generate(
     specification: Specification,
     purpose: Purpose,
     *,
-    limits: Limits = DEFAULT_LIMITS,
+    limits: Limits = Limits(),
     threads: int | None = None,
 ) -> TestGraph:
     """Raises NoTestError, with the cause, if the purpose gives no test."""

@@ -25,8 +25,6 @@ from rpoo.statespace.building import lts_from_edges
 from rpoo.statespace.explorer import StateSpace, explore_model
 from rpoo.statespace.lts import Lts
 
-DEFAULT_LIMITS = Limits()
-
 _OBJECT = r"\w+(?:#\d+|\[[^]]*\])?"
 _MODEL_MESSAGE = re.compile(rf"(?:^| & ){_OBJECT}:{_OBJECT}[.!?]\w+\(")
 
@@ -44,13 +42,13 @@ class Specification:
     model: Model | None
     boundary: Boundary
 
-    def explore(self, *, limits: Limits = DEFAULT_LIMITS, threads: int | None = None) -> StateSpace | Lts:
+    def explore(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace | Lts:
         """The events in full, as a purpose sees them."""
         if self.model is None:
             return read_aut(self.path, limits=limits)
         return explore_model(self.model, limits=limits, threads=threads)
 
-    def state_space(self, *, limits: Limits = DEFAULT_LIMITS, threads: int | None = None) -> Lts:
+    def state_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> Lts:
         """A model's state space, or a file's after renaming, with `i` for the hidden labels."""
         relabels = self.boundary.rename or self.boundary.hides
         if self.model and relabels:
@@ -65,12 +63,12 @@ class Specification:
         label_ids = np.array(renumbered, np.int32)[space.label_ids]
         return lts_from_edges(row_numbers(space.offsets), label_ids, space.targets, list(numbers))
 
-    def viewed_space(self, *, limits: Limits = DEFAULT_LIMITS, threads: int | None = None) -> ViewedLts:
+    def viewed_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> ViewedLts:
         """The tester's view, with `i` for what is internal and no LOCK, and its input labels."""
         view = self.view(self.explore(limits=limits, threads=threads), limits=limits)
         return ViewedLts(view.to_lts(), sorted(view.inputs))
 
-    def view(self, space: StateSpace | Lts, *, limits: Limits = DEFAULT_LIMITS) -> View:
+    def view(self, space: StateSpace | Lts, *, limits: Limits = Limits()) -> View:
         """The tester's view of what `explore` gave."""
         lts = space if isinstance(space, Lts) else space.lts
         occurs = np.zeros(len(lts.labels), np.bool_)
@@ -123,7 +121,7 @@ def warn_of_model_labels(labels: Iterable[str], place: Span) -> None:
 
 
 def read_specification(
-    path: FilePath,
+    source: Model | FilePath,
     *,
     constants: Mapping[str, str] = {},
     environment: Iterable[str] = (),
@@ -133,9 +131,12 @@ def read_specification(
     atomic: bool = False,
 ) -> Specification:
     """Read a model and the side files. An `.aut` file is read when it is explored."""
+    path = source.path if isinstance(source, Model) else source
     suffix, place = Path(path).suffix.lower(), Span(str(path))
     model = None
-    if suffix == ".rpoo":
+    if isinstance(source, Model):
+        model = source
+    elif suffix == ".rpoo":
         model = open_model(path, constants=constants, environment=environment)
     elif suffix != ".aut":
         raise InputError(

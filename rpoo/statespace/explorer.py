@@ -19,7 +19,6 @@ from rpoo.statespace.kernel.bags import find_bags
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.search import Search
 
-_DEFAULT_LIMITS = Limits()
 _CHUNK = 2**20
 
 
@@ -68,19 +67,17 @@ class StateSpace:
         return found
 
 
-def explore_model(
-    model: Model, *, limits: Limits = _DEFAULT_LIMITS, threads: int | None = None
-) -> StateSpace:
+def explore_model(model: Model, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace:
     return StateSpace(finished_search(model, limits, threads, keep_edges=True))
 
 
-def count_model(model: Model, *, limits: Limits = _DEFAULT_LIMITS, threads: int | None = None) -> Counts:
+def count_model(model: Model, *, limits: Limits = Limits(), threads: int | None = None) -> Counts:
     tally = finished_search(model, limits, threads, keep_edges=False).tally
     return Counts(int(tally["states"]), int(tally["transitions"]), int(tally["deadlocks"]))
 
 
 def finished_search(model: Model, limits: Limits, threads: int | None, *, keep_edges: bool) -> Search:
-    search = interruptibly(Search, model, limits, threads or _cores(), keep_edges)
+    search = interruptibly(Search, model, limits, max(1, threads or _cores()), keep_edges)
     try:
         interruptibly(search.run)
     finally:

@@ -86,7 +86,7 @@ class Search:
                 encoding.widen(width)
             case status.BUFFER_FULL:
                 for each in self._workspaces:
-                    each.enlarge()
+                    each.hold_at_least(2 * len(batch.labels))
             case status.TOO_VARIED:
                 contents = encoding.totals["max_contents"]
                 raise self._outgrown(f"{contents:,} different contents of one place or mailbox")
@@ -116,10 +116,9 @@ class Search:
 
     def _stopped(self, limit: str) -> LimitError:
         tally = self.tally
-        return LimitError(
-            f"stopped at {limit}, with {tally['states']:,} states and {tally['transitions']:,} transitions found.\n"
-            + growth.what_grows(self.encoding, int(tally["expanded"]))
-        )
+        found = f"{tally['states']:,} states and {tally['transitions']:,} transitions found"
+        growing = growth.what_grows(self.encoding, int(tally["expanded"]))
+        return LimitError(f"stopped at {limit}, with {found}.\n{growing}")
 
     def _explained(self, error: ModelError) -> ModelError | LimitError:
         if isinstance(error, ValueTooLargeError):

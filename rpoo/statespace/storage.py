@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rpoo._limits import Limits
 from rpoo.statespace.kernel.expand import MEMO_USE, Memo
-from rpoo.statespace.kernel.store import TALLY, Store, fill_index, spread
+from rpoo.statespace.kernel.store import TALLY, Store, fill_buckets, spread
 from rpoo.statespace.kernel.tables import Tables
 from rpoo.statespace.kernel.walk import COUNTS, MISS, Batch
 
@@ -18,7 +18,7 @@ BATCH_STATES = 4096
 BATCH_EDGES = 16384
 MEMO_RECORDS = 2**15
 MEMO_WORDS = 2**19
-_FULLEST_INDEX = 0.7
+_FULLEST = 0.7
 
 
 class Storage:
@@ -42,14 +42,14 @@ class Storage:
             self._extend(store.offsets, len(store.words) // int(tally["width"]) + 1)
             self._extend(store.labels, int(tally["transitions"]) + edges)
             self._extend(store.targets, int(tally["transitions"]) + edges)
-        if states > _FULLEST_INDEX * len(store.index):
-            size = 2 ** int(states / _FULLEST_INDEX).bit_length()
-            self._require(4 * size - store.index.nbytes)
-            # The new index is filled from the states, so the old one can go first.
-            store.index.resize(0, refcheck=False)
-            self.store = store = store._replace(index=np.zeros(size, np.uint32))
-            fill_index(store)
-        rooms = [len(store.words) // tally["width"], int(_FULLEST_INDEX * len(store.index)), 2**31 - 1]
+        if states > _FULLEST * len(store.buckets):
+            size = 2 ** int(states / _FULLEST).bit_length()
+            self._require(4 * size - store.buckets.nbytes)
+            # The new table is filled from the states, so the old one can go first.
+            store.buckets.resize(0, refcheck=False)
+            self.store = store = store._replace(buckets=np.zeros(size, np.uint32))
+            fill_buckets(store)
+        rooms = [len(store.words) // tally["width"], int(_FULLEST * len(store.buckets)), 2**31 - 1]
         tally["room"] = min(rooms + [len(store.offsets) - 1] * int(tally["keeps_edges"]))
 
     def widen(self, width: int) -> None:
@@ -80,9 +80,8 @@ class Workspace:
         self.batch: Batch
         self.memo: Memo
 
-    def enlarge(self) -> None:
-        """One state has more successors than the batch holds."""
-        self._least_edges = 2 * len(self.batch.labels)
+    def hold_at_least(self, edges: int) -> None:
+        self._least_edges = edges
 
     def fit(self, tables: Tables, may_write: bool) -> None:
         width, objects = len(tables.used_bits), len(tables.objects)
@@ -105,7 +104,7 @@ class Workspace:
                 use=np.zeros(1, MEMO_USE),
                 masks=np.empty(objects * width, np.int64),
                 credits=np.empty(objects, np.int64),
-                index=np.empty(2 * MEMO_RECORDS, np.int32),
+                buckets=np.empty(2 * MEMO_RECORDS, np.int32),
                 records=np.empty(MEMO_WORDS, np.int64),
             )
         self.batch.counts["may_write"] = may_write

@@ -25,7 +25,6 @@ MAX_WARNINGS = 20
 _BYTES_PER_STATE = 24
 _BYTES_PER_CLASS = 2000
 _EDGES_AT_ONCE = 2**20
-_DEFAULT_LIMITS = Limits()
 _WORK = "matching the purpose"
 
 
@@ -45,7 +44,7 @@ class PurposeTable:
     refusing: NDArray[np.bool_]
 
 
-def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = _DEFAULT_LIMITS) -> PurposeTable:
+def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = Limits()) -> PurposeTable:
     """Also warns of the steps that match nothing."""
     lts = space if isinstance(space, Lts) else space.lts
     events: Sequence[Event] = space.labels if isinstance(space, Lts) else space.events

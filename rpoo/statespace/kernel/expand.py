@@ -27,15 +27,15 @@ class Memo(NamedTuple):
     masks: Words
     """For each object, every bit that its walks have read or written."""
     credits: Words
-    index: NDArray[np.int32]
+    buckets: NDArray[np.int32]
     records: Words
     """Each: the object, its number of events, the masked state, then a label and flips per event."""
 
 
 @inlined
 def _forget(memo: Memo) -> None:
-    for at in range(len(memo.index)):
-        memo.index[at] = 0
+    for at in range(len(memo.buckets)):
+        memo.buckets[at] = 0
     memo.use[0].records, memo.use[0].words = 0, 1
 
 
@@ -51,16 +51,16 @@ def _start_afresh(memo: Memo, epoch: int) -> None:
 
 @inlined
 def _find(memo: Memo, words: Words, start: int, starter: int, width: int) -> int:
-    """Where the index has, or would have, the record of this object in this state."""
+    """The bucket that has, or would have, the record of this object in this state."""
     u = np.uint64
     mask = starter * width
     hashed = starter
     for word in range(width):
         hashed = scramble(hashed + (words[u(start + word)] & memo.masks[u(mask + word)]))
-    last = len(memo.index) - 1
+    last = len(memo.buckets) - 1
     at = scramble(hashed) & last
-    while memo.index[u(at)]:
-        record = memo.index[u(at)]
+    while memo.buckets[u(at)]:
+        record = memo.buckets[u(at)]
         differs = memo.records[u(record)] ^ starter
         for word in range(width):
             key = words[u(start + word)] & memo.masks[u(mask + word)]
@@ -78,10 +78,10 @@ def _record(memo: Memo, batch: Batch, words: Words, start: int, starter: int, fi
     size = 2 + width + events * (1 + width)
     if size >= len(memo.records):
         return
-    if use.words + size > len(memo.records) or 2 * use.records >= len(memo.index):
+    if use.words + size > len(memo.records) or 2 * use.records >= len(memo.buckets):
         _forget(memo)
     at = use.words
-    memo.index[_find(memo, words, start, starter, width)] = at
+    memo.buckets[_find(memo, words, start, starter, width)] = at
     use.records += 1
     use.words += size
     memo.records[at], memo.records[at + 1] = starter, events
@@ -104,7 +104,7 @@ def _expand_state(tables: Tables, batch: Batch, memo: Memo, words: Words, state:
     status = DONE
     for starter in range(1, totals.objects):
         memoised = memo.credits[u(starter)] > 0
-        at = memo.index[u(_find(memo, words, start, starter, width))] if memoised else 0
+        at = memo.buckets[u(_find(memo, words, start, starter, width))] if memoised else 0
         if at:
             memo.credits[u(starter)] += 1
             events = memo.records[u(at + 1)]

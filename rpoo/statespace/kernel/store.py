@@ -23,7 +23,7 @@ _AHEAD = 16
 class Store(NamedTuple):
     tally: Rows
     words: Words
-    index: NDArray[np.uint32]
+    buckets: NDArray[np.uint32]
     """A hash table. An entry's low bits are a state's number plus one, and the rest are from its hash."""
     offsets: Words
     labels: NDArray[np.int32]
@@ -33,11 +33,11 @@ class Store(NamedTuple):
 @inlined
 def _probe(store: Store, words: Words, start: int, hashed: int, known: int, width: int) -> tuple[int, int]:
     """A state's number if it is among the first `known`, or else ABSENT; and where the search ended."""
-    last = len(store.index) - 1
+    last = len(store.buckets) - 1
     at = hashed & last
     tag = (hashed >> 32) & 0xFFFFFFFF & ~last
     while True:
-        entry = store.index[np.uint64(at)]
+        entry = store.buckets[np.uint64(at)]
         if not entry:
             return ABSENT, at
         state = (entry ^ tag) - 1
@@ -48,19 +48,19 @@ def _probe(store: Store, words: Words, start: int, hashed: int, known: int, widt
 
 @inlined
 def _enter(store: Store, at: int, hashed: int, state: int) -> None:
-    store.index[at] = (hashed >> 32) & ~(len(store.index) - 1) | (state + 1)
+    store.buckets[at] = (hashed >> 32) & ~(len(store.buckets) - 1) | (state + 1)
 
 
 @inlined
 def _look_up(store: Store, batch: Batch, known: int, width: int) -> None:
     u = np.uint64
-    edges, last = batch.counts[0].edges, len(store.index) - 1
+    edges, last = batch.counts[0].edges, len(store.buckets) - 1
     for edge in range(edges):
         batch.hashes[edge] = hash_words(batch.words, edge * width, width)
     for edge in range(edges):
         if edge + 2 * _AHEAD < edges:
-            prefetch(store.index, batch.hashes[u(edge + 2 * _AHEAD)] & last)
-            entry = store.index[u(batch.hashes[u(edge + _AHEAD)] & last)]
+            prefetch(store.buckets, batch.hashes[u(edge + 2 * _AHEAD)] & last)
+            entry = store.buckets[u(batch.hashes[u(edge + _AHEAD)] & last)]
             prefetch(store.words, ((entry & last) - 1) * width)
         batch.targets[edge] = _probe(store, batch.words, edge * width, batch.hashes[edge], known, width)[0]
 
@@ -125,15 +125,15 @@ def search(tables: Tables, store: Store, batch: Batch, memo: Memo, states: int) 
 
 
 @hot
-def fill_index(store: Store) -> None:
-    width, last = store.tally[0].width, len(store.index) - 1
+def fill_buckets(store: Store) -> None:
+    width, last = store.tally[0].width, len(store.buckets) - 1
     states = store.tally[0].states
     for state in range(states):
         if state + _AHEAD < states:
-            prefetch(store.index, hash_words(store.words, (state + _AHEAD) * width, width) & last)
+            prefetch(store.buckets, hash_words(store.words, (state + _AHEAD) * width, width) & last)
         hashed = hash_words(store.words, state * width, width)
         at = hashed & last
-        while store.index[at]:
+        while store.buckets[at]:
             at = (at + 1) & last
         _enter(store, at, hashed, state)
 

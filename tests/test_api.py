@@ -1,0 +1,44 @@
+import re
+
+import pytest
+
+import rpoo
+from tests.ioco.graphs import difference, parsed
+from tests.paths import GRAPHS, MODELS, ROOT
+
+
+def test_every_public_name_exists_and_is_documented():
+    page = (ROOT / "docs" / "python.md").read_text()
+    for name in rpoo.__all__:
+        assert callable(getattr(rpoo, name))
+        assert re.search(rf"^\| `{name}\b", page, re.MULTILINE), name
+    with pytest.raises(AttributeError):
+        rpoo.nothing  # noqa: B018
+
+
+def test_side_files_and_paths(tmp_path):
+    graph = rpoo.generate(
+        GRAPHS / "jard-jeron.aut", GRAPHS / "jard-jeron.purpose.aut", hide=GRAPHS / "jard-jeron.hide"
+    )
+    graph.write(tmp_path / "graph.aut")
+    assert difference(parsed(tmp_path / "graph.aut"), parsed(GRAPHS / "jard-jeron.expected.aut")) is None
+
+
+def test_explore_writes_what_the_command_writes(cli, tmp_path):
+    cli("explore", MODELS / "bank.rpoo", "--view", "tester", "--atomic", "-o", tmp_path / "command.aut")
+    lts = rpoo.explore(MODELS / "bank.rpoo", view="tester", atomic=True, output=tmp_path / "function.aut")
+    assert rpoo.count(tmp_path / "command.aut", io=None).transitions == lts.transitions
+    for suffix in ("aut", "io"):
+        assert (tmp_path / f"function.{suffix}").read_bytes() == (tmp_path / f"command.{suffix}").read_bytes()
+
+
+def test_errors():
+    model = rpoo.load_model(MODELS / "vending.rpoo")
+    with pytest.raises(rpoo.LimitError):
+        rpoo.count(model, max_states=3)
+    with pytest.raises(rpoo.NoTestError):
+        rpoo.generate(model, GRAPHS / "vending-unreachable.purpose.aut")
+    with pytest.raises(rpoo.InputError, match="tester"):
+        rpoo.explore(model, view="testers")
+    with pytest.raises(TypeError, match="atomik"):
+        rpoo.explore(model, atomik=True)
