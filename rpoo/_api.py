@@ -63,6 +63,7 @@ def make_purpose(
     objects: Sequence[str] = (),
     messages: Sequence[str] = (),
     open_arguments: bool = False,
+    open_objects: bool = False,
     avoid: Sequence[str] = (),
 ) -> Purpose:
     """The scenario's events in order, with anything in between; also written to `output` if there is one."""
@@ -70,6 +71,7 @@ def make_purpose(
         "objects": objects,
         "messages": messages,
         "open_arguments": open_arguments,
+        "open_objects": open_objects,
         "avoid": avoid,
     }
     if isinstance(scenario, Simulation):
@@ -99,6 +101,7 @@ class _Wishes(TypedDict):
     objects: Sequence[str]
     messages: Sequence[str]
     open_arguments: bool
+    open_objects: bool
     avoid: Sequence[str]
 
 

@@ -39,6 +39,7 @@ class Pattern:
     objects: Sequence[str] = ()
     messages: Sequence[str] = ()
     avoid: Sequence[str] = ()
+    open_objects: bool = False
 
     def file(self, suffix: str) -> str:
         return self.name.lower() + suffix
@@ -46,12 +47,15 @@ class Pattern:
 
 PATTERNS = (
     Pattern(
-        "Itinerary", Figures(30_381, 69_452, 503), messages=("finish", "show_approval", "approve", "register")
+        "Itinerary",
+        Figures(30_381, 69_452, 503),
+        messages=("finish", "show_approval", "approve", "register"),
+        open_objects=True,
     ),
     Pattern("Master-Slave", Figures(17_180, 43_608, 488), objects=("coordinator",), avoid=("show_approval",)),
     Pattern("Branching", Figures(16_954, 43_201, 568), messages=("forward", "finish", "register")),
 )
-TABLE_1_SIZE = {"REVIEWS": "2", "FORWARDS": "4", "GRADES": "6"}
+TABLE_1_SIZE = {"REVIEWS": "2", "FORWARDS": "5", "GRADES": "1"}
 
 MODEL = "conference.rpoo"
 SCENARIOS = (*(f"case-{n}.scenario" for n in (1, 2, 3)), *(pattern.file(".scenario") for pattern in PATTERNS))
@@ -83,6 +87,7 @@ def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
                 objects=pattern.objects,
                 messages=pattern.messages,
                 open_arguments=True,
+                open_objects=pattern.open_objects,
                 avoid=pattern.avoid,
             )
             save_purpose(purpose, draft / pattern.file(".purpose"))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pytest
 
 from rpoo.cli.main import main
+from tests.output import without_passing_remarks
 
 
 class Result(NamedTuple):
@@ -20,7 +21,8 @@ def cli(capsys):
     def run(*arguments):
         capsys.readouterr()
         status = main([str(argument) for argument in arguments])
-        return Result(status, *capsys.readouterr())
+        out, err = capsys.readouterr()
+        return Result(status, out, without_passing_remarks(err))
 
     return run
 

@@ -61,6 +61,7 @@ def test_the_demo_replays_every_scenario():
 def test_a_purpose_is_what_the_command_makes_and_passes_its_scenario(cli, tmp_path, pattern):
     options = {"--object": pattern.objects, "--message": pattern.messages, "--avoid": pattern.avoid}
     flags = [word for flag, values in options.items() for value in values for word in (flag, value)]
+    flags += ["--open-objects"] * pattern.open_objects
     made = tmp_path / pattern.file(".purpose")
     scenario = PURPOSES / pattern.file(".scenario")
     assert cli("purpose", MODEL, scenario, *flags, "--open-arguments", "-o", made)[::2] == (0, "")
@@ -85,9 +86,6 @@ def test_the_cases_of_table_2(case, windows):
     )
     assert " ".join([*reviews, "|", *approvals]) == windows
     assert any("Form#2" in label for label in trace) == (case == "case-3")
-    if case == "case-2":
-        # The purpose names reviewer 2 as the one who fills the form in.
-        trace = [label.replace("reviewer1", "reviewer2") for label in trace]
     graph = graph_of("itinerary")
     assert follow(graph.lts, trace) == graph.pass_state
 
@@ -128,7 +126,7 @@ def test_figure_3(cli, tmp_path):
 
 def test_the_sizes(space):
     assert (len(space), sum(map(len, space.values()))) == (2_354, 5_208)
-    assert graph_of("itinerary", **TABLE_1_SIZE).states == 30_706 >= PATTERNS[0].paper.states
+    assert graph_of("itinerary", **TABLE_1_SIZE).states == 32_419 >= PATTERNS[0].paper.states
 
 
 def test_a_form_is_at_one_agency_and_has_links_only_there(space):

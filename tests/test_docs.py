@@ -14,13 +14,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.output import without_passing_remarks
 from tests.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-# These lines depend on the state and the speed of the machine.
-PASSING_REMARK = re.compile(r"^(compiling the engine|[a-z ]+: [\d,]+ [a-z ]+, ).*\n", re.MULTILINE)
 
 
 def run(command, folder):
@@ -47,7 +46,7 @@ def fits(expected, output):
         for line in trimmed(expected).splitlines()
     ]
     return any(
-        re.fullmatch("".join(lines), trimmed(text)) for text in (output, PASSING_REMARK.sub("", output))
+        re.fullmatch("".join(lines), trimmed(text)) for text in (output, without_passing_remarks(output))
     )
 
 

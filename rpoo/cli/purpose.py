@@ -31,6 +31,9 @@ def purpose(
         typer.Option("--message", metavar="NAME", help="Keep the sends and receives of this message."),
     ] = None,
     open_arguments: Annotated[bool, typer.Option("--open-arguments", help="Accept any arguments.")] = False,
+    open_objects: Annotated[
+        bool, typer.Option("--open-objects", help="Accept any object of the same class.")
+    ] = False,
     avoid: Annotated[
         list[str] | None,
         typer.Option("--avoid", metavar="EVENT", help="Refuse the runs that have this event."),
@@ -51,6 +54,7 @@ def purpose(
         objects=objects or (),
         messages=messages or (),
         open_arguments=open_arguments,
+        open_objects=open_objects,
         avoid=avoid or (),
     )
     text, steps = readable_text(made), len(made.steps)

@@ -19,7 +19,8 @@ class _StandardError(logging.Handler):
     def __init__(self) -> None:
         super().__init__()
         self._interactive = sys.stderr.isatty()
-        self._next_progress = time.monotonic() + (1 if self._interactive else 3)
+        self._started = time.monotonic()
+        self._next_progress = self._started + (1 if self._interactive else 3)
         self._showing_progress = False
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -30,7 +31,13 @@ class _StandardError(logging.Handler):
             self._next_progress = time.monotonic() + (0.2 if self._interactive else 5)
         self.erase_progress()
         self._showing_progress = is_progress and self._interactive
-        print(record.getMessage(), end="" if self._showing_progress else "\n", file=sys.stderr, flush=True)
+        elapsed = f"[{time.monotonic() - self._started:.0f} s] " if is_progress else ""
+        print(
+            elapsed + record.getMessage(),
+            end="" if self._showing_progress else "\n",
+            file=sys.stderr,
+            flush=True,
+        )
 
     def erase_progress(self) -> None:
         if self._showing_progress:

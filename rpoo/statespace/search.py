@@ -102,7 +102,8 @@ class Search:
         if not self._limits.fits():
             raise MemoryError
         self._check_size()
-        progress(f"exploring: {self.tally['states']:,} states, {self.tally['transitions']:,} transitions")
+        if self.tally["expanded"]:
+            progress(f"exploring: {self.tally['states']:,} states, {self.tally['transitions']:,} transitions")
         self._next_check = time.monotonic() + _CHECK_SECONDS
 
     def _check_size(self) -> None:

@@ -123,7 +123,7 @@ def test_progress_is_shown_and_an_interrupt_leaves_the_older_file(write):
     output = write("old.aut", "old")
     command = [*RPOO, "explore", write("m.rpoo", UNBOUNDED["place `n` of c"]), "--max-states", "99999999"]
     with subprocess.Popen([*command, "-o", output], stderr=subprocess.PIPE, text=True) as process:
-        assert any(line.startswith("exploring: ") for line in process.stderr)
+        assert any("] exploring: " in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130

@@ -9,12 +9,21 @@ from rpoo._errors import InputError, did_you_mean
 from rpoo._files import FilePath
 from rpoo._report import warn
 from rpoo.ioco.purposes.building import MAX_AVOIDED, parse_events, parse_objects
-from rpoo.ioco.purposes.patterns import ANY_ARGUMENTS, SIGNS, ActionPattern, Equal, Items
+from rpoo.ioco.purposes.patterns import (
+    ANY_ARGUMENTS,
+    SIGNS,
+    ActionPattern,
+    Equal,
+    Items,
+    OfClass,
+    ValuePattern,
+)
 from rpoo.ioco.purposes.replaying import receive_of, replayed
 from rpoo.ioco.purposes.sequence import MAX_STEPS, Actions, EventPattern, Step, StepSequence
 from rpoo.ioco.purposes.syntax import Source
 from rpoo.ioco.purposes.vocabulary import Vocabulary
 from rpoo.language.model import Model, Send
+from rpoo.language.values import List, Ref, Value
 from rpoo.semantics.labels import Action, Label
 
 
@@ -40,6 +49,7 @@ def purpose_from_scenario(
     objects: Sequence[str] = (),
     messages: Sequence[str] = (),
     open_arguments: bool = False,
+    open_objects: bool = False,
     avoid: Sequence[str] = (),
 ) -> Recording:
     """As `purpose_from_events`. A scenario that only the object level allows is taken so, with a warning."""
@@ -51,6 +61,7 @@ def purpose_from_scenario(
         objects=objects,
         messages=messages,
         open_arguments=open_arguments,
+        open_objects=open_objects,
         avoid=avoid,
     )
 
@@ -63,6 +74,7 @@ def purpose_from_events(
     objects: Sequence[str] = (),
     messages: Sequence[str] = (),
     open_arguments: bool = False,
+    open_objects: bool = False,
     avoid: Sequence[str] = (),
 ) -> Recording:
     """These events in order, with anything in between.
@@ -83,7 +95,7 @@ def purpose_from_events(
     if objects_only:
         steps = _as_any_net_may_show(model, steps)
     whole = not (objects_only or objects or messages)
-    events = [_event(step, whole and len(step) > 1, open_arguments) for step in steps if step]
+    events = [_event(step, whole and len(step) > 1, open_arguments, open_objects) for step in steps if step]
     if not events:
         raise InputError("a purpose needs at least one event")
     if len(events) > MAX_STEPS:
@@ -155,13 +167,21 @@ def _may_be_synchronous(model: Model, send: Action) -> bool:
     return ways != {False} and send.actor is not send.other
 
 
-def _event(actions: list[Action], exactly: bool, open_arguments: bool) -> Actions:
+def _event(actions: list[Action], exactly: bool, open_arguments: bool, open_objects: bool) -> Actions:
+    def pattern(value: Value) -> ValuePattern:
+        if open_objects and isinstance(value, Ref):
+            return OfClass(value.class_name)
+        if open_objects and isinstance(value, tuple | List):
+            items = value.items if isinstance(value, List) else value
+            return Items(tuple(map(pattern, items)), is_list=isinstance(value, List))
+        return Equal(value)
+
     patterns = []
     for action in actions:
-        arguments = ANY_ARGUMENTS if open_arguments else Items(tuple(map(Equal, action.arguments)))
+        arguments = ANY_ARGUMENTS if open_arguments else Items(tuple(map(pattern, action.arguments)))
         name = action.name or None
         patterns.append(
-            ActionPattern(action.kind, Equal(action.actor), Equal(action.other), name, arguments, exactly)
+            ActionPattern(action.kind, pattern(action.actor), pattern(action.other), name, arguments, exactly)
         )
     return Actions(tuple(patterns), exactly)
 

@@ -93,6 +93,7 @@ def test_the_error_is_that_of_the_replay_that_got_further(purpose):
     ("flags", "lines"),
     [
         (["--message", "serve"], ["machine:user.serve(tea)", "later user:machine?serve(tea)"]),
+        (["--message", "coin", "--open-objects"], ["User:Machine!coin()"]),
         (
             ["--message", "coin", "--message", "press", "--open-arguments"],
             ["user:machine!coin(...)", "later user:machine!press(...)"],
@@ -179,6 +180,7 @@ def test_both_forms_move_alike_and_give_the_same_graph(tmp_path, name):
             objects_only=objects_only,
             objects=chance.choice([[], [], [chance.choice(labels).actions[-1].other.class_name]]),
             open_arguments=chance.random() < 0.5,
+            open_objects=chance.random() < 0.3,
             avoid=chance.choice([[], [AVOIDED[name]]]),
         )
         paths = [tmp_path / "p.aut", tmp_path / "p.purpose"]
