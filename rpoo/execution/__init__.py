@@ -1,0 +1,1 @@
+"""Private: running tests against real systems."""

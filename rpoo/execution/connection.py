@@ -1,0 +1,34 @@
+"""How the tester talks to one fresh system, whatever the adapter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+
+class SystemFault(Exception):
+    """The system crashed or broke the line protocol, which is FAIL. The text says how."""
+
+
+class Connection(Protocol):
+    def send(self, label: str) -> None:
+        """Never blocks for long, and never raises because the system has gone: `receive` tells that."""
+
+    def receive(self, timeout: float) -> str | None:
+        """The next output; LOCK if the system says that it is quiet; None after `timeout` seconds of silence.
+
+        Once the system has ended well and all its outputs are read, it gives None at once, and `ended` is
+        true. Raises `SystemFault`, after the outputs that came before the fault.
+        """
+
+    @property
+    def ended(self) -> bool: ...
+
+    def error_output(self) -> str:
+        """The end of the system's standard error, or of its traceback."""
+
+
+Launcher = Callable[[], AbstractContextManager[Connection]]
+"""Starts a fresh system, or raises `InputError`. Leaving the block stops it, and raises `SystemFault` if
+it had crashed unseen."""

@@ -1,0 +1,65 @@
+"""What running tests gives. Nothing here loads numba."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
+
+
+class Exchange(NamedTuple):
+    """An input, an output or LOCK, with the system's own names. It is untrusted text."""
+
+    label: str
+    is_input: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One run on one fresh system."""
+
+    verdict: Verdict
+    trace: Sequence[Exchange]
+    """After a FAIL by observation, it ends with the forbidden one."""
+    reason: str = ""
+    allowed: Sequence[str] = ()
+    """After a FAIL, what the specification allowed instead."""
+    error_output: str = ""
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    outcome: Outcome
+    seconds: float
+    tries: int = 1
+    shrunk: Outcome | None = None
+    """The shortest failing run that shrinking found."""
+    reproduced: bool | None = None
+    """Whether the failure came again on a fresh system; None if that was not tried."""
+    saved: str | None = None
+    """The `.trace` file of the failure."""
+
+
+class Reached(NamedTuple):
+    criterion: str
+    reached: int
+    total: int | None
+    """None if the specification was not explored in full."""
+    missed: Sequence[str]
+    """The elements that were planned, and not reached."""
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    cases: Sequence[CaseResult]
+    coverage: Reached | None
+    seconds: float
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {case.outcome.verdict for case in self.cases}
+        return "FAIL" if "FAIL" in verdicts else "INCONCLUSIVE" if "INCONCLUSIVE" in verdicts else "PASS"

@@ -1,0 +1,1 @@
+"""Private: selecting, storing and exporting test cases."""
