@@ -1,0 +1,106 @@
+"""What every report says, whatever its form. All text that leaves here is printable."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rpoo.execution.results import CaseResult, Exchange, Outcome, Reached, Report
+from rpoo.formats.plain_text import first_few, printable
+from rpoo.language.source import counted
+
+WIDTH = 400
+"""The most characters shown of one label or line."""
+
+_FIRST_STEPS = 5
+
+
+def shown_run(case: CaseResult) -> Outcome:
+    return case.shrunk or case.outcome
+
+
+def folded_failures(report: Report) -> list[list[CaseResult]]:
+    """The failed cases, in groups that failed in the same way. The shortest trace comes first."""
+    groups: dict[object, list[CaseResult]] = {}
+    for case in report.cases:
+        if case.outcome.verdict == "FAIL":
+            run = shown_run(case)
+            groups.setdefault((tuple(run.trace), run.reason), []).append(case)
+    for group in groups.values():
+        # The first speaks for the group, and the budget may have let only some be tried again.
+        group.sort(key=lambda case: (not case.reproduced, case.saved is None))
+    return sorted(groups.values(), key=lambda group: len(shown_run(group[0]).trace))
+
+
+def folded_inconclusives(report: Report) -> dict[str, list[CaseResult]]:
+    """The inconclusive cases, by their reason."""
+    groups: dict[str, list[CaseResult]] = {}
+    for case in report.cases:
+        if case.outcome.verdict == "INCONCLUSIVE":
+            groups.setdefault(printable(case.outcome.reason, WIDTH), []).append(case)
+    return groups
+
+
+def names(cases: Sequence[CaseResult]) -> str:
+    return ", ".join(first_few([case.name for case in cases], 4, WIDTH))
+
+
+def kept_steps(trace: Sequence[Exchange], most: int) -> list[tuple[int, Exchange] | str]:
+    """The steps with their numbers. A long trace keeps its start and its end, with a remark between."""
+    numbered: list[tuple[int, Exchange] | str] = list(enumerate(trace, 1))
+    if len(numbered) > most:
+        left_out = len(numbered) - most + 1
+        numbered[_FIRST_STEPS : _FIRST_STEPS + left_out] = [f"{left_out:,} steps left out"]
+    return numbered
+
+
+def ends_forbidden(run: Outcome) -> bool:
+    """Whether the last step is what failed. Otherwise the system crashed or broke the protocol."""
+    return run.verdict == "FAIL" and bool(run.allowed) and bool(run.trace) and not run.trace[-1].is_input
+
+
+def remarks(case: CaseResult, alike: Sequence[CaseResult] = ()) -> list[str]:
+    """Sentences on what was done about a failure."""
+    said = []
+    before, after = len(case.outcome.trace), len(shown_run(case).trace)
+    if after < before:
+        said.append(f"Shrunk from {counted(before, 'step')} to {after:,}.")
+    if case.reproduced:
+        said.append("It failed again on a fresh system.")
+    elif case.reproduced is not None:
+        said.append("It did not fail again on a fresh system: it may depend on timing or on chance.")
+    lines = [" ".join(said)] if said else []
+    if alike:
+        lines.append(f"{counted(len(alike), 'other case')} failed in the same way: {names(alike)}.")
+    if case.saved:
+        lines.append(f"Saved as {printable(case.saved)}")
+    return lines
+
+
+def error_lines(run: Outcome, most: int) -> list[str]:
+    lines = run.error_output.rstrip().lstrip("\r\n").replace("\r\n", "\n").split("\n")
+    if lines == [""]:
+        return []
+    kept = [printable(line.expandtabs(4), WIDTH) for line in lines[-most:]]
+    return kept if len(lines) <= most else [f"[... {counted(len(lines) - most, 'earlier line')} ...]", *kept]
+
+
+def verdict_counts(report: Report) -> dict[str, int]:
+    counts = Counter(case.outcome.verdict for case in report.cases)
+    return {"passed": counts["PASS"], "failed": counts["FAIL"], "inconclusive": counts["INCONCLUSIVE"]}
+
+
+def counts_sentence(report: Report) -> str:
+    counts = [f"{count:,} {word}" for word, count in verdict_counts(report).items() if count]
+    return ", ".join(counts) or "no cases"
+
+
+def coverage_sentence(coverage: Reached) -> str:
+    what = printable(coverage.criterion).replace("-", " ")
+    if coverage.total is None:
+        return f"Reached {coverage.reached:,} {what}, of an unknown number."
+    if not coverage.total:
+        return f"There are no {what} to reach."
+    # Rounded down, so that 100% means all.
+    share = 100 * coverage.reached // coverage.total
+    return f"Reached {coverage.reached:,} of {coverage.total:,} {what} ({share}%)."

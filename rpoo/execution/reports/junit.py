@@ -1,0 +1,37 @@
+"""JUnit XML, which CI servers show. It has no word for INCONCLUSIVE, so such a case is skipped."""
+
+from __future__ import annotations
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from rpoo._files import FilePath, write_text
+from rpoo.execution.reports import findings
+from rpoo.execution.reports.text import failure_text
+from rpoo.execution.results import Report
+from rpoo.formats.plain_text import printable
+
+
+def write_junit(report: Report, path: FilePath) -> None:
+    title, counts = printable(report.title), findings.verdict_counts(report)
+    totals = {
+        "tests": str(len(report.cases)),
+        "failures": str(counts["failed"]),
+        "errors": "0",
+        "time": f"{report.seconds:.3f}",
+    }
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", {"name": title, **totals, "skipped": str(counts["inconclusive"])})
+    if report.coverage:
+        coverage = findings.coverage_sentence(report.coverage)
+        SubElement(SubElement(suite, "properties"), "property", name="coverage", value=coverage)
+    for case in report.cases:
+        item = SubElement(
+            suite, "testcase", classname=title, name=printable(case.name), time=f"{case.seconds:.3f}"
+        )
+        reason = printable(findings.shown_run(case).reason, findings.WIDTH)
+        if case.outcome.verdict == "FAIL":
+            SubElement(item, "failure", message=reason, type="FAIL").text = failure_text(case)
+        elif case.outcome.verdict == "INCONCLUSIVE":
+            SubElement(item, "skipped", message=f"INCONCLUSIVE: {reason}").text = failure_text(case)
+    indent(root)
+    write_text(path, f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')

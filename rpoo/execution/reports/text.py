@@ -1,0 +1,120 @@
+"""Reports for a terminal, and the fields of `--json`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rpoo.execution.reports import findings
+from rpoo.execution.reports.findings import WIDTH
+from rpoo.execution.results import CaseResult, Outcome, Report
+from rpoo.formats.plain_text import first_few, printable
+from rpoo.ioco.view import LOCK
+from rpoo.language.source import counted
+
+MOST_FAILURES = 3
+MOST_STEPS = 40
+MOST_ALLOWED = 8
+MOST_ERROR_LINES = 10
+MOST_MISSED = 5
+MOST_REASONS = 5
+
+
+def report_text(report: Report) -> str:
+    """The failures, the inconclusive cases and the summary."""
+    failures = findings.folded_failures(report)
+    blocks = [failure_text(first, alike) for first, *alike in failures[:MOST_FAILURES]]
+    if rest := [case for group in failures[MOST_FAILURES:] for case in group]:
+        blocks.append(
+            f"{counted(len(rest), 'more case')} failed: {findings.names(rest)}. "
+            "--html, --junit and --json tell of all."
+        )
+    reasons = [
+        f"INCONCLUSIVE {findings.names(cases)}: {reason}"
+        for reason, cases in findings.folded_inconclusives(report).items()
+    ]
+    if len(reasons) > MOST_REASONS:
+        reasons[MOST_REASONS:] = [f"and {counted(len(reasons) - MOST_REASONS, 'more reason')}"]
+    return "\n\n".join(filter(None, [*blocks, "\n".join(reasons), summary_text(report)]))
+
+
+def failure_text(case: CaseResult, alike: Sequence[CaseResult] = ()) -> str:
+    """The shortest run known of a case that did not pass. `alike` are others that failed in the same way."""
+    run = findings.shown_run(case)
+    heading = f"{run.verdict} {printable(case.name, WIDTH)}"
+    errors = findings.error_lines(run, MOST_ERROR_LINES)
+    body = [
+        *trace_lines(run),
+        *findings.remarks(case, alike),
+        *(["The end of its standard error:"] if errors else []),
+        *(f"| {line}".rstrip() for line in errors),
+    ]
+    return "\n  ".join([f"{heading}: {printable(run.reason, WIDTH)}" if run.reason else heading, *body])
+
+
+def trace_lines(run: Outcome, most_steps: int = MOST_STEPS, most_allowed: int = MOST_ALLOWED) -> list[str]:
+    """What was sent, what came, and what the model allowed in place of the last step."""
+    rows = []
+    for step in findings.kept_steps(run.trace, most_steps):
+        if isinstance(step, str):
+            rows.append(("...", step))
+        else:
+            number, (label, is_input) = step
+            rows.append((f"{number}  {'sent' if is_input else 'came'}", _spoken(printable(label, WIDTH))))
+    if findings.ends_forbidden(run):
+        rows[-1] = (rows[-1][0], f"{rows[-1][1]}   <-- wrong")
+    for place, label in enumerate(first_few(run.allowed, most_allowed, WIDTH)):
+        counts_the_rest = place == most_allowed - 1 < len(run.allowed) - 1
+        rows.append(("" if counts_the_rest else "or" if place else "allowed", _spoken(label)))
+    margin = max((len(left) for left, _ in rows), default=0)
+    return [f"  {left:>{margin}}  {right}" for left, right in rows]
+
+
+def _spoken(label: str) -> str:
+    return f"{LOCK} (silence)" if label == LOCK else label
+
+
+def summary_text(report: Report) -> str:
+    lines = []
+    if report.coverage:
+        lines.append(findings.coverage_sentence(report.coverage))
+        if missed := first_few(report.coverage.missed, MOST_MISSED, WIDTH):
+            lines[0] += " Planned, but not reached:"
+            lines += [f"  {element}" for element in missed]
+    return "\n".join([*lines, f"{report.verdict}: {findings.counts_sentence(report)}"])
+
+
+def report_fields(report: Report) -> dict[str, object]:
+    """Nothing is cut here."""
+    coverage = report.coverage and {
+        **report.coverage._asdict(),
+        "missed": [printable(element) for element in report.coverage.missed],
+    }
+    return {
+        "verdict": report.verdict,
+        **findings.verdict_counts(report),
+        "seconds": round(report.seconds, 3),
+        "coverage": coverage,
+        "cases": [_case_fields(case) for case in report.cases],
+    }
+
+
+def _case_fields(case: CaseResult) -> dict[str, object]:
+    return {
+        "name": printable(case.name),
+        "verdict": case.outcome.verdict,
+        "seconds": round(case.seconds, 3),
+        "tries": case.tries,
+        **_run_fields(case.outcome),
+        "shrunk": case.shrunk and _run_fields(case.shrunk),
+        "reproduced": case.reproduced,
+        "saved": case.saved and printable(case.saved),
+    }
+
+
+def _run_fields(run: Outcome) -> dict[str, object]:
+    return {
+        "reason": printable(run.reason),
+        "trace": [{"label": printable(label), "input": is_input} for label, is_input in run.trace],
+        "allowed": [printable(label) for label in run.allowed],
+        "stderr": "\n".join(map(printable, run.error_output.split("\n"))),
+    }
