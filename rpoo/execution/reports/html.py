@@ -73,7 +73,7 @@ def _page(report: Report) -> Iterator[str]:
     yield f"<p>{findings.counts_sentence(report)} in {report.seconds:,.1f} s.</p>"
     if report.coverage:
         yield from _coverage(report.coverage)
-    anchors = {}
+    anchors: dict[str, str] = {}
     for number, (first, *alike) in enumerate(findings.folded_failures(report), 1):
         anchors |= {case.name: f"failure-{number}" for case in (first, *alike)}
         yield f'<section id="failure-{number}">'
@@ -104,7 +104,7 @@ def _failure(case: CaseResult, alike: Sequence[CaseResult]) -> Iterator[str]:
     yield f"<h2>{_verdict('FAIL')} {_text(case.name)}: {_text(run.reason)}</h2>"
     yield from (f"<p>{escape(remark)}</p>" for remark in findings.remarks(case, alike))
     yield f"<figure>{svg(run_diagram(case.name, run))}"
-    yield "<figcaption>The tester plays the blue objects, and the grey ones are the system.</figcaption></figure>"
+    yield "<figcaption>The tester plays the blue objects. The grey are the system.</figcaption></figure>"
     if errors := findings.error_lines(run, MOST_ERROR_LINES):
         yield _folded("The end of its standard error", errors, is_open=True)
     yield _folded("This run as text", trace_lines(run, MOST_LISTED, MOST_LISTED))
