@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+ERROR_OUTPUT_LIMIT = 4_000
+
 
 class SystemFault(Exception):
     """The system crashed or broke the line protocol, which is FAIL. The text says how."""
@@ -19,7 +21,12 @@ class Connection(Protocol):
         """The next output; LOCK if the system says that it is quiet; None after `timeout` seconds of silence.
 
         Once the system has ended well and all its outputs are read, it gives None at once, and `ended` is
-        true. Raises `SystemFault`, after the outputs that came before the fault.
+        true. Raises `SystemFault`, after the outputs that came before the fault, or `InputError` if the
+        system turns out never to have started.
+
+        A label comes as the system spelled it. `wire.clean_label` mends the spelling of a model's label, and
+        before that `wire.meanings(label, allowed)` tells what one from a JSON line may stand for.
+        A LOCK may be older than an input that was sent before it is read.
         """
 
     @property

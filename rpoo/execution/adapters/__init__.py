@@ -1,0 +1,1 @@
+"""The ways to reach a system: as a process, at a TCP address, or through a Python class."""

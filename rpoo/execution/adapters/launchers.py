@@ -1,0 +1,57 @@
+"""From the user's choice of a system to the way to start it."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+
+from rpoo._errors import InputError
+from rpoo.execution.adapters import process, python
+from rpoo.execution.adapters.tcp import connected, parse_address
+from rpoo.execution.connection import Connection, Launcher
+
+
+def launcher(
+    *,
+    command: str | Sequence[str] | None = None,
+    tcp: str | None = None,
+    adapter: object = None,
+    json_lines: bool = False,
+) -> Launcher:
+    """`adapter` is `module:Class`, `file.py:Class`, a class or other factory, or an instance."""
+    if sum(choice is not None for choice in (command, tcp, adapter)) != 1:
+        raise InputError("name the system with exactly one of --sut, --tcp and --adapter")
+    if adapter is None and sys.platform == "win32":
+        raise InputError("--sut and --tcp need Linux, macOS or another POSIX system; --adapter does not")
+    if command is not None:
+        return partial(process.started, _words(command), json_lines)
+    if tcp is not None:
+        return partial(connected, parse_address(tcp), json_lines)
+    if json_lines:
+        raise InputError("--json-lines goes with --sut or --tcp: a Python adapter gets and gives labels")
+    if isinstance(adapter, str):
+        found = python.adapter_named(adapter)
+        if not python.is_instance(found):
+            return partial(_made_by_name, adapter)
+        adapter = found
+    if python.is_instance(adapter):
+        return partial(python.borrowed, adapter, threading.Lock())
+    return partial(python.made, adapter)
+
+
+def _made_by_name(name: str) -> AbstractContextManager[Connection]:
+    return python.made(python.adapter_named(name))
+
+
+def _words(command: str | Sequence[str]) -> list[str]:
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(map(str, command))
+    except ValueError as error:
+        raise InputError(f"cannot read the command `{command}`: {str(error).lower()}") from None
+    if not (words and words[0]):
+        raise InputError("the command that starts the system is empty")
+    return words

@@ -1,0 +1,139 @@
+"""A connection that carries one message a line, over pipes or a socket."""
+
+from __future__ import annotations
+
+import os
+import selectors
+import time
+from collections import deque
+from collections.abc import Callable
+
+from rpoo.execution.connection import SystemFault
+from rpoo.execution.wire import label_from_line, line_from_label
+
+MAX_LINE_BYTES = 1_000_000
+PIECE_PATIENCE = 10
+"""While a line arrives in pieces, a wait may last this many timeouts."""
+CHUNK = 2**16
+
+
+class LineConnection:
+    """It has no thread, and reads only when it has no line left, so a flood waits in the system."""
+
+    def __init__(self, inward: int, outward: int, json_lines: bool) -> None:
+        self._inward, self._outward, self._json_lines = inward, outward, json_lines
+        self._selector = selectors.PollSelector()
+        self._unsent = bytearray()
+        self._lines: deque[bytes] = deque()
+        self._piece = b""
+        self._over = False
+        self._fault: Exception | None = None
+        self._heard = False
+        self._watch(outward, self._read)
+        # A socket has one descriptor for both ways, and the caller gives a copy of it.
+        os.set_blocking(inward, False)
+
+    def send(self, label: str) -> None:
+        self._unsent += line_from_label(label, self._json_lines).encode(errors="backslashreplace") + b"\n"
+        self._write()
+
+    def receive(self, timeout: float) -> str | None:
+        start = time.monotonic()
+        deadline, last_look = start + timeout, False
+        while (label := self._next_label()) is None:
+            if self._over:
+                self._raise_fault()
+                return None
+            if last_look:
+                return None
+            piece, left = self._piece, deadline - time.monotonic()
+            self._attend(min(max(left, 0), 3600))
+            if self._piece != piece and self._piece.strip():
+                deadline = min(time.monotonic() + timeout, start + PIECE_PATIENCE * timeout)
+                left = deadline - time.monotonic()
+            last_look = left <= 0
+        return label
+
+    @property
+    def ended(self) -> bool:
+        return self._over and not self._lines and self._fault is None
+
+    def error_output(self) -> str:
+        if not self._piece.strip():
+            return ""
+        return f"(This output has no line break yet: {_text(self._piece[:200])})"
+
+    def _next_label(self) -> str | None:
+        while self._lines:
+            if text := _text(self._lines.popleft()).strip():
+                self._heard = True
+                return label_from_line(text, self._json_lines)
+        return None
+
+    def _raise_fault(self) -> None:
+        if self._fault:
+            raise self._fault
+
+    def _watch(self, descriptor: int, handler: Callable[[], object]) -> None:
+        os.set_blocking(descriptor, False)
+        self._selector.register(descriptor, selectors.EVENT_READ, handler)
+
+    def _unwatch(self, descriptor: int) -> None:
+        if descriptor in self._selector.get_map():
+            self._selector.unregister(descriptor)
+
+    def _attend(self, seconds: float) -> None:
+        for key, _ in self._selector.select(seconds):
+            if not self._over:
+                key.data()
+
+    def _write(self) -> None:
+        try:
+            del self._unsent[: os.write(self._inward, self._unsent)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent.clear()
+        if not self._unsent:
+            self._unwatch(self._inward)
+        elif self._inward not in self._selector.get_map():
+            self._selector.register(self._inward, selectors.EVENT_WRITE, self._write)
+
+    def _read(self, size: int = CHUNK) -> None:
+        try:
+            data = os.read(self._outward, size)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""  # a server that closes with input unread resets the connection
+        if data:
+            self._take(data)
+        else:
+            self._unwatch(self._outward)
+            self._output_closed()
+
+    def _take(self, data: bytes) -> None:
+        lines = (self._piece + data).split(b"\n")
+        self._piece = b""
+        for line in lines:
+            if len(line.removesuffix(b"\r")) > MAX_LINE_BYTES:
+                self._end(SystemFault(f"the system wrote a line past the limit of {MAX_LINE_BYTES:,} bytes"))
+                return
+            self._lines.append(line)
+        self._piece = self._lines.pop()
+
+    def _finish_line(self) -> None:
+        if self._piece:
+            self._take(b"\n")
+
+    def _output_closed(self) -> None:
+        self._finish_line()
+        self._end(None)
+
+    def _end(self, fault: Exception | None) -> None:
+        self._over = True
+        self._fault = self._fault or fault
+
+
+def _text(line: bytes) -> str:
+    return line.decode("utf-8-sig", errors="backslashreplace")

@@ -1,0 +1,163 @@
+"""A system behind a Python class with `reset()`, `send(label)` and `receive(timeout)`."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import importlib.util
+import inspect
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rpoo._errors import InputError, did_you_mean
+from rpoo.execution.connection import ERROR_OUTPUT_LIMIT, Connection, SystemFault
+from rpoo.execution.wire import label_from_line
+
+_METHODS = {"reset": (), "send": ("label",), "receive": ("timeout",)}
+_USERS_ERRORS = (Exception, SystemExit)
+
+
+def adapter_named(name: str) -> object:
+    """What `module:Class` or `file.py:Class` names."""
+    home, _, member = name.strip().rpartition(":")
+    if not (home and member.isidentifier()):
+        raise InputError(f"an adapter is `module:Class` or `file.py:Class`, not `{name}`")
+    if home.endswith(".py") and not Path(home).is_file():
+        raise InputError(f"cannot load the adapter `{name}`: there is no file `{home}`")
+    try:
+        module = _run_file(Path(home).resolve()) if home.endswith(".py") else _import(home)
+    except _USERS_ERRORS as error:
+        raise InputError(f"cannot load the adapter `{name}`: {_summary(error)}{_place(error)}") from None
+    if not hasattr(module, member):
+        raise InputError(f"`{home}` has no `{member}`{did_you_mean(member, dir(module))}")
+    return getattr(module, member)
+
+
+def _import(name: str) -> object:
+    _search_first(Path.cwd())
+    return importlib.import_module(name)
+
+
+@functools.cache
+def _run_file(path: Path) -> object:
+    _search_first(path.parent)
+    # A name of its own, since the file may be called like a module that is in use.
+    specification = importlib.util.spec_from_file_location(f"_rpoo_adapter_{path.stem}", path)
+    assert specification and specification.loader
+    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
+
+
+def _search_first(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+
+
+def is_instance(adapter: object) -> bool:
+    return not isinstance(adapter, type) and (hasattr(adapter, "send") or not callable(adapter))
+
+
+@contextmanager
+def made(factory: Any) -> Iterator[Connection]:
+    """A new adapter for this one system."""
+    try:
+        adapter = factory()
+    except _USERS_ERRORS as error:
+        name = getattr(factory, "__name__", factory)
+        raise InputError(f"cannot make the adapter `{name}`: {_summary(error)}{_place(error)}") from None
+    with _driven(adapter) as connection:
+        yield connection
+
+
+@contextmanager
+def borrowed(adapter: object, turn: threading.Lock) -> Iterator[Connection]:
+    """One instance is one system, so several jobs take turns."""
+    with turn, _driven(adapter) as connection:
+        yield connection
+
+
+@contextmanager
+def _driven(adapter: Any) -> Iterator[Connection]:
+    _check_methods(adapter)
+    connection = _AdapterConnection(adapter)
+    try:
+        connection.attempt("reset")
+        yield connection
+    finally:
+        if hasattr(adapter, "close"):
+            connection.attempt("close")
+    if connection.fault and not connection.fault_told:
+        raise connection.fault
+
+
+def _check_methods(adapter: object) -> None:
+    for name, parameters in _METHODS.items():
+        method: Any = getattr(adapter, name, None)
+        try:
+            inspect.signature(method).bind(*parameters)
+        except ValueError:
+            continue  # a built-in with no signature
+        except TypeError:
+            wanted = f"{name}({', '.join(parameters)})"
+            raise InputError(f"the adapter `{type(adapter).__name__}` needs a method `{wanted}`") from None
+        if inspect.iscoroutinefunction(method):
+            raise InputError(f"`{name}` of the adapter `{type(adapter).__name__}` must not be async")
+
+
+class _AdapterConnection:
+    ended = False
+
+    def __init__(self, adapter: Any) -> None:
+        self._adapter = adapter
+        self._traceback = ""
+        self.fault: SystemFault | None = None
+        self.fault_told = False
+
+    def send(self, label: str) -> None:
+        if not self.fault:
+            self.attempt("send", label)
+
+    def receive(self, timeout: float) -> str | None:
+        label = None if self.fault else self.attempt("receive", timeout)
+        if self.fault:
+            self.fault_told = True
+            raise self.fault
+        if label is None:
+            return None
+        if not isinstance(label, str):
+            raise InputError(f"an adapter's `receive` must give a str or None, not {type(label).__name__}")
+        return label_from_line(label, False) or None
+
+    def error_output(self) -> str:
+        return self._traceback
+
+    def attempt(self, method: str, *arguments: object) -> object:
+        try:
+            return getattr(self._adapter, method)(*arguments)
+        except _USERS_ERRORS as error:
+            if not self.fault:
+                self.fault = SystemFault(f"the adapter's {method}() raised {_summary(error)}")
+                below_us = error.__traceback__ and error.__traceback__.tb_next
+                text = "".join(traceback.format_exception(type(error), error, below_us))
+                self._traceback = text.rstrip()[-ERROR_OUTPUT_LIMIT:]
+            return None
+
+
+def _summary(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ").partition("\n")[0][:300]
+
+
+def _place(error: BaseException) -> str:
+    """Where in the user's code the error arose."""
+    ours = ("<frozen", __file__, importlib.__file__)
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)
+    ]
+    return f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
