@@ -123,7 +123,7 @@ def _json_token(token: str) -> str:
 def _message_tokens(message: object) -> list[str]:
     if not isinstance(message, dict):
         raise ValueError("it needs to be an object with sender, receiver, message and arguments")
-    names = []
+    names: list[str] = []
     for key in _KEYS:
         value = message.get(key)
         tokens = _tokens(str(value)) if type(value) in (str, int) else ()

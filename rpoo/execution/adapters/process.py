@@ -100,7 +100,7 @@ class _ProcessConnection(LineConnection):
             self._raise_fault()
 
     def stop(self) -> None:
-        """What the system does from here on is not judged: many a program takes the end of its input badly."""
+        """From here on the system is not judged: many a program takes the end of its input badly."""
         self._over = True
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_WR)
