@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from rpoo._errors import InputError, Span
+from rpoo._files import check_destination
 from rpoo.cli import options
 
 if TYPE_CHECKING:
@@ -16,18 +16,16 @@ if TYPE_CHECKING:
 _EXIT_STATUS = {"PASS": 0, "FAIL": 1, "INCONCLUSIVE": 3}
 
 
-def _with_a_place(path: Path | None) -> Path | None:
+def _writable(path: Path | None) -> Path | None:
     """Refuses before the tests run, which may take long."""
-    if path is not None and (path.is_dir() or not path.parent.is_dir()):
-        cause = "it is a folder" if path.is_dir() else "its folder does not exist"
-        raise InputError(f"cannot write this file: {cause}", Span(str(path)))
+    check_destination(path)
     return path
 
 
 Junit = Annotated[
     Path | None,
     typer.Option(
-        "--junit", metavar="F.xml", help="Write a JUnit report.", readable=False, callback=_with_a_place
+        "--junit", metavar="F.xml", help="Write a JUnit report.", readable=False, callback=_writable
     ),
 ]
 Html = Annotated[
@@ -37,7 +35,7 @@ Html = Annotated[
         metavar="F.html",
         help="Write a report with diagrams.",
         readable=False,
-        callback=_with_a_place,
+        callback=_writable,
     ),
 ]
 

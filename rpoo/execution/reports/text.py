@@ -86,7 +86,9 @@ def summary_text(report: Report) -> str:
 def report_fields(report: Report) -> dict[str, object]:
     """Nothing is cut here."""
     coverage = report.coverage and {
-        **report.coverage._asdict(),
+        "criterion": printable(report.coverage.criterion),
+        "reached": report.coverage.reached,
+        "total": report.coverage.total,
         "missed": [printable(element) for element in report.coverage.missed],
     }
     return {
