@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -49,7 +49,7 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
                 yield file
             return
         target = Path(path).resolve()
-        draft = target.with_name(f".rpoo-{os.urandom(6).hex()}.part")
+        draft = _draft_of(target)
         try:
             with draft.open("xb") as file:
                 yield file
@@ -65,3 +65,44 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
 def write_text(path: FilePath, text: str) -> None:
     with writing(path) as file:
         file.write(text.encode())
+
+
+def check_destination(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
+    """Call before long work: refuses an output that cannot be written, or that would destroy an input."""
+    if path is None:
+        return
+    try:
+        problem = _obstacle(Path(path), [Path(each) for each in inputs if each is not None])
+    except OSError as error:
+        problem = error.strerror
+    if problem:
+        raise InputError(f"cannot write this file: {problem}", Span(str(path)))
+
+
+def _obstacle(path: Path, inputs: list[Path]) -> str | None:
+    if "\0" in str(path):
+        return "its name has a null character"
+    if path.suffix.lower() == ".rpoo":
+        return "an output may not take the place of a model; give it another suffix"
+    if path.is_dir():
+        return "it is a folder"
+    if not path.parent.is_dir():
+        return "there is no such folder"
+    if path.exists():
+        if not path.is_file():
+            return None
+        if any(os.path.exists(each) and path.samefile(each) for each in inputs):  # noqa: PTH110  # Never raises.
+            return "it is also an input, which would be lost"
+        if not os.access(path, os.W_OK):
+            return "it is read-only"
+    elif path.is_symlink():
+        with suppress(FileNotFoundError):
+            path.stat()  # Raises on a loop of links.
+    draft = _draft_of(path.resolve())
+    draft.touch(exist_ok=False)
+    draft.unlink()
+    return None
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".rpoo-{os.urandom(6).hex()}.part")

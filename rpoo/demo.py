@@ -8,7 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 from rpoo._errors import Diagnostic, InputError, Span
@@ -123,6 +123,10 @@ def _check_destination(folder: Path, draft: Path) -> set[str]:
     """Refuses to lose a user's file. Gives the digests of what is ours, old and new."""
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError("this is not a folder", Span(str(folder)))
+    try:
+        TemporaryFile(dir=next(filter(os.path.lexists, [folder, *folder.parents]))).close()
+    except OSError as error:
+        raise InputError(f"cannot make files in this folder: {error.strerror}", Span(str(folder))) from None
     ours = {_digest(file) for file in draft.iterdir()}
     if os.path.lexists(folder / _DIGESTS):
         ours.update(read_text(folder / _DIGESTS).split())

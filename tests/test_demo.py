@@ -72,7 +72,8 @@ def test_it_does_not_write_through_a_link(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "cause"), [("file", "not a folder"), ("file/demo", "cannot make")])
-def test_a_place_that_is_no_folder(cli, tmp_path, write, name, cause):
+def test_a_place_that_is_no_folder(cli, tmp_path, write, monkeypatch, name, cause):
+    monkeypatch.delattr("rpoo.demo._generate")  # The refusal comes before the long work.
     write("file", "mine")
     result = cli("demo", tmp_path / name, *SMALL)
     assert result.status == 2

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from rpoo._files import check_destination
 from rpoo.cli import options
 
 
@@ -42,6 +43,9 @@ def explore(
     from rpoo.ioco.exploring import count_space
     from rpoo.ioco.specification import read_specification
 
+    check_destination(output, [spec, io, hide, rename])
+    if output and view is View.tester:
+        check_destination(output.with_suffix(".io"), [spec, io, hide, rename])
     specification = read_specification(
         spec,
         constants=options.constants(defines),

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rpoo._errors import NoTestError
+from rpoo._files import check_destination
 from rpoo.cli import options
 
 
@@ -45,6 +46,7 @@ def generate(
     from rpoo.ioco.purposes.reading import read_purpose
     from rpoo.ioco.specification import read_specification
 
+    check_destination(output, [spec, purpose, io, hide, rename])
     specification = read_specification(
         spec,
         constants=options.constants(defines),

@@ -4,12 +4,18 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rpoo._errors import InputError
-from rpoo.cli.terminal import erase_progress
+from rpoo.cli.terminal import printing
+
+
+def flag(name: str, text: str) -> Any:
+    """An option that takes no value. Without the empty metavar, the help would show `<bool>` as one."""
+    return typer.Option(name, metavar="", help=text)
+
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model (.rpoo).", readable=False)]
 SpecFile = Annotated[
@@ -27,9 +33,7 @@ Hide = Annotated[Path | None, typer.Option("--hide", metavar="F.hide", help="Whi
 Rename = Annotated[
     Path | None, typer.Option("--rename", metavar="F.rename", help="Rules that rename labels.")
 ]
-Atomic = Annotated[
-    bool, typer.Option("--atomic", help="Show a run of inputs, or of outputs, of one event as one label.")
-]
+Atomic = Annotated[bool, flag("--atomic", "Show a run of inputs, or of outputs, of one event as one label.")]
 MaxStates = Annotated[
     int | None, typer.Option("--max-states", min=1, metavar="N", help="Stop beyond this many states.")
 ]
@@ -39,7 +43,7 @@ MaxMemory = Annotated[
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, max=256, metavar="N", help="By default, one for each core.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Json = Annotated[bool, flag("--json", "Print the result as one JSON object.")]
 
 
 def constants(defines: list[str] | None) -> dict[str, str]:
@@ -54,5 +58,5 @@ def constants(defines: list[str] | None) -> dict[str, str]:
 
 
 def print_result(text: str, as_json: bool, **fields: object) -> None:
-    erase_progress()
-    print(json.dumps(fields, ensure_ascii=False) if as_json else text)
+    with printing():
+        print(json.dumps(fields, ensure_ascii=False) if as_json else text)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from rpoo._files import check_destination
 from rpoo.cli import options
 
 
@@ -20,7 +21,7 @@ def purpose(
         typer.Option("-o", "--output", metavar="F", help="Write F.purpose or F.aut.", readable=False),
     ] = None,
     objects_only: Annotated[
-        bool, typer.Option("--objects-only", help="The scenario follows the object-level rules alone.")
+        bool, options.flag("--objects-only", "The scenario follows the object-level rules alone.")
     ] = False,
     objects: Annotated[
         list[str] | None,
@@ -30,9 +31,9 @@ def purpose(
         list[str] | None,
         typer.Option("--message", metavar="NAME", help="Keep the sends and receives of this message."),
     ] = None,
-    open_arguments: Annotated[bool, typer.Option("--open-arguments", help="Accept any arguments.")] = False,
+    open_arguments: Annotated[bool, options.flag("--open-arguments", "Accept any arguments.")] = False,
     open_objects: Annotated[
-        bool, typer.Option("--open-objects", help="Accept any object of the same class.")
+        bool, options.flag("--open-objects", "Accept any object of the same class.")
     ] = False,
     avoid: Annotated[
         list[str] | None,
@@ -44,9 +45,12 @@ def purpose(
 ) -> None:
     """Make a test purpose from a scenario: its events in order, with anything in between."""
     from rpoo.ioco.purposes.recording import purpose_from_scenario
-    from rpoo.ioco.purposes.writing import readable_text, save_purpose
+    from rpoo.ioco.purposes.writing import form_of, readable_text, save_purpose
     from rpoo.loading import open_model
 
+    if output:
+        form_of(output)
+        check_destination(output, [model, scenario])
     made = purpose_from_scenario(
         open_model(model, constants=options.constants(define), environment=environment or ()),
         scenario,

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from rpoo._errors import InputError
+from rpoo._files import check_destination
 from rpoo._report import note
-from rpoo.cli.options import Defines, Environment, Json, ModelFile, constants, print_result
-from rpoo.cli.terminal import erase_progress
+from rpoo.cli.options import Defines, Environment, Json, ModelFile, constants, flag, print_result
+from rpoo.cli.terminal import printing
 
 
 def simulate(
@@ -26,11 +27,9 @@ def simulate(
     seed: Annotated[
         int | None, typer.Option("--seed", metavar="S", help="The same seed gives the same run.")
     ] = None,
-    interactive: Annotated[
-        bool, typer.Option("--interactive", help="Go on by hand after --script or --random.")
-    ] = False,
+    interactive: Annotated[bool, flag("--interactive", "Go on by hand after --script or --random.")] = False,
     objects_only: Annotated[
-        bool, typer.Option("--objects-only", help="Leave out the nets: make up events on objects and links.")
+        bool, flag("--objects-only", "Leave out the nets: make up events on objects and links.")
     ] = False,
     save: Annotated[
         Path | None,
@@ -45,7 +44,7 @@ def simulate(
     from rpoo.loading import open_model
     from rpoo.simulator.console import Console
     from rpoo.simulator.replay import play, walk
-    from rpoo.simulator.scenario import check_destination, load_scenario, scenario_lines, write_scenario
+    from rpoo.simulator.scenario import load_scenario, scenario_lines, write_scenario
     from rpoo.simulator.showing import summary
     from rpoo.simulator.stepping import Run
 
@@ -56,8 +55,7 @@ def simulate(
         raise InputError("--json needs --script or --random, and no --interactive")
     if objects_only and steps is not None:
         raise InputError("--random needs the nets, which an objects-only run leaves out")
-    if save:
-        check_destination(save)
+    check_destination(save, [model_file])  # Not the script: a run may extend it.
     # A model's warnings are about its nets, which need not be ready for an objects-only run.
     read_model = load_model if objects_only else open_model
     model = read_model(model_file, constants=constants(defines), environment=environment or ())
@@ -68,8 +66,9 @@ def simulate(
     play(run, script_lines)
     walk(run, steps or 0, chance)
     if interactive:
-        erase_progress()
-        raise typer.Exit(Console(run, chance, save).converse())
+        with printing():
+            status = Console(run, chance, save).converse()
+        raise typer.Exit(status)
     deadlock = run.is_deadlocked()
     labels = list(map(str, run.labels))
     if save:

@@ -1,14 +1,20 @@
-"""Shows the library's warnings, notes and progress on standard error."""
+"""Results on standard output, and the library's warnings, notes and progress on standard error."""
 
 from __future__ import annotations
 
+import io
 import logging
+import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rpoo._errors import InputError
 from rpoo._report import PROGRESS, logger
+
+_CLOSED_PIPE = 141
+"""The exit status that a shell shows for a program whose reader has left."""
 
 _ERASE_LINE = "\r\x1b[K"
 
@@ -56,6 +62,23 @@ def reporting() -> Iterator[None]:
         handler.erase_progress()
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """Print results in this block. They are UTF-8 in any locale, since they may be read back as a file."""
+    erase_progress()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        yield
+        print(end="", flush=True)
+    except OSError as error:
+        # Python would try again at exit to write what is left, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise SystemExit(_CLOSED_PIPE) from None
+        raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
 def erase_progress() -> None:

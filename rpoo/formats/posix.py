@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 
 from rpoo._errors import InputError, Span
 from rpoo.formats.posix_matching import MAX_STEPS, Automaton, Groups, TooHardError, search
 from rpoo.formats.posix_syntax import InvalidExpressionError, Program, translate
+from rpoo.language.source import composed
 
 _SPECIAL = r".\[*^$\\"
 _PLAIN_TEXT = re.compile(rf"(?:[^{_SPECIAL}]++|\\[{_SPECIAL}\]])*+")
@@ -18,11 +18,6 @@ _ESCAPES = str.maketrans({character: "\\" + character for character in ".[*^$\\"
 def escape(text: str) -> str:
     """An expression that matches this text alone."""
     return text.translate(_ESCAPES)
-
-
-def composed(text: str) -> str:
-    """The form in which expressions and labels are compared, however their accents were typed."""
-    return unicodedata.normalize("NFC", text)
 
 
 class Expression:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from rpoo._errors import Diagnostic, InputError, Span, did_you_mean
 from rpoo._files import FilePath, read_text, write_text
-from rpoo.formats.posix import Expression, composed, escape
+from rpoo.formats.posix import Expression, escape
+from rpoo.language.source import composed
 
 MAX_LINES = 500_000
 MAX_TOTAL_SIZE = 2_000_000

@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 
 from rpoo._errors import InputError, ModelError, RpooError, Span, did_you_mean
-from rpoo.simulator.describing import counted
-from rpoo.simulator.scenario import ScenarioLine, check_destination, scenario_lines, write_scenario
+from rpoo._files import check_destination
+from rpoo.language.source import composed, counted
+from rpoo.simulator.scenario import ScenarioLine, scenario_lines, write_scenario
 from rpoo.simulator.showing import link_lines, menu_lines, move_lines, position_lines
 from rpoo.simulator.stepping import Move, Run
-from rpoo.simulator.syntax import composed
 
 _SHOWN = 30
 
@@ -168,7 +168,7 @@ class Console:
         self._write(path)
 
     def _write(self, path: Path) -> None:
-        check_destination(path)
+        check_destination(path, [self._run.model.path])
         write_scenario(path, self._run.labels, objects_only=self._run.objects_only)
         self._last_file, self._saved = path, self._run.labels
         print(f"Saved {counted(len(self._run), 'event')} to {path}.")
@@ -190,7 +190,7 @@ def _typed_lines() -> Iterator[ScenarioLine]:
     if sys.stdin is None:
         return
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
     if at_terminal := sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401  # Importing it gives `input` editing and a history.

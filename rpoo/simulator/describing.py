@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from rpoo.language.model import Model
+from rpoo.language.source import counted
 from rpoo.language.values import BLACK, Ref, show
 from rpoo.semantics.configuration import Bag, Configuration, Message, Slot, as_message
 from rpoo.semantics.labels import Action
@@ -15,10 +16,6 @@ _LISTED = 6
 def listed(items: Iterable[str], most: int = _LISTED) -> str:
     texts = list(items)
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def message_text(message: Message) -> str:

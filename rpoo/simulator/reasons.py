@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from rpoo._errors import Span, did_you_mean
 from rpoo.language.model import Create, End, Model, Receive, Send, Transition, Unlink, When
+from rpoo.language.source import counted
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Configuration
 from rpoo.semantics.events import Event
 from rpoo.semantics.labels import Action, Label
 from rpoo.semantics.objects import Blocked
-from rpoo.simulator.describing import counted
 from rpoo.simulator.firing import outcomes
 
 _REASONS = 4

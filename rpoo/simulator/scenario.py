@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import io
-import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from rpoo._errors import InputError, Span
@@ -63,18 +61,3 @@ def scenario_lines(labels: Iterable[Label | str], *, objects_only: bool = False)
 
 def write_scenario(path: FilePath, labels: Iterable[Label | str], *, objects_only: bool = False) -> None:
     write_text(path, "".join(f"{line}\n" for line in scenario_lines(labels, objects_only=objects_only)))
-
-
-def check_destination(path: Path) -> None:
-    """Catch a slip in a file's name before there is a run to lose, or a model."""
-    if path.suffix == ".rpoo":
-        problem = "a scenario may not take the place of a model; give it the suffix .scenario"
-    elif "\0" in str(path):
-        problem = "cannot write this file: its name has a null character"
-    elif os.path.isdir(path):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
-        problem = "cannot write this file: it is a folder"
-    elif not os.path.isdir(path.parent):  # noqa: PTH112
-        problem = "cannot write this file: there is no such folder"
-    else:
-        return
-    raise InputError(problem, Span(str(path)))

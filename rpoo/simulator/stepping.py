@@ -12,6 +12,7 @@ from rpoo._errors import InputError, LimitError, ModelError, Span
 from rpoo._limits import Limits
 from rpoo._report import note
 from rpoo.language.model import Model
+from rpoo.language.source import composed
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Configuration, Message
 from rpoo.semantics.events import Event
@@ -21,7 +22,6 @@ from rpoo.simulator.firing import events_of, soonest
 from rpoo.simulator.object_rules import Refusal, object_event, without_nets
 from rpoo.simulator.reasons import nearest, net_reasons
 from rpoo.simulator.scenario import MAX_SCENARIO_EVENTS
-from rpoo.simulator.syntax import composed
 from rpoo.simulator.vocabulary import Vocabulary
 
 MAX_CONFIGURATIONS = 10_000

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from rpoo._errors import InputError, Span
 from rpoo.language.limits import MAX_DIGITS, MAX_NESTING
+from rpoo.language.source import composed
 from rpoo.language.values import show
 from rpoo.semantics.labels import ActionKind
 
@@ -83,10 +84,6 @@ def part_of(text: str, span: Span | None, start: int, end: int) -> Span:
     line = span or Span("label", 1, source_line=text)
     indent = max(0, line.source_line.find(text))
     return replace(line, column=indent + start + 1, length=end - start)
-
-
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 class _Token(NamedTuple):

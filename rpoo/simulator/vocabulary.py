@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from rpoo._errors import InputError, Span, did_you_mean
 from rpoo.language.model import Model
+from rpoo.language.source import composed
 from rpoo.language.values import FALSE, TRUE, List, Member, Ref, Value, created_ref
 from rpoo.semantics.labels import Action, Label
-from rpoo.simulator.syntax import Name, Term, TermList, WrittenAction, composed, parse_actions, part_of
+from rpoo.simulator.syntax import Name, Term, TermList, WrittenAction, parse_actions, part_of
 
 
 class _BadName(Exception):

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 
 from rpoo._errors import InputError, Span
-from rpoo.formats.posix import Expression, composed
+from rpoo.formats.posix import Expression
 from rpoo.ioco.purposes.purpose import Doubt, Event
+from rpoo.language.source import composed
 from rpoo.semantics.labels import Action
 
 OTHERWISE = "*"

@@ -12,6 +12,9 @@ from rpoo.semantics.labels import Action, ActionKind
 
 SIGNS: dict[ActionKind, str] = {"send": ".", "call": "!", "receive": "?"}
 
+_NOT_BARE = (None, "avoid", "later", "reach", "from", "exactly", "new", "or")
+"""Message names that could be read as something else if they stood alone."""
+
 
 @dataclass(frozen=True)
 class Anything:
@@ -116,10 +119,15 @@ class ActionPattern:
         return f"exactly {self}" if self.as_spelt else str(self)
 
     def __str__(self) -> str:
+        by_anyone = self.actor == ANYTHING
+        actor = "" if by_anyone else f"{self.actor}:"
+        arguments = "" if by_anyone and self.arguments == ANY_ARGUMENTS else str(self.arguments)
+        if self.kind == "send" and by_anyone and self.other == ANYTHING and self.name not in _NOT_BARE:
+            return f"{self.name}{arguments}"
         if self.kind in SIGNS:
-            return f"{self.actor}:{self.other}{SIGNS[self.kind]}{self.name or '*'}{self.arguments}"
+            return f"{actor}{self.other}{SIGNS[self.kind]}{self.name or '*'}{arguments}"
         if self.kind == "new":
-            return f"{self.actor}:new {self.other}{self.arguments}"
+            return f"{actor}new {self.other}{arguments}"
         if self.kind == "unlink":
-            return f"{self.actor}:-{self.other}"
+            return f"{actor}-{self.other}"
         return f"{self.actor}:{'end' if self.kind == 'end' else self.name or '*'}"

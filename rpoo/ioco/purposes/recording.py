@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypedDict, Unpack
 
 from rpoo._errors import InputError, did_you_mean
 from rpoo._files import FilePath
@@ -41,29 +42,22 @@ class Recording(StepSequence):
         """Whether each step needs an event of its own."""
 
 
+class Wishes(TypedDict, total=False):
+    """What `purpose_from_events` keeps, leaves open and avoids."""
+
+    objects: Sequence[str]
+    messages: Sequence[str]
+    open_arguments: bool
+    open_objects: bool
+    avoid: Sequence[str]
+
+
 def purpose_from_scenario(
-    model: Model,
-    path: FilePath,
-    *,
-    objects_only: bool = False,
-    objects: Sequence[str] = (),
-    messages: Sequence[str] = (),
-    open_arguments: bool = False,
-    open_objects: bool = False,
-    avoid: Sequence[str] = (),
+    model: Model, path: FilePath, *, objects_only: bool = False, **wishes: Unpack[Wishes]
 ) -> Recording:
     """As `purpose_from_events`. A scenario that only the object level allows is taken so, with a warning."""
     run = replayed(model, path, objects_only=objects_only)
-    return purpose_from_events(
-        model,
-        run.labels,
-        objects_only=run.objects_only,
-        objects=objects,
-        messages=messages,
-        open_arguments=open_arguments,
-        open_objects=open_objects,
-        avoid=avoid,
-    )
+    return purpose_from_events(model, run.labels, objects_only=run.objects_only, **wishes)
 
 
 def purpose_from_events(

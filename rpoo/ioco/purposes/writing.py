@@ -19,11 +19,16 @@ MAX_STEPS_IN_EVENT = 20
 """An `.aut` purpose needs an edge for each run of steps that one event may take."""
 
 
-def save_purpose(purpose: Recording, path: FilePath) -> None:
-    """The suffix, `.purpose` or `.aut`, chooses the form."""
-    suffix, span = Path(path).suffix.lower(), Span(str(path))
+def form_of(path: FilePath) -> str:
+    """The suffix, `.purpose` or `.aut`, which chooses the form. Any other is refused."""
+    suffix = Path(path).suffix.lower()
     if suffix not in (".purpose", ".aut"):
-        raise InputError("the name of a purpose must end in .purpose or .aut", span)
+        raise InputError("the name of a purpose must end in .purpose or .aut", Span(str(path)))
+    return suffix
+
+
+def save_purpose(purpose: Recording, path: FilePath) -> None:
+    suffix, span = form_of(path), Span(str(path))
     text, limit = (
         (readable_text(purpose), MAX_BYTES) if suffix == ".purpose" else (aut_text(purpose), MAX_TEXT_BYTES)
     )

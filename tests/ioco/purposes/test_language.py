@@ -159,9 +159,23 @@ def test_no_word_is_reserved_and_a_file_may_be_saved_anyhow(read, write, form):
         "from:link.new()",
         "later[1]:later",
         "link:new or Café:*.avoid(...)",
-        "*:*.reachable(...)",
+        "reachable",
         "",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("reachable", "reachable()", "*.avoid", "*.new()", "*.or('é')", "*.*", "*!reachable", "*?*(1,...)"),
+        *("avoid.new", "later[1]!avoid", "new Café", "new *(from)", "-from", "-*", "*:end", "*:later"),
+        "exactly reachable & *.new",
+    ],
+)
+def test_an_event_is_written_as_briefly_as_it_can_be_read(read, write, text):
+    purpose = read(f"avoid {text}\n{text}", load_model(write("m.rpoo", AWKWARD)))
+    (step,) = purpose.steps
+    assert [str(event) for event in step.avoided + step.events] == [text, text]
 
 
 @pytest.mark.parametrize(
@@ -237,10 +251,10 @@ def test_a_transition_system_takes_quoted_steps_alone(read):
             "coin\nmachine:user!serve(tea)",
             f":2:1: warning: `machine:user!serve(tea)` matches no event; nearest: `{TEA}`",
         ),
-        ("avoid serve(1)\ncoin\nrefund", ":1:7: warning: `*:*.serve(1)` matches no event"),
+        ("avoid serve(1)\ncoin\nrefund", ":1:7: warning: `serve(1)` matches no event"),
         (
             "avoid serve\npress(tea)",
-            ":2:1: warning: every event that `*:*.press(tea)` matches is also one to avoid",
+            ":2:1: warning: every event that `press(tea)` matches is also one to avoid",
         ),
         ("reach token machine.cups(10)", "holds in no configuration; nearest: `token machine.cups(0)`"),
         ("reach token machine.idle and token machine.paid", ":1:1: warning: this condition holds in no"),

@@ -80,7 +80,7 @@ def test_a_class_needs_no_net(purpose, write):
     result = purpose(
         "a:b.hello(1)\nb:a?hello(1)\nb:a.bye()", "--objects-only", "--avoid", "bye(1)", model=model
     )
-    assert result.out == "avoid *:*.bye(1)\na:b.hello(1)\nb:a.bye()\n"
+    assert result.out == "avoid bye(1)\na:b.hello(1)\nb:a.bye()\n"
 
 
 def test_the_error_is_that_of_the_replay_that_got_further(purpose):
@@ -100,7 +100,7 @@ def test_the_error_is_that_of_the_replay_that_got_further(purpose):
         ),
         (
             ["--message", "coin", "--avoid", "refund or press(coffee)"],
-            ["avoid *:*.refund(...)", "avoid *:*.press(coffee)", TEA[0]],
+            ["avoid refund", "avoid press(coffee)", TEA[0]],
         ),
     ],
 )
