@@ -20,6 +20,7 @@ MAX_LINE_LENGTH = 2**23
 
 # A system's wrong output may be any text, an input's label too. Marks say what it is, in comments.
 _MARK = re.compile(r"// (quoted )?(input|output):")
+_JSON = re.compile(r'\[?\s*\{|".*"$')
 _FAULT = "// system fault: "
 
 Mark = Literal["input", "output", "fault"]
@@ -44,7 +45,7 @@ def read_trace(path: FilePath) -> list[TraceLine]:
 
 
 def trace_lines(path: FilePath) -> Iterator[TraceLine]:
-    """A log of any length, faults included. Unless it is a `.trace`, a line that starts with `{` is JSON."""
+    """A log of any length, faults included. In a `.trace` no line is JSON."""
     file, may_be_json = str(path), Path(path).suffix.lower() != ".trace"
     marked: re.Match[str] | None = None
     for number, text in _lines(path):
@@ -56,7 +57,7 @@ def trace_lines(path: FilePath) -> Iterator[TraceLine]:
             line = TraceLine(text, cast(Mark, marked[2]) if marked else None, file, number)
             if marked and marked[1]:
                 line = line._replace(label=_unquoted(line))
-            elif may_be_json and text[0] == "{":
+            elif may_be_json and _JSON.match(text):
                 line = line._replace(label=_from_json(line))
             marked = None
             yield line
@@ -100,7 +101,7 @@ def write_trace(path: FilePath, exchanges: Sequence[Exchange], comment: str = ""
     lines = [f"// {_one_line(line)}".rstrip() for line in comment.splitlines()]
     lines = [f"/{line}" if _MARK.fullmatch(line) or line.startswith(_FAULT) else line for line in lines]
     for number, (label, is_input) in enumerate(exchanges, 1):
-        if not (label and label.isprintable() and label == label.strip()) or label.startswith(("//", "{")):
+        if not (label and label.isprintable() and label == label.strip()) or _is_misleading(label):
             lines += [f"// quoted {'input' if is_input else 'output'}:", json.dumps(label)]
         elif number == len(exchanges) and not is_input and label != LOCK:
             lines += ["// output:", label]
@@ -109,6 +110,10 @@ def write_trace(path: FilePath, exchanges: Sequence[Exchange], comment: str = ""
     if fault:
         lines.append(_FAULT + _one_line(fault))
     write_text(path, "".join(f"{line}\n" for line in lines))
+
+
+def _is_misleading(label: str) -> bool:
+    return label.startswith("//") or bool(_JSON.match(label))
 
 
 def _one_line(text: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,16 +14,17 @@ from rpoo._errors import InputError, Span
 from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo._report import warn
-from rpoo.formats.aut import read_aut
 from rpoo.formats.side_files import read_hide, read_io, read_rename
-from rpoo.ioco.arrays import row_numbers
-from rpoo.ioco.unfolding import View, unfold
 from rpoo.ioco.view import INTERNAL_LABELS, Boundary, EventView
 from rpoo.language.model import Model
 from rpoo.loading import open_model
-from rpoo.statespace.building import lts_from_edges
-from rpoo.statespace.explorer import StateSpace, explore_model
+from rpoo.semantics.labels import Label
 from rpoo.statespace.lts import Lts
+
+# What loads numba is imported where it is used: testing a model on the fly has no need of it.
+if TYPE_CHECKING:
+    from rpoo.ioco.unfolding import View
+    from rpoo.statespace.explorer import StateSpace
 
 _OBJECT = r"\w+(?:#\d+|\[[^]]*\])?"
 _MODEL_MESSAGE = re.compile(rf"(?:^| & ){_OBJECT}:{_OBJECT}[.!?]\w+\(")
@@ -45,11 +46,18 @@ class Specification:
     def explore(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace | Lts:
         """The events in full, as a purpose sees them."""
         if self.model is None:
+            from rpoo.formats.aut import read_aut
+
             return read_aut(self.path, limits=limits)
+        from rpoo.statespace.explorer import explore_model
+
         return explore_model(self.model, limits=limits, threads=threads)
 
     def state_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> Lts:
         """A model's state space, or a file's after renaming, with `i` for the hidden labels."""
+        from rpoo.ioco.arrays import row_numbers
+        from rpoo.statespace.building import lts_from_edges
+
         relabels = self.boundary.rename or self.boundary.hides
         if self.model and relabels:
             warn("on a model, --rename and --hide change only the tester's view (--view tester)")
@@ -70,6 +78,8 @@ class Specification:
 
     def view(self, space: StateSpace | Lts, *, limits: Limits = Limits()) -> View:
         """The tester's view of what `explore` gave."""
+        from rpoo.ioco.unfolding import unfold
+
         lts = space if isinstance(space, Lts) else space.lts
         occurs = np.zeros(len(lts.labels), np.bool_)
         occurs[lts.label_ids] = True
@@ -81,7 +91,8 @@ class Specification:
         else:
             for label in used:
                 events[label] = self.boundary.view_event(space.events[label])
-            self._warn_of_model_directions(space, used)
+            self.warn_of_no_environment()
+            self.warn_of_directions(space.events[label] for label in used)
         view = unfold(lts, events, limits)
         if isinstance(space, Lts) and self.boundary.is_input is None:
             warn_of_model_labels(view.labels, Span(self.path))
@@ -91,23 +102,27 @@ class Specification:
         shown = label if label in INTERNAL_LABELS else self.boundary.shown(label)
         return "i" if shown is None else shown
 
-    def _warn_of_model_directions(self, space: StateSpace, used: list[int]) -> None:
-        boundary = self.boundary
-        if not boundary.environment:
+    def warn_of_no_environment(self) -> None:
+        if not self.boundary.environment:
             warn(
                 "this model has no environment class, so the tester can send and see nothing; "
                 "write `environment class`, or give --environment CLASS",
                 Span(self.path),
             )
+
+    def warn_of_directions(self, events: Iterable[Label]) -> bool:
+        """Whether --io turns a message of these events round."""
+        boundary = self.boundary
         if boundary.is_input is None:
-            return
-        for label in used:
-            for text, is_input in boundary.crossing(space.events[label]):
+            return False
+        for event in events:
+            for text, is_input in boundary.crossing(event):
                 shown = text and boundary.shown(text)
                 if shown is not None and boundary.is_input(shown) != is_input:
                     told, sender = ("output", "environment") if is_input else ("input", "system")
                     warn(f"--io makes `{shown}` an {told}, but the {sender} sends it", Span(self.path))
-                    return
+                    return True
+        return False
 
 
 def warn_of_model_labels(labels: Iterable[str], place: Span) -> None:

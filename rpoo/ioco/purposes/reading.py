@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rpoo._errors import InputError, Span
 from rpoo._files import FilePath, read_text
-from rpoo.ioco.purposes.automaton import read_automaton
 from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.purposes.sequence import StepSequence
 from rpoo.ioco.purposes.vocabulary import Vocabulary
@@ -19,6 +18,9 @@ def read_purpose(path: FilePath, model: Model | None = None) -> Purpose:
     if suffix == ".scenario":
         raise InputError("this is a scenario; `rpoo purpose` makes a purpose of it", Span(str(path)))
     if suffix != ".purpose":
+        # Its reader loads numba, which a `.purpose` file has no need of.
+        from rpoo.ioco.purposes.automaton import read_automaton
+
         return read_automaton(path)
     # An `.aut` purpose on an `.aut` specification has no need of a parser.
     from rpoo.ioco.purposes.building import parse_steps
