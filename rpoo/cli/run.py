@@ -1,0 +1,71 @@
+"""`rpoo run`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rpoo._errors import InputError
+from rpoo.cli import options, reporting, system_options
+from rpoo.execution.patience import DEFAULT_TIMEOUT
+
+
+def run(
+    suite: Annotated[
+        Path, typer.Argument(metavar="F.json", help="A suite from `rpoo suite`.", readable=False)
+    ],
+    sut: system_options.Sut = None,
+    tcp: system_options.Tcp = None,
+    adapter: system_options.Adapter = None,
+    json_lines: system_options.JsonLines = False,
+    timeout: system_options.Timeout = DEFAULT_TIMEOUT,
+    jobs: Annotated[
+        int, typer.Option("--jobs", min=1, max=256, metavar="N", help="Run this many systems at once.")
+    ] = 1,
+    retries: Annotated[
+        int, typer.Option("--retries", min=0, metavar="N", help="Try an inconclusive case again, this often.")
+    ] = 3,
+    cases: Annotated[
+        list[str] | None, typer.Option("--case", metavar="NAME", help="Run only the cases named so.")
+    ] = None,
+    replay: Annotated[
+        Path | None,
+        typer.Option("--replay", metavar="F.trace", help="Run a saved trace, and no case.", readable=False),
+    ] = None,
+    shrink_seconds: Annotated[
+        float,
+        typer.Option("--shrink-seconds", min=0, metavar="SECONDS", help="Time for shrinking all failures."),
+    ] = 30,
+    failures: Annotated[
+        Path, typer.Option("--failures", metavar="FOLDER", help="Save failing traces here.", readable=False)
+    ] = Path("rpoo-failures"),
+    junit: reporting.Junit = None,
+    html: reporting.Html = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a suite's test cases, each on a fresh system."""
+    from rpoo.execution import replaying
+    from rpoo.execution.adapters.launchers import launcher
+    from rpoo.execution.runner import run_suite
+    from rpoo.ioco.suites.storing import read_suite
+
+    if replay is not None and cases:
+        raise InputError("--replay runs a trace in place of the cases, so it does not go with --case")
+    loaded = read_suite(suite)
+    system = launcher(command=sut, tcp=tcp, adapter=adapter, json_lines=json_lines)
+    if replay is not None:
+        report = replaying.replay(loaded, replay, system, timeout=timeout, retries=retries)
+    else:
+        report = run_suite(
+            loaded,
+            system,
+            timeout=timeout,
+            jobs=jobs,
+            retries=retries,
+            names=cases or (),
+            shrink_seconds=shrink_seconds,
+            failures=failures,
+        )
+    reporting.finish(report, junit, html, as_json)

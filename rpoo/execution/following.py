@@ -1,0 +1,92 @@
+"""The strategy that follows a test case."""
+
+from __future__ import annotations
+
+from rpoo.execution.monitor import Monitor
+from rpoo.execution.positions import Edge
+from rpoo.execution.readings import Reading
+from rpoo.execution.session import End
+from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case
+from rpoo.ioco.view import LOCK
+
+CLOSING_OUTPUTS = 10
+
+# More marks, beside a case's nodes and verdicts.
+_AS_PLANNED, _OUTSIDE = -3, -4
+
+
+class CaseFollower:
+    """Its `guide` marks each of the monitor's readings with the node that it has reached."""
+
+    def __init__(self, case: Case, has_purpose: bool) -> None:
+        self._nodes = case.nodes
+        self._has_purpose = has_purpose
+        self._planned: set[int] = set()
+        self._last_planned: tuple[int, str] | None = None
+        self._left_at: int | None = None
+        node = 0
+        for label in case.plan:
+            if node < 0:
+                break
+            self._planned.add(node)
+            self._last_planned = node, label
+            node = case.nodes[node].next.get(label, _OUTSIDE)
+
+    def guide(self, mark: int, edge: Edge) -> int:
+        if mark < 0:
+            return mark
+        node = self._nodes[mark]
+        if edge.label == LOCK and node.send is not None:
+            return mark
+        target = node.next.get(edge.label, _OUTSIDE)
+        return _AS_PLANNED if target == PASS and (mark, edge.label) == self._last_planned else target
+
+    def __call__(self, monitor: Monitor) -> str | End | None:
+        if self._left_at is None and monitor.settled:
+            reading = self._best(monitor)
+            if reading.mark in (PASS, _AS_PLANNED):
+                return End("PASS")
+            if reading.mark == INCONCLUSIVE:
+                return self._strayed("an allowed output")
+            if reading.mark != _OUTSIDE:
+                label = self._nodes[reading.mark].send
+                if label is None or reading.position.begun:
+                    return None
+                # A LOCK that the system declared unasked may have ruled the input out.
+                if label in monitor.oracle.allowed(reading.position.state).inputs:
+                    return monitor.real_input(label, reading)
+        return self._closing(monitor)
+
+    def covered(self, monitor: Monitor) -> set[int]:
+        """The elements on the path of one reading that explains the whole trace."""
+        reached: set[int] = set()
+        mark = 0
+        for edge in monitor.path(self._best(monitor) if monitor.settled else None):
+            if mark < 0:
+                break
+            reached.update(self._nodes[mark].covers.get(edge.label, ()))
+            mark = self.guide(mark, edge)
+        return reached
+
+    def _best(self, monitor: Monitor) -> Reading:
+        settled = monitor.settled
+        return settled[0] if len(settled) == 1 else min(settled, key=self._distance_from_plan)
+
+    def _distance_from_plan(self, reading: Reading) -> int:
+        mark = reading.mark
+        if mark == _AS_PLANNED or (mark == PASS and self._has_purpose):
+            return 0
+        return 1 if mark in self._planned else 2 if mark >= 0 else 3 if mark == PASS else 4
+
+    def _closing(self, monitor: Monitor) -> End | None:
+        """Outside the case, a surplus output can still be caught."""
+        if self._left_at is None:
+            self._left_at = len(monitor.trace)
+        seen = len(monitor.trace) - self._left_at
+        is_quiet = bool(monitor.trace) and monitor.trace[-1].label == LOCK
+        if monitor.state is None or is_quiet or seen >= CLOSING_OUTPUTS:
+            return self._strayed("a crossing or an allowed output")
+        return None
+
+    def _strayed(self, cause: str) -> End:
+        return End("INCONCLUSIVE", f"{cause} led away from the purpose") if self._has_purpose else End("PASS")

@@ -1,0 +1,129 @@
+"""Runs a suite's cases, or a saved trace, each on a fresh system."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from rpoo._errors import InputError, did_you_mean
+from rpoo._files import FilePath
+from rpoo._report import progress
+from rpoo.execution.connection import Launcher
+from rpoo.execution.conversation import NOT_WAITED_FOR
+from rpoo.execution.following import CaseFollower
+from rpoo.execution.monitor import Monitor
+from rpoo.execution.patience import DEFAULT_TIMEOUT, MOST_WAITING_IN_VAIN, Patience
+from rpoo.execution.results import CaseResult, Reached, Report
+from rpoo.execution.saving import save_failures
+from rpoo.execution.session import run_session
+from rpoo.execution.shrinking import DEFAULT_SECONDS, shrink_failures
+from rpoo.ioco.suites.suite import Case, Suite
+
+DEFAULT_RETRIES = 3
+
+_Run = tuple[CaseResult, set[int]]
+
+
+def run_suite(
+    suite: Suite,
+    launcher: Launcher,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    jobs: int = 1,
+    retries: int = DEFAULT_RETRIES,
+    names: Iterable[str] = (),
+    shrink_seconds: float = DEFAULT_SECONDS,
+    failures: FilePath | None = None,
+    clock: Callable[[], float] = time.monotonic,
+) -> Report:
+    """`names` picks cases, and `failures` is the folder for their `.trace` files."""
+    started = clock()
+    cases = _cases_named(suite, list(names))
+    patience = Patience(timeout, clock)
+    patience.waiting_left = MOST_WAITING_IN_VAIN
+    runs = _run_all(lambda case: _run(suite, case, launcher, patience, retries), cases, jobs, patience)
+    results = [result for result, _ in runs]
+    results = shrink_failures(results, suite, suite.fixed_names, launcher, patience, shrink_seconds)
+    title = Path(suite.specification).name
+    if failures is not None:
+        results = save_failures(results, failures, title)
+    reached = {element for _, covered in runs for element in covered}
+    return Report(title, results, _coverage(suite, cases, reached), clock() - started)
+
+
+def run_case(
+    suite: Suite,
+    case: Case,
+    launcher: Launcher,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    retries: int = DEFAULT_RETRIES,
+    shrink_seconds: float = 0,
+    clock: Callable[[], float] = time.monotonic,
+) -> CaseResult:
+    patience = Patience(timeout, clock)
+    result, _ = _run(suite, case, launcher, patience, retries)
+    return shrink_failures([result], suite, suite.fixed_names, launcher, patience, shrink_seconds)[0]
+
+
+def _run(suite: Suite, case: Case, launcher: Launcher, patience: Patience, retries: int) -> _Run:
+    started, tries = patience.clock(), 0
+    covered: set[int] = set()
+    while True:
+        tries += 1
+        follower = CaseFollower(case, suite.purpose is not None)
+        monitor = Monitor(suite, suite.fixed_names, follower.guide)
+        outcome = run_session(launcher, monitor, follower, patience)
+        covered |= follower.covered(monitor)
+        if outcome.verdict != "INCONCLUSIVE" or tries > retries or outcome.reason == NOT_WAITED_FOR:
+            return CaseResult(case.name, outcome, patience.clock() - started, tries), covered
+
+
+def _run_all(run: Callable[[Case], _Run], cases: Sequence[Case], jobs: int, patience: Patience) -> list[_Run]:
+    if jobs == 1:
+        return _counted(map(run, cases), len(cases))
+    patience.cancelled = threading.Event()
+    pool = ThreadPoolExecutor(jobs)
+    try:
+        futures = [pool.submit(run, case) for case in cases]
+        _counted((future.result() for future in as_completed(futures)), len(cases))
+        return [future.result() for future in futures]
+    finally:
+        patience.cancelled.set()
+        pool.shutdown(cancel_futures=True)
+        patience.cancelled = None
+
+
+def _counted(runs: Iterable[_Run], total: int) -> list[_Run]:
+    done, failed = [], 0
+    for run in runs:
+        done.append(run)
+        failed += run[0].outcome.verdict == "FAIL"
+        progress(f"{len(done):,} of {total:,} cases run, {failed:,} failed")
+    return done
+
+
+def _cases_named(suite: Suite, names: list[str]) -> Sequence[Case]:
+    known = {case.name for case in suite.cases}
+    for name in names:
+        if name not in known:
+            raise InputError(f"this suite has no case `{name}`{did_you_mean(name, known)}")
+    return [case for case in suite.cases if case.name in names] if names else suite.cases
+
+
+def _coverage(suite: Suite, cases: Sequence[Case], reached: set[int]) -> Reached | None:
+    if suite.coverage is None:
+        return None
+    planned: set[int] = set()
+    for case in cases:
+        node = 0
+        for label in case.plan:
+            if node < 0:
+                break
+            planned.update(case.nodes[node].covers.get(label, ()))
+            node = case.nodes[node].next.get(label, -1)
+    criterion, elements, _ = suite.coverage
+    return Reached(criterion, len(reached), len(elements), [elements[n] for n in sorted(planned - reached)])
