@@ -1,0 +1,64 @@
+"""`rpoo export`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from rpoo._errors import InputError
+from rpoo.cli import options
+from rpoo.cli.generate import Dialect
+
+
+class Format(StrEnum):
+    aut = "aut"
+    listing = "listing"
+    mermaid = "mermaid"
+    plantuml = "plantuml"
+    pytest = "pytest"
+
+
+def export(
+    suite_file: Annotated[
+        Path, typer.Argument(metavar="SUITE", help="A suite (.json) from `rpoo suite`.", readable=False)
+    ],
+    form: Annotated[Format, typer.Option("--format", help="What to write.")] = Format.listing,
+    case: Annotated[str | None, typer.Option(metavar="NAME", help="Export only this case.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="PATH",
+            help="A file; or a folder, for all the cases as aut, mermaid or plantuml.",
+            readable=False,
+        ),
+    ] = None,
+    dialect: Annotated[
+        Dialect | None, typer.Option(help="The spelling of aut files; by default, tgv.")
+    ] = None,
+) -> None:
+    """Write a suite's cases as graphs, listings, sequence diagrams or a pytest file."""
+    from rpoo._files import check_destination, write_text
+    from rpoo.ioco.suites import exports
+    from rpoo.ioco.suites.storing import read_suite
+    from rpoo.language.source import counted
+
+    if dialect and form != Format.aut:
+        raise InputError("--dialect goes with `--format aut` only")
+    spelling: Literal["tgv", "testor"] = (dialect or Dialect.tgv).value
+    suite = read_suite(suite_file)
+    if case is not None:
+        suite = exports.only_case(suite, case)
+    if output is None:
+        options.print_result(exports.exported(suite, form, spelling).removesuffix("\n"), as_json=False)
+        return
+    if form in exports.SUFFIXES and (output.is_dir() or (case is None and not output.suffix)):
+        exports.export_to_folder(suite, form, output, spelling)
+    else:
+        check_destination(output, [suite_file])
+        write_text(output, exports.exported(suite, form, spelling))
+    options.print_result(f"{output}: {counted(len(suite.cases), 'case')}", as_json=False)

@@ -1,0 +1,136 @@
+"""The part of the pytest plugin that loads only when there is a suite to run."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from rpoo._errors import InputError, RpooError, did_you_mean
+from rpoo.execution.adapters.launchers import launcher
+from rpoo.execution.connection import Launcher
+from rpoo.execution.patience import DEFAULT_TIMEOUT, Patience
+from rpoo.execution.reports.findings import WIDTH
+from rpoo.execution.reports.text import failure_text
+from rpoo.execution.results import CaseResult
+from rpoo.execution.runner import DEFAULT_RETRIES, run_case
+from rpoo.execution.saving import DEFAULT_FOLDER, save_failures
+from rpoo.execution.shrinking import DEFAULT_SECONDS, shrink_failures
+from rpoo.formats.plain_text import printable
+from rpoo.ioco.suites.storing import parse_suite, read_suite
+from rpoo.ioco.suites.suite import Case, Suite
+
+_SYSTEMS = ("sut", "tcp", "adapter")
+_DEFAULTS = dict.fromkeys(_SYSTEMS) | {
+    "json_lines": False,
+    "timeout": DEFAULT_TIMEOUT,
+    "retries": DEFAULT_RETRIES,
+}
+_SHRINKING_LEFT = pytest.StashKey[float]()
+
+
+def parametrize(metafunc: pytest.Metafunc, mark: pytest.Mark) -> None:
+    """Reads the suite that the mark gives, and makes an item for each of its cases."""
+    home = metafunc.definition.path
+    try:
+        match mark.args, mark.kwargs:
+            case [], {"text": str(text)}:
+                suite = parse_suite(text, str(home))
+            case ([path], {}) | ([], {"path": path}):
+                suite = read_suite(home.parent / path)
+            case _:
+                raise InputError("the mark `rpoo_suite` takes a path, or `text=`")
+    except RpooError as error:
+        raise pytest.Collector.CollectError(str(error)) from None
+    cases = [pytest.param((suite, case), id=printable(case.name)) for case in suite.cases]
+    metafunc.parametrize("rpoo_case", cases, indirect=True)
+
+
+def runnable_case(request: pytest.FixtureRequest, system: object) -> RunnableCase:
+    try:
+        if not hasattr(request, "param"):
+            raise InputError("a test that uses `rpoo_case` needs the mark `rpoo_suite`")
+        settings = _settings(request.config, system)
+        start = launcher(
+            command=settings["sut"],
+            tcp=settings["tcp"],
+            adapter=settings["adapter"],
+            json_lines=settings["json_lines"],
+        )
+    except RpooError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    suite, case = request.param
+    return RunnableCase(request.node, suite, case, start, settings["timeout"], settings["retries"])
+
+
+def _settings(config: pytest.Config, system: object) -> dict[str, Any]:
+    """The options come before the fixture."""
+    if isinstance(system, os.PathLike):
+        system = [system]
+    if not isinstance(system, dict):
+        system = {"sut" if isinstance(system, str | list | tuple) else "adapter": system}
+    for key in map(str, system):
+        if key not in _DEFAULTS:
+            raise InputError(f"`rpoo_system` has the unknown key `{key}`{did_you_mean(key, _DEFAULTS)}")
+    options = {key: value for key in _DEFAULTS if (value := config.getoption(f"rpoo_{key}")) is not None}
+    if options.keys() & _SYSTEMS:
+        system = {key: value for key, value in system.items() if key not in (*_SYSTEMS, "json_lines")}
+    settings: dict[str, Any] = _DEFAULTS | system | options
+    if sum(settings[key] is not None for key in _SYSTEMS) != 1:
+        raise InputError(
+            "name one system: with --rpoo-sut, --rpoo-tcp or --rpoo-adapter, or in a fixture `rpoo_system`"
+        )
+    if not (isinstance(settings["timeout"], int | float) and 0 < settings["timeout"] < math.inf):
+        raise InputError("the timeout must be a number of seconds above 0")
+    if not (isinstance(settings["retries"], int) and settings["retries"] >= 0):
+        raise InputError("the number of retries must be 0 or more")
+    return settings
+
+
+@dataclass(frozen=True, repr=False)
+class RunnableCase:
+    """Only `run` is public."""
+
+    _item: pytest.Function
+    _suite: Suite
+    _case: Case
+    _launcher: Launcher
+    _timeout: float
+    _retries: int
+
+    def run(self) -> None:
+        __tracebackhide__ = True
+        try:
+            result = run_case(
+                self._suite, self._case, self._launcher, timeout=self._timeout, retries=self._retries
+            )
+        except RpooError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if result.outcome.verdict == "FAIL":
+            pytest.fail(self._explained(result), pytrace=False)
+        if result.outcome.verdict == "INCONCLUSIVE":
+            pytest.skip(f"INCONCLUSIVE: {printable(result.outcome.reason, WIDTH)}")
+
+    def _explained(self, result: CaseResult) -> str:
+        suite, config = self._suite, self._item.config
+        budget = config.getoption("rpoo_shrink_seconds")
+        if budget is None:
+            budget = DEFAULT_SECONDS
+        # Under xdist, each worker has its share.
+        workers = getattr(config, "workerinput", {}).get("workercount", 1)
+        left, started = config.stash.get(_SHRINKING_LEFT, budget / workers), time.monotonic()
+        # The item's own name tells apart the failures of one case on several systems.
+        results = [replace(result, name=self._item.callspec.id)]
+        patience = Patience(self._timeout)
+        results = shrink_failures(results, suite, suite.fixed_names, self._launcher, patience, left)
+        config.stash[_SHRINKING_LEFT] = left - (time.monotonic() - started)
+        folder = config.invocation_params.dir / (config.getoption("rpoo_failures") or DEFAULT_FOLDER)
+        text = failure_text(save_failures(results, folder, Path(suite.specification).name)[0])
+        if left <= 0 < budget:
+            text += "\n  Not shrunk: earlier failures used up --rpoo-shrink-seconds."
+        return text

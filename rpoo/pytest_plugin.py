@@ -1,0 +1,91 @@
+"""Runs each case of a suite as a pytest item.
+
+Every pytest run loads this module, so it imports the rest of rpoo only when it meets a suite. Exported
+files rely on the mark `rpoo_suite(text=...)` and on `rpoo_case.run()`, which must never change.
+"""
+
+from __future__ import annotations
+
+import re
+from fnmatch import fnmatchcase
+from glob import escape
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from rpoo.execution.pytest_cases import RunnableCase
+
+_SUITE_SIGN = re.compile(rb'"format"\s*:\s*"rpoo-suite"')
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("rpoo", "test cases from rpoo").addoption
+    add("--rpoo-sut", metavar="COMMAND", help="A program that reads and writes one message a line.")
+    add("--rpoo-tcp", metavar="HOST:PORT", help="A server that speaks the same lines.")
+    add("--rpoo-adapter", metavar="FILE.py:CLASS", help="A Python class with reset, send and receive.")
+    add("--rpoo-json-lines", action="store_true", default=None, help="The lines are JSON objects.")
+    add("--rpoo-timeout", type=float, metavar="SECONDS", help="Silence this long is LOCK.")
+    add("--rpoo-retries", type=int, metavar="N", help="Try an inconclusive case again, this often.")
+    add("--rpoo-shrink-seconds", type=float, metavar="SECONDS", help="Time for shrinking all failures.")
+    add("--rpoo-failures", metavar="FOLDER", help="Save failing traces here.")
+    parser.addini("rpoo_suites", "Patterns of the suites to collect, from the root folder.", type="args")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "rpoo_suite(path=None, *, text=None): run this test once for each case, as `rpoo_case`."
+    )
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+    if file_path.suffix.lower() != ".json" or not _is_wanted(file_path, parent):
+        return None
+
+    # As an ordinary test of an ordinary module, a case gets fixtures, with their parameters too.
+    @pytest.mark.rpoo_suite(file_path)
+    def test_case(rpoo_case: RunnableCase) -> None:
+        rpoo_case.run()
+
+    vars(test_case)["__test__"] = True  # whatever `python_functions` says
+    module = ModuleType(file_path.stem)
+    vars(module).update(__file__=str(file_path), test_case=test_case)
+    collector = pytest.Module.from_parent(parent, path=file_path)
+    collector.obj = module
+    return collector
+
+
+def _is_wanted(path: Path, parent: pytest.Collector) -> bool:
+    root = Path(escape(str(parent.config.rootpath)))
+    if any(fnmatchcase(str(path), str(root / each)) for each in parent.config.getini("rpoo_suites")):
+        return True
+    if not parent.session.isinitpath(path):
+        return False
+    # A file on the command line may be meant for another plugin.
+    from rpoo.ioco.suites.storing import MAX_SUITE_BYTES
+
+    with path.open("rb") as file:
+        return bool(_SUITE_SIGN.search(file.read(MAX_SUITE_BYTES)))
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if mark := metafunc.definition.get_closest_marker("rpoo_suite"):
+        from rpoo.execution.pytest_cases import parametrize
+
+        parametrize(metafunc, mark)
+
+
+@pytest.fixture
+def rpoo_system() -> object:
+    """Override this to give the system under test: a command, an adapter, or a dict of options."""
+    return None
+
+
+@pytest.fixture
+def rpoo_case(request: pytest.FixtureRequest, rpoo_system: object) -> RunnableCase:
+    """One case, in a test marked `rpoo_suite`. Unless it passes, `run()` fails or skips the test."""
+    from rpoo.execution.pytest_cases import runnable_case
+
+    return runnable_case(request, rpoo_system)

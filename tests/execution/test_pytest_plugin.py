@@ -1,0 +1,186 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rpoo.execution import pytest_cases
+from rpoo.ioco.oracle import Allowed
+from rpoo.ioco.suites.storing import write_suite
+from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case, Node, Suite
+
+pytest_plugins = ["pytester"]
+
+ADAPTER = """
+class Machine:
+    answer = "tea!"
+
+    def reset(self):
+        self.due = []
+
+    def send(self, label):
+        self.due.append(self.answer)
+
+    def receive(self, timeout):
+        return self.due.pop() if self.due else "LOCK"
+
+class Wrong(Machine):
+    answer = "soup!"
+
+class Stingy(Machine):
+    answer = "refund!"
+
+class WrongLater(Machine):
+    def send(self, label):
+        super().send(label)
+        self.answer = "soup!"
+"""
+PROGRAM = "import sys\nfor line in sys.stdin: print('tea!', 'LOCK', sep='\\n', flush=True)"
+
+
+def drinks(name, count):
+    nodes = []
+    for _ in range(count):
+        nodes.append(Node(0, "coin?", {"coin?": len(nodes) + 1}))
+        nodes.append(Node(1, None, {"tea!": len(nodes) + 1, "refund!": INCONCLUSIVE}))
+    return Case(name, [*nodes, Node(0, None, {"LOCK": PASS})], [*["coin?", "tea!"] * count, "LOCK"])
+
+
+@pytest.fixture
+def project(pytester):
+    states = [Allowed({"coin?": 1}, {"LOCK": 0}), Allowed({}, {"tea!": 0, "refund!": 0})]
+    cases = [drinks("once", 1), drinks("twice", 2)]
+    write_suite(Suite("drinks.aut", "tea.purpose", states, cases, None, None), pytester.path / "s.json")
+    pytester.makepyfile(machines=ADAPTER, program=PROGRAM)
+    return pytester
+
+
+def give(project, system, params=None):
+    project.makeconftest(
+        f"import pathlib, sys, pytest\n{ADAPTER}\n"
+        f"@pytest.fixture(params={params})\ndef rpoo_system(request):\n    return {system}"
+    )
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        "Machine",
+        "Machine()",
+        "{'adapter': Machine, 'timeout': 2}",
+        "[sys.executable, pathlib.Path('program.py')]",
+        repr(shlex.join([sys.executable, "program.py"])),
+    ],
+)
+def test_a_fixture_gives_the_system(project, system):
+    give(project, system)
+    result = project.runpytest("s.json", "-v", "-k", "twice")
+    result.assert_outcomes(passed=1, deselected=1)
+    result.stdout.fnmatch_lines(["s.json::test_case?twice? *PASSED*"])
+
+
+def test_an_option_comes_before_the_fixture(project):
+    give(project, "Wrong")
+    project.runpytest("s.json", "--rpoo-adapter=machines.py:Machine").assert_outcomes(passed=2)
+
+
+def test_each_verdict_on_a_fixture_with_parameters(project):
+    give(project, "request.param", params="[Machine, Wrong, Stingy]")
+    result = project.runpytest("s.json", "-rs")
+    result.assert_outcomes(passed=2, failed=2, skipped=2)
+    result.stdout.fnmatch_lines(
+        ["*2  came  soup!   <-- wrong", "*allowed  tea!", "*or  refund!", "*failed again*"]
+    )
+    result.stdout.fnmatch_lines(["SKIPPED*INCONCLUSIVE: ?*"])
+    saved = re.findall(r"Saved as (.*)", result.stdout.str())
+    assert len(set(saved)) == 2
+    assert all("coin?\nsoup!\n" in Path(path).read_text() for path in saved)
+
+
+def test_one_budget_serves_the_session(project, monkeypatch):
+    class Clock:
+        """Each shrinking seems to take 20 s."""
+
+        monotonic = iter(range(0, 1000, 20)).__next__
+
+    budgets, shrink = [], pytest_cases.shrink_failures
+    monkeypatch.setattr(pytest_cases, "time", Clock)
+    monkeypatch.setattr(pytest_cases, "shrink_failures", lambda *a: budgets.append(a[-1]) or shrink(*a))
+    give(project, "Wrong", params="[1, 2]")
+    result = project.runpytest("s.json", "-rN")
+    assert budgets == [30, 10, -10, -30]
+    assert result.stdout.str().count("Not shrunk") == 2
+
+
+def test_suites_are_collected_only_when_named(project):
+    give(project, "Machine")
+    project.makefile(".json", other='{"format": "other"}')
+    assert project.runpytest().ret == pytest.ExitCode.NO_TESTS_COLLECTED
+    assert project.runpytest("other.json").ret == pytest.ExitCode.USAGE_ERROR
+    project.runpytest("s.json::test_case[once]").assert_outcomes(passed=1)
+    project.makeini("[pytest]\nrpoo_suites = s*.json\npython_functions = check")
+    project.runpytest().assert_outcomes(passed=2)
+
+
+def test_a_reformatted_suite_is_still_one(project):
+    suite = json.loads((project.path / "s.json").read_text())
+    text = json.dumps(suite, indent=200, sort_keys=True).replace("\n", "\r\n")
+    (project.path / "s.json").write_text(text, encoding="utf-8-sig")
+    project.runpytest("s.json", "--rpoo-adapter=machines.py:Machine").assert_outcomes(passed=2)
+
+
+def test_the_mark_takes_a_path_from_its_file(project):
+    test = "import pytest\n@pytest.mark.rpoo_suite('../s.json')\ndef test_it(rpoo_case): rpoo_case.run()"
+    project.makepyfile(**{"inner/test_it": test})
+    project.runpytest("--rpoo-adapter=machines.py:WrongLater").assert_outcomes(passed=1, failed=1)
+
+
+@pytest.mark.parametrize(
+    ("system", "option", "message"),
+    [
+        ("None", "-q", "name one system"),
+        ("{'timout': 1}", "-q", "did you mean `timeout`"),
+        ("Machine", "--rpoo-timeout=0", "above 0"),
+        ("None", "--rpoo-sut=./no-such-program", "no-such-program"),
+    ],
+)
+def test_a_wrong_setting_is_told_and_is_never_a_skip(project, system, option, message):
+    give(project, system)
+    result = project.runpytest("s.json", option)
+    assert result.ret == pytest.ExitCode.TESTS_FAILED
+    assert message in result.stdout.str()
+    assert "pytest_cases.py" not in result.stdout.str()
+
+
+def test_a_damaged_suite_is_told(project):
+    project.makefile(".json", s='{"format": "rpoo-suite", ')
+    result = project.runpytest("s.json")
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines(["*s.json:1:*: error: this is not JSON*"])
+
+
+def test_an_exported_file_runs_by_itself_under_xdist(project, cli):
+    assert cli("export", "s.json", "--format", "pytest", "-o", "test_drinks.py").status == 0
+    (project.path / "s.json").unlink()
+    result = project.runpytest_subprocess("-n2", "--strict-markers", "--rpoo-adapter=machines.py:WrongLater")
+    result.assert_outcomes(passed=1, failed=1)
+
+
+def test_a_file_that_the_first_release_exported_still_runs(project):
+    project.makepyfile(test_old=(Path(__file__).parent / "exported-1.py.txt").read_text())
+    project.runpytest("--rpoo-adapter=machines.py:WrongLater").assert_outcomes(passed=1, failed=1)
+
+
+def test_an_unrelated_run_loads_next_to_nothing(project):
+    project.makepyfile(test_other="def test_it(): pass")
+    script = "import pytest, sys; pytest.main(['-q']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert {name for name in loaded if name.startswith("rpoo")} == {
+        "rpoo",
+        "rpoo._errors",
+        "rpoo.pytest_plugin",
+    }
+    assert not {"numpy", "numba", "lark", "typer", "rich", "psutil"} & set(loaded)
