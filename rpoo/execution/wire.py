@@ -22,6 +22,7 @@ _WORD = r"""[^\s,()\[\]:.!?&'"]+"""
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"(?P<word>{_WORD})|(?P<string>{_STRING})|\S")
 _NUMBER = re.compile(r"-?[0-9]+")
+_NUMERIC_NAME = re.compile(r"#*-?[0-9]+")
 _ESCAPE = re.compile(r"""\\(x22|[n\\'"])""")
 _ESCAPED = {"x22": '"', "n": "\n"}
 _BOOLEANS = ("true", "false")
@@ -108,7 +109,11 @@ def _json_line(label: str) -> str:
     with suppress(ValueError, RecursionError):
         for sender, _, receiver, _, message, *arguments in _messages(_tokens(label)):
             values = json.loads("".join(map(_json_token, arguments)))
-            messages.append({"sender": sender, "receiver": receiver, "message": message, "arguments": values})
+            parties = {
+                "sender": json.loads(_json_token(sender)),
+                "receiver": json.loads(_json_token(receiver)),
+            }
+            messages.append({**parties, "message": message, "arguments": values})
         if messages:
             return json.dumps(messages if len(messages) > 1 else messages[0])
     return json.dumps(label)
@@ -117,6 +122,8 @@ def _json_line(label: str) -> str:
 def _json_token(token: str) -> str:
     if token in _BOOLEANS or _NUMBER.fullmatch(token):
         return token
+    if _NUMERIC_NAME.fullmatch(token):
+        return json.dumps(token[1:])
     return _BRACKETS.get(token) or json.dumps(_unquoted(token) if _is_string(token) else token)
 
 
@@ -126,7 +133,7 @@ def _message_tokens(message: object) -> list[str]:
     names: list[str] = []
     for key in _KEYS:
         value = message.get(key)
-        tokens = _tokens(str(value)) if type(value) in (str, int) else ()
+        tokens = _tokens(_name(value)) if type(value) in (str, int) else ()
         if len(tokens) != 1 or not _is_name(tokens[0]):
             raise ValueError(f"its `{key}` needs to be a name")
         names += tokens
@@ -165,8 +172,13 @@ def _respelled(tokens: list[str], pattern: tuple[str, ...]) -> str | None:
     return "".join(spelled)
 
 
+def _name(value: object) -> str:
+    """The name `"17"` is written `#17`, so that it goes back as a string, and `17` as a number."""
+    return f"#{value}" if isinstance(value, str) and _NUMERIC_NAME.fullmatch(value) else str(value)
+
+
 def _as_name(string: str) -> str:
-    tokens = _tokens(text := _unquoted(string))
+    tokens = _tokens(text := _name(_unquoted(string)))
     return text if tokens == (text,) and _is_name(text) and text not in _BOOLEANS else string
 
 

@@ -70,6 +70,12 @@ def test_an_adapter_by_name(write, name, file):
         assert system.receive(1) == "a!"
 
 
+def test_a_timeout_is_never_zero():
+    (echo := Echo()).receive = lambda timeout: str(timeout > 0)
+    with launcher(adapter=echo)() as system:
+        assert system.receive(0) == "True"
+
+
 def test_jobs_take_turns_with_an_instance():
     start = launcher(adapter=(echo := Echo()))
 

@@ -83,6 +83,14 @@ def test_only_kinds_are_taken_from_what_is_allowed(arguments, allowed, meaning):
     assert meanings(received(*arguments), [allowed]) == [meaning]
 
 
+@pytest.mark.parametrize("name", [17, "17", "#17", "form-17", "9f3c"])
+def test_a_systems_own_name_goes_back_as_it_came(name):
+    (label,) = meanings(received(name, sender=name), ["Form#1:b.m(Form#1)"])
+    assert "'" not in label
+    sent = json.loads(line_from_label(label, True))
+    assert (sent["sender"], sent["arguments"]) == (name, [name])
+
+
 def test_a_label_line_has_one_meaning():
     assert meanings(label_from_line("a:b.m(tea)", False), ["a:b.m('tea')"]) == ["a:b.m(tea)"]
 

@@ -1,7 +1,8 @@
 """The parent of one system. It runs as a script: `keeper.py CONTROL STDIN STDOUT STDERR PROGRAM...`.
 
-It tells the runner on the socket CONTROL how the system started and ended. When that socket closes,
-which it does however the runner dies, it stops the system and all that the system started.
+It tells the runner on the socket CONTROL how the system started and ended. A byte on that socket
+asks it to stop the system and all that the system started. If the socket closes instead, as it does
+however the runner dies, it kills them at once.
 There is one for each case, so it imports little.
 """
 
@@ -18,11 +19,11 @@ _PR_SET_CHILD_SUBREAPER = 36
 
 class Keeper:
     def __init__(self, control: int) -> None:
-        self._control = control
+        self._control = os.dup(control)  # a low number, as `select` needs, and not inherited
+        os.close(control)
         self._system = 0
         self._signals, wakeup = os.pipe()
         os.set_blocking(wakeup, False)
-        os.set_inheritable(control, False)
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             signal.signal(number, lambda *_: None)
@@ -53,13 +54,20 @@ class Keeper:
         while self._control not in select.select([self._control, self._signals], [], [])[0]:
             os.read(self._signals, 4096)
             self._reap()
-        self._stop()
+        if self._runner_lives():
+            if self._all_end_within(END_OF_INPUT_GRACE) and sys.platform == "linux":
+                return
+            self._signal(signal.SIGTERM)
+            self._all_end_within(SIGTERM_GRACE)
+        self._kill_all()
 
-    def _stop(self) -> None:
-        if self._all_end_within(END_OF_INPUT_GRACE) and sys.platform == "linux":
-            return
-        self._signal(signal.SIGTERM)
-        self._all_end_within(SIGTERM_GRACE)
+    def _runner_lives(self) -> bool:
+        try:
+            return bool(os.read(self._control, 1))
+        except OSError:
+            return False
+
+    def _kill_all(self) -> None:
         # Each round makes orphans of the next generation. One that we may not kill is given up.
         for _ in range(500):
             self._signal(signal.SIGKILL)

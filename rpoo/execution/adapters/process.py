@@ -30,8 +30,8 @@ _START_HINTS = {
 @contextmanager
 def started(command: Sequence[str], json_lines: bool) -> Iterator[Connection]:
     with ExitStack() as ours:
-        control, keepers_control = map(ours.enter_context, socket.socketpair())
-        with ExitStack() as theirs:
+        with _starting(command[0]), ExitStack() as theirs:
+            control, keepers_control = map(ours.enter_context, socket.socketpair())
             theirs.enter_context(keepers_control)
             stdin, inward = _pipe(theirs, ours)
             outward, stdout = _pipe(ours, theirs)
@@ -52,6 +52,14 @@ def started(command: Sequence[str], json_lines: bool) -> Iterator[Connection]:
         finally:
             connection.stop()
             keeper.wait()
+
+
+@contextmanager
+def _starting(program: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot start `{program}`: {error.strerror}") from None
 
 
 def _pipe(readers: ExitStack, writers: ExitStack) -> tuple[int, int]:
@@ -103,10 +111,9 @@ class _ProcessConnection(LineConnection):
         """From here on the system is not judged: many a program takes the end of its input badly."""
         self._over = True
         with suppress(OSError):
-            self._control.shutdown(socket.SHUT_WR)
+            self._control.send(b".")
         # This closes the pipe, and keeps the descriptor's number ours until its owner closes it.
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), self._inward, inheritable=False)
+        os.dup2(self._errors, self._inward, inheritable=False)
 
     def _raise_fault(self) -> None:
         self._fault_told = True

@@ -19,6 +19,7 @@ from rpoo.execution.connection import ERROR_OUTPUT_LIMIT, Connection, SystemFaul
 from rpoo.execution.wire import label_from_line
 
 _METHODS = {"reset": (), "send": ("label",), "receive": ("timeout",)}
+_INSTANT = 1e-9  # to many libraries, a timeout of 0 means no timeout, or another mode
 _USERS_ERRORS = (Exception, SystemExit)
 
 
@@ -125,7 +126,7 @@ class _AdapterConnection:
             self.attempt("send", label)
 
     def receive(self, timeout: float) -> str | None:
-        label = None if self.fault else self.attempt("receive", timeout)
+        label = None if self.fault else self.attempt("receive", timeout or _INSTANT)
         if self.fault:
             self.fault_told = True
             raise self.fault
