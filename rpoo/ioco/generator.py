@@ -17,7 +17,7 @@ _ACCEPTS_AT_ONCE = "the purpose accepts at the start, before the tester sends or
 _NEVER_ACCEPTS = "the purpose cannot reach acceptance"
 _REFUSES_AT_ONCE = f"{_NEVER_ACCEPTS}: it may refuse before the tester sends or sees anything"
 _NO_PATH = f"{_NEVER_ACCEPTS}: no behaviour of the specification leads there"
-_ALWAYS_REFUSED_TOO = (
+ALWAYS_REFUSED_TOO = (
     f"{_NEVER_ACCEPTS}: to the tester, each behaviour that it accepts looks like one that it refuses"
 )
 
@@ -31,14 +31,18 @@ def generate(
 ) -> TestGraph:
     """Raises NoTestError, with the cause, if the purpose gives no test."""
     product = _product(specification, purpose, limits, threads)
+    require_open(product)
+    graph = prune(determinise(product, limits), limits)
+    if graph is None:
+        raise NoTestError(f"no test: {ALWAYS_REFUSED_TOO}")
+    return graph
+
+
+def require_open(product: Product) -> None:
     outlook = int(product.outlook[0])
     if outlook != OPEN:
         cause = {ACCEPTING: _ACCEPTS_AT_ONCE, REFUSING: _REFUSES_AT_ONCE}.get(outlook, _NO_PATH)
         raise NoTestError(f"no test: {cause}")
-    graph = prune(determinise(product, limits), limits)
-    if graph is None:
-        raise NoTestError(f"no test: {_ALWAYS_REFUSED_TOO}")
-    return graph
 
 
 def _product(specification: Specification, purpose: Purpose, limits: Limits, threads: int | None) -> Product:

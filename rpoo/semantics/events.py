@@ -32,6 +32,10 @@ class Event(NamedTuple):
     transitions: list[tuple[Ref, Transition]]
     """Who fired what, in the order of the label."""
 
+    @property
+    def transition_names(self) -> frozenset[str]:
+        return frozenset(f"{actor.class_name}.{transition.name}" for actor, transition in self.transitions)
+
 
 def successors(model: Model, configuration: Configuration) -> Iterator[tuple[Event, Configuration]]:
     """Every possible event, with its result. Two of them may have the same label and result."""

@@ -15,7 +15,7 @@ from rpoo.language.model import Model
 from rpoo.language.values import Value
 from rpoo.semantics.configuration import Configuration, Slot
 from rpoo.statespace.encoding import PackedState
-from rpoo.statespace.kernel.bags import find_bags
+from rpoo.statespace.kernel.bags import find_bags, weigh_bags
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.search import Search
 
@@ -34,6 +34,7 @@ class StateSpace:
     """A model's transition system, and the events and configurations behind it.
 
     `events` runs parallel to `lts.labels`, where a text stands twice if it is lazy only sometimes.
+    So does `firings`: each set of transitions, as `Class.transition`, that gives the label somewhere.
     """
 
     def __init__(self, search: Search) -> None:
@@ -42,6 +43,7 @@ class StateSpace:
         self._words = store.words
         ordered = sorted((str(label), label.lazy, number) for number, label in labels.items())
         self.events = [labels[number] for _, _, number in ordered]
+        self.firings = [search.learner.firings[event.actions] for event in self.events]
         renumbered = np.zeros(max(labels, default=0) + 1, np.int32)
         renumbered[[number for _, _, number in ordered]] = range(len(ordered))
         label_ids = store.labels[: tally["transitions"]]
@@ -65,6 +67,18 @@ class StateSpace:
         found = np.zeros(self.lts.states, np.bool_)
         interruptibly(find_bags, encoding.tables, self._words, slots.astype(np.int64), wanted, found)
         return found
+
+    def weights(self, weight: Callable[[Slot, Value], int]) -> NDArray[np.int64]:
+        """For each state, the sum of its items' weights, which wraps around at 64 bits."""
+        encoding = self._encoding
+        cells = encoding.tables.cells[1 : encoding.totals["cells"]]
+        of_item = np.zeros(len(encoding.tables.items), np.int64)
+        of_item[list(encoding.items)] = [weight(*item) for item in encoding.items.values()]
+        slots = np.unique([encoding.slots[slot] for n, (slot, _) in encoding.items.items() if of_item[n]])
+        of_cell = np.append(0, of_item[cells["item"]] * cells["count"])
+        sums = np.zeros(self.lts.states, np.int64)
+        interruptibly(weigh_bags, encoding.tables, self._words, slots.astype(np.int64), of_cell, sums)
+        return sums
 
 
 def explore_model(model: Model, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace:

@@ -12,7 +12,7 @@ from rpoo.language.model import Model
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Slot
 from rpoo.semantics.events import Event, start_event
-from rpoo.semantics.labels import Label
+from rpoo.semantics.labels import Action, Label
 from rpoo.semantics.objects import initial_configuration
 from rpoo.semantics.possibilities import Fork, Impossible, Question, each_way
 from rpoo.statespace.encoding import Encoding, PackedState
@@ -42,6 +42,7 @@ class Learner:
         self._starters: dict[int, Ref] = {}
         self._text_ids: dict[tuple[Any, ...], int] = {}
         self.labels: dict[int, Label] = {}
+        self.firings: dict[tuple[Action, ...], set[frozenset[str]]] = {}
         self.errors: list[ModelError] = []
         self.ways = 0
         initial = initial_configuration(model)
@@ -140,6 +141,7 @@ class Learner:
         encoding = self._encoding
         label = 2 * self._text_ids.setdefault(outcome.label.actions, len(self._text_ids)) + outcome.label.lazy
         self.labels[label] = outcome.label
+        self.firings.setdefault(outcome.label.actions, set()).add(outcome.transition_names)
         changes = encoding.as_list(encoding.changes(outcome.effect))
         ended = encoding.as_list(map(encoding.object_id, outcome.effect.ended))
         return self._add_node(kernel.EVENT, changes, label, ended)

@@ -178,3 +178,14 @@ def find_bags(tables: Tables, words: Words, slots: Words, wanted: Rows, found: R
         for slot in slots:
             code = read_code(tables, words, state * len(tables.used_bits), slot)
             found[state] |= wanted[decode(tables, slot, code)]
+
+
+@hot
+def weigh_bags(tables: Tables, words: Words, slots: Words, weights: Words, sums: Words) -> None:
+    """Add to `sums`, for each state, the weights of the cells in these slots."""
+    for bag in range(1, len(weights)):
+        weights[bag] += weights[tables.cells[bag].rest]
+    for state in range(len(sums)):
+        for slot in slots:
+            code = read_code(tables, words, state * len(tables.used_bits), slot)
+            sums[state] += weights[decode(tables, slot, code)]

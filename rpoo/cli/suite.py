@@ -1,0 +1,103 @@
+"""`rpoo suite`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rpoo._errors import NoTestError
+from rpoo.cli import options
+
+
+class Strategy(StrEnum):
+    shortest = "shortest"
+    random = "random"
+    dissimilar = "dissimilar"
+
+
+class Criterion(StrEnum):
+    states = "states"
+    edges = "edges"
+    edge_pairs = "edge-pairs"
+    transitions = "transitions"
+    messages = "messages"
+    responses = "responses"
+
+
+def suite(
+    spec: options.SpecFile,
+    purpose: Annotated[
+        Path | None,
+        typer.Option("--purpose", metavar="P", help="A test purpose (.purpose or .aut).", readable=False),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="F.json", help="Write the suite here.", readable=False),
+    ] = None,
+    cover: Annotated[
+        Criterion | None, typer.Option(help="What to cover. By default edges, or with a purpose responses.")
+    ] = None,
+    strategy: Annotated[Strategy | None, typer.Option(help="Pick such paths instead of tours.")] = None,
+    cases: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many paths to pick.")] = None,
+    seed: Annotated[int, typer.Option(metavar="S", help="For random and dissimilar paths.")] = 0,
+    uioco: Annotated[
+        bool, options.flag("--uioco", "Send only inputs that every possible state takes.")
+    ] = False,
+    observe: Annotated[
+        int,
+        typer.Option(min=1, max=10_000, metavar="N", help="After its goal, a case sees LOCK or N outputs."),
+    ] = 20,
+    atomic: options.Atomic = False,
+    io: options.Io = None,
+    hide: options.Hide = None,
+    rename: options.Rename = None,
+    defines: options.Defines = None,
+    environment: options.Environment = None,
+    max_states: options.MaxStates = None,
+    max_memory: options.MaxMemory = None,
+    threads: options.Threads = None,
+    as_json: options.Json = False,
+) -> None:
+    """Select test cases, with or without a purpose."""
+    from rpoo._files import check_destination
+    from rpoo._limits import Limits
+    from rpoo.ioco.purposes.reading import read_purpose
+    from rpoo.ioco.specification import read_specification
+    from rpoo.ioco.suites.selection import select_suite
+    from rpoo.ioco.suites.storing import write_suite
+    from rpoo.ioco.suites.summary import summary_fields, summary_text
+
+    check_destination(output, [spec, purpose, io, hide, rename])
+    specification = read_specification(
+        spec,
+        constants=options.constants(defines),
+        environment=environment or (),
+        io=io,
+        hide=hide,
+        rename=rename,
+        atomic=atomic,
+    )
+    try:
+        selected = select_suite(
+            specification,
+            None if purpose is None else read_purpose(purpose, specification.model),
+            purpose_name=None if purpose is None else str(purpose),
+            strategy=None if strategy is None else strategy.value,
+            cover=None if cover is None else cover.value,
+            cases=cases,
+            seed=seed,
+            uioco=uioco,
+            observations=observe,
+            limits=Limits(max_states, max_memory),
+            threads=threads,
+        )
+    except NoTestError:
+        if as_json:
+            options.print_result("", as_json, cases=0, steps=0)
+        raise
+    if output is not None:
+        write_suite(selected, output)
+    options.print_result(summary_text(selected), as_json, **(summary_fields(selected) if as_json else {}))

@@ -1,0 +1,192 @@
+"""What each criterion asks to cover, and which edges pass each element."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rpoo._errors import InputError, Span
+from rpoo._limits import Limits
+from rpoo._report import progress
+from rpoo.ioco.arrays import Ids, offsets_of, row_numbers
+from rpoo.ioco.product import Product
+from rpoo.ioco.suites.game import MESSAGE, Game
+from rpoo.ioco.suites.graphs import NONE, Graph, paired, rows_of
+from rpoo.ioco.suites.runs import Marks
+from rpoo.ioco.suites.suite import Paths
+from rpoo.ioco.suites.suspension import Suspension
+from rpoo.ioco.unfolding import SILENT, UNFINISHED, View, unfold
+from rpoo.ioco.view import EventView
+from rpoo.semantics.events import Event, attempts
+from rpoo.statespace.lts import Lts
+
+Criterion = Literal["states", "edges", "edge-pairs", "transitions", "messages", "responses"]
+
+NEVER_FIRES = "never fires"
+
+_BYTES_PER_PAIR = 400
+
+
+class Structure(NamedTuple):
+    """A criterion on the state space. The mark of an edge of `lts` is its number."""
+
+    lts: Lts
+    view: View
+    origin: Ids | None
+    """If `lts` is not the state space itself, the state behind each of its own."""
+    marks: Marks
+    elements: Sequence[str]
+    impossible: Mapping[int, str] = {}
+
+
+def structure_of(criterion: Criterion, suspension: Suspension, limits: Limits) -> Structure:
+    lts, view, events = suspension.lts, suspension.view, _event_views(suspension)
+    messages = [sum(message.text is not None for run in event.runs for message in run) for event in events]
+    delays = np.array(messages, np.int32).clip(min=1) - 1
+    sources, edges = row_numbers(lts.offsets), np.arange(lts.transitions, dtype=np.int32)
+    if criterion == "states":
+        marks = single_marks(np.append(lts.targets, 0), np.append(delays[lts.label_ids], 0))
+        names = Paths(np.arange(lts.states)[:, None].tolist(), lts.labels)
+        return Structure(lts, view, None, marks._replace(at_start=lts.transitions), names)
+    if criterion == "edges":
+        names = Paths(np.stack([sources, lts.label_ids, lts.targets], 1).tolist(), lts.labels)
+        return Structure(lts, view, None, single_marks(edges, delays[lts.label_ids]), names)
+    if criterion == "transitions":
+        return _transitions(suspension, delays)
+
+    # The line graph: its state `e + 1` is the target of edge `e`, reached by that edge.
+    origin = np.append(np.int32(0), lts.targets)
+    degrees = np.diff(lts.offsets)[origin]
+    limits.require(int(degrees.sum()) * _BYTES_PER_PAIR, f"listing {degrees.sum():,} pairs of edges")
+    rows, seconds = rows_of(lts.offsets, origin)
+    line = Lts(offsets_of(degrees), lts.label_ids[seconds], edges[seconds] + 1, lts.labels)
+    first, second = rows[rows > 0] - 1, seconds[rows > 0]
+    columns = [
+        sources[first],
+        *(row[edge] for edge in (first, second) for row in (lts.label_ids, lts.targets)),
+    ]
+    marks = Marks(offsets_of(rows > 0), np.arange(len(first), dtype=np.int32), delays[line.label_ids])
+    names = Paths(np.stack(columns, 1).tolist(), lts.labels)
+    return Structure(line, unfold(line, events, limits), origin, marks, names)
+
+
+def single_marks(elements: Ids, delays: Ids) -> Marks:
+    return Marks(np.arange(len(elements) + 1), elements.astype(np.int32), delays.astype(np.int32))
+
+
+def _event_views(suspension: Suspension) -> list[EventView]:
+    space, boundary = suspension.space, suspension.specification.boundary
+    events = [EventView(())] * len(suspension.lts.labels)
+    for label in np.unique(suspension.lts.label_ids).tolist():
+        events[label] = (
+            boundary.view_label(space.labels[label])
+            if isinstance(space, Lts)
+            else boundary.view_event(space.events[label])
+        )
+    return events
+
+
+def _transitions(suspension: Suspension, delays: Ids) -> Structure:
+    space, lts, model = suspension.space, suspension.lts, suspension.specification.model
+    if isinstance(space, Lts) or model is None:
+        raise InputError(
+            "--cover transitions is for a model's nets; on a transition system, use --cover edges",
+            Span(suspension.specification.path),
+        )
+    names = list(
+        dict.fromkeys(f"{c.name}.{each.name}" for c in model.classes.values() for each in c.transitions)
+    )
+    groups: dict[frozenset[str], int] = {}
+    of_label = [
+        groups.setdefault(next(iter(ways)), len(groups)) if len(ways) == 1 else NONE for ways in space.firings
+    ]
+    group = np.array(of_label, np.int64)[lts.label_ids]
+    # Where several sets of transitions give one label, only the semantics can tell them apart.
+    doubtful = np.flatnonzero(group == NONE)
+    for done, (edge, source) in enumerate(zip(doubtful, row_numbers(lts.offsets)[doubtful], strict=True)):
+        if done % 1000 == 0:
+            progress(f"telling transitions apart, at {done:,} of {len(doubtful):,} edges")
+        before, after = space.configuration(int(source)), space.configuration(lts.targets.item(edge))
+        actions = space.events[lts.label_ids[edge]].actions
+        fired = [
+            event.transition_names
+            for event in attempts(model, before, actions[0].actor)
+            if isinstance(event, Event)
+            and event.label.actions == actions
+            and before.after(event.effect) == after
+        ]
+        group[edge] = groups.setdefault(frozenset().union(*fired), len(groups))
+
+    numbers = {name: number for number, name in enumerate(names)}
+    listed = np.array([n for fired in groups for n in sorted(numbers[name] for name in fired)], np.int32)
+    sizes = np.array(list(map(len, groups)), np.int64)
+    elements = listed[rows_of(offsets_of(sizes), group)[1]]
+    never = dict.fromkeys(np.setdiff1d(np.arange(len(names)), elements).tolist(), NEVER_FIRES)
+    marks = Marks(offsets_of(sizes[group]), elements, delays[lts.label_ids])
+    return Structure(lts, suspension.view, None, marks, names, never)
+
+
+def edges_begun(structure: Structure, product: Product) -> Ids:
+    """For each edge of a product of the structure's view, the edge of `lts` that it begins, or NONE."""
+    view = structure.view
+    # An event's steps lie together, and the last of them finishes it.
+    finished = np.where(view.steps.event == UNFINISHED, len(structure.lts.labels), view.steps.event)
+    is_first = np.diff(np.minimum.accumulate(finished[::-1])[::-1], prepend=NONE) > 0
+    opening = view.offsets[structure.lts.states]
+    begun = np.full(len(view.targets), NONE, np.int32)
+    begun[:opening] = np.cumsum(is_first[view.step_ids[:opening]]) - 1
+
+    # The product keeps the order of a state's edges, but for the silent ones, which come first.
+    is_visible = view.steps.label[view.step_ids] != SILENT
+    begun = begun[np.argsort(paired(row_numbers(view.offsets), is_visible), kind="stable")]
+    expanded = product.pairs[np.diff(product.offsets) > 0, 0]
+    marked = np.full(len(product.targets), NONE, np.int32)
+    marked[product.label_ids != len(view.labels)] = begun[rows_of(view.offsets, expanded)[1]]
+    return marked
+
+
+class Observed(NamedTuple):
+    """A criterion on traces. Each move of the game has a mark."""
+
+    game: Game
+    marked: Ids
+    marks: Marks
+    elements: list[str]
+
+
+def messages_of(game: Game, suspension: Suspension) -> Observed:
+    messages = list(suspension.view.labels)
+    marks = single_marks(np.arange(len(messages), dtype=np.int32), np.zeros(len(messages), np.int32))
+    return Observed(game, np.where(game.label_ids < len(messages), game.label_ids, NONE), marks, messages)
+
+
+def responses_of(game: Game, suspension: Suspension) -> Observed:
+    """Each message, and each output right after each input that is sent with no race.
+
+    The new game has a copy of a position for each such input that leads to it.
+    """
+    graph, is_input = game.graph, suspension.is_input[game.label_ids]
+    asks = is_input & (game.kinds == MESSAGE)
+    copies, copy = np.unique(paired(graph.targets, game.label_ids)[asks], return_inverse=True)
+    original = np.append(np.arange(graph.nodes), copies >> 32)
+    asked = np.append(np.full(graph.nodes, NONE), copies % 2**32)
+    targets = graph.targets.copy()
+    targets[asks] = graph.nodes + copy
+    sources, moves = rows_of(graph.offsets, original)
+    wider = Graph(sources, targets[moves], graph.costs[moves], graph.final[original])
+    game = Game(wider, game.label_ids[moves], game.kinds[moves], game.state[original], game.set[original])
+
+    _, marked, marks, names = messages_of(game, suspension)
+    answers = (asked[sources] != NONE) & ~is_input[moves] & (marked != NONE)
+    pairs, pair = np.unique(paired(asked[sources], marked)[answers], return_inverse=True)
+    marked[answers] = len(names) + pair
+    both = np.stack([pairs % 2**32, len(names) + np.arange(len(pairs))], 1)
+    marks = Marks(
+        offsets_of([1] * len(names) + [2] * len(pairs)),
+        np.concatenate([marks.elements, both.ravel()], dtype=np.int32),
+        np.zeros(len(names) + len(pairs), np.int32),
+    )
+    names += [f"{names[key >> 32]} then {names[key % 2**32]}" for key in pairs.tolist()]
+    return Observed(game, marked, marks, names)

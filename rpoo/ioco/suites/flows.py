@@ -1,0 +1,140 @@
+"""Minimum-cost flow without capacities, by the primal-dual method."""
+
+from __future__ import annotations
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from rpoo._compiled import compiled, hot, interruptibly
+from rpoo._report import progress
+from rpoo.ioco.arrays import Ids, Offsets, offsets_of
+from rpoo.ioco.suites.graphs import FAR
+
+
+class _Residual(NamedTuple):
+    """Each edge gives two arcs, one at either end. The backward arc's room is the edge's flow."""
+
+    offsets: Offsets
+    head: Ids
+    twin: Ids
+    cost: Ids
+    room: Offsets
+
+
+def cheapest_flow(sources: Ids, targets: Ids, costs: Offsets, supply: Offsets) -> Offsets:
+    """The flow on each edge that takes every node's supply to those whose supply is negative.
+
+    The edges must form one strongly connected graph.
+    """
+    edges, nodes = len(sources), len(supply)
+    tails = np.concatenate([sources, targets])
+    order = np.argsort(tails, kind="stable")
+    arc = np.empty(2 * edges, np.int32)
+    arc[order] = np.arange(2 * edges)
+    graph = _Residual(
+        offsets_of(np.bincount(tails, minlength=nodes)),
+        np.concatenate([targets, sources], dtype=np.int32)[order],
+        np.roll(arc, edges)[order],
+        np.concatenate([costs, -costs], dtype=np.int32)[order],
+        np.where(order < edges, FAR, 0),
+    )
+    excess, potential = supply.astype(np.int64), np.zeros(nodes, np.int64)
+    direction = 1
+    while left := int(excess[excess > 0].sum()):
+        progress(f"planning tours, with {left:,} loose ends")
+        interruptibly(_reprice, graph, excess, potential, direction)
+        interruptibly(_route, graph, excess, potential, direction, *np.empty((3, nodes + 1), np.int64))
+        direction = -direction
+    return graph.room[arc[edges:]]
+
+
+@compiled
+def _reprice(graph: _Residual, excess: Offsets, potential: Offsets, direction: int) -> None:
+    """Make every cheapest path from a supply free, or with direction -1, every one to a demand."""
+    cost = np.full(len(excess), FAR)
+    due = [(0, 0) for _ in range(0)]
+    level = [node for node in range(len(excess)) if excess[node] * direction > 0]
+    for node in level:
+        cost[node] = 0
+    while level or due:
+        # Most arcs on cheapest paths are free already, and need no heap.
+        if level:
+            node = level.pop()
+        else:
+            so_far, node = heapq.heappop(due)
+            if so_far > cost[node]:
+                continue
+        for arc in range(graph.offsets[node], graph.offsets[node + 1]):
+            other = np.int64(graph.head[arc])
+            step = direction * (graph.cost[arc] + potential[node] - potential[other])
+            if cost[node] + step < cost[other] and graph.room[arc if direction > 0 else graph.twin[arc]]:
+                cost[other] = cost[node] + step
+                if step:
+                    heapq.heappush(due, (cost[other], other))
+                else:
+                    level.append(other)
+    for node in range(len(excess)):
+        if cost[node] < FAR:
+            potential[node] += direction * cost[node]
+
+
+@hot
+def _route(
+    graph: _Residual,
+    excess: Offsets,
+    potential: Offsets,
+    direction: int,
+    depth: Offsets,
+    resume: Offsets,
+    path: Offsets,
+) -> None:
+    """Send flow along free arcs. As in Dinic's algorithm, each arc leads one layer nearer to an end."""
+    queue, found = path, 0
+    for node in range(len(excess)):
+        resume[node], depth[node] = graph.offsets[node], FAR
+        if excess[node] * direction > 0:
+            depth[node], queue[found] = 0, node
+            found += 1
+    done = 0
+    while done < found:
+        node = queue[done]
+        done += 1
+        for arc in range(graph.offsets[node], graph.offsets[node + 1]):
+            other = graph.head[arc]
+            is_free = depth[other] == FAR and graph.cost[arc] + potential[node] == potential[other]
+            if is_free and graph.room[arc if direction > 0 else graph.twin[arc]]:
+                depth[other], queue[found] = depth[node] + 1, other
+                found += 1
+
+    for start in range(len(excess)):
+        node, length = start, 0
+        while excess[start] * direction < 0 and depth[start] < FAR:
+            if excess[node] * direction > 0:
+                amount = min(abs(excess[node]), abs(excess[start]))
+                for at in range(length):
+                    amount = min(amount, graph.room[graph.twin[path[at]] if direction > 0 else path[at]])
+                for at in range(length):
+                    graph.room[path[at]] += direction * amount
+                    graph.room[graph.twin[path[at]]] -= direction * amount
+                excess[node] -= direction * amount
+                excess[start] += direction * amount
+                node, length = start, 0
+                continue
+            arc = resume[node]
+            while arc < graph.offsets[node + 1]:
+                other = graph.head[arc]
+                is_free = depth[other] < depth[node] and graph.cost[arc] + potential[node] == potential[other]
+                if is_free and graph.room[graph.twin[arc] if direction > 0 else arc]:
+                    break
+                arc += 1
+            resume[node] = arc
+            if arc < graph.offsets[node + 1]:
+                path[length], node = arc, graph.head[arc]
+                length += 1
+            else:
+                depth[node] = FAR
+                if length:
+                    length -= 1
+                    node = graph.head[graph.twin[path[length]]]
