@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from rpoo._errors import InputError, Span
 from rpoo._files import check_destination
 from rpoo.cli import options
 
@@ -14,11 +15,14 @@ if TYPE_CHECKING:
     from rpoo.execution.results import Report
 
 _EXIT_STATUS = {"PASS": 0, "FAIL": 1, "INCONCLUSIVE": 3}
+_INPUT_SUFFIXES = (".json", ".aut", ".purpose", ".trace", ".io", ".hide", ".rename", ".py")
 
 
 def _writable(path: Path | None) -> Path | None:
     """Refuses before the tests run, which may take long."""
     check_destination(path)
+    if path is not None and path.suffix.lower() in _INPUT_SUFFIXES:
+        raise InputError("a report may not take the place of an input; use .xml or .html", Span(str(path)))
     return path
 
 

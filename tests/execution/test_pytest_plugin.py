@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from rpoo.execution import pytest_cases
+from rpoo.execution.traces import read_trace
 from rpoo.ioco.oracle import Allowed
 from rpoo.ioco.suites.storing import write_suite
 from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case, Node, Suite
@@ -50,7 +51,8 @@ def drinks(name, count):
 
 
 @pytest.fixture
-def project(pytester):
+def project(pytester, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # It would load anew in each run.
     states = [Allowed({"coin?": 1}, {"LOCK": 0}), Allowed({}, {"tea!": 0, "refund!": 0})]
     cases = [drinks("once", 1), drinks("twice", 2)]
     write_suite(Suite("drinks.aut", "tea.purpose", states, cases, None, None), pytester.path / "s.json")
@@ -97,7 +99,7 @@ def test_each_verdict_on_a_fixture_with_parameters(project):
     result.stdout.fnmatch_lines(["SKIPPED*INCONCLUSIVE: ?*"])
     saved = re.findall(r"Saved as (.*)", result.stdout.str())
     assert len(set(saved)) == 2
-    assert all("coin?\nsoup!\n" in Path(path).read_text() for path in saved)
+    assert [[line.label for line in read_trace(path)] for path in saved] == [["coin?", "soup!"]] * 2
 
 
 def test_one_budget_serves_the_session(project, monkeypatch):

@@ -139,6 +139,14 @@ def test_finish_prints_writes_and_exits(cases, status, tmp_path, capsys):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["r.html", "r.xml"]
 
 
+@pytest.mark.parametrize("option", ["--junit", "--html"])
+@pytest.mark.parametrize(("name", "cause"), [("no/r.xml", "no such folder"), ("s.json", "place of an input")])
+def test_a_bad_place_for_a_report_is_refused_before_the_run(cli, tmp_path, option, name, cause):
+    status, _, err = cli("run", tmp_path / "s.json", option, tmp_path / name)
+    assert status == 2
+    assert cause in err
+
+
 def test_json_has_both_runs():
     (case,) = report_fields(report_of(FAILED))["cases"]
     assert (len(case["trace"]), case["reproduced"], case["saved"]) == (4, True, "failures/bad.trace")

@@ -80,6 +80,15 @@ def test_plantuml_draws_other_labels_between_tester_and_system(export):
     ]
 
 
+def test_a_plan_that_stops_before_the_verdict_says_what_remains(export):
+    case = drinks().cases[0]
+    suite = replace(drinks(), cases=[case._replace(plan=case.plan[:1])])
+    assert export("--format", "plantuml", suite=suite).out.splitlines()[-3:-1] == [
+        "p1 -> p2 : coin()",
+        "note over p1, p2 : PASS, if all that follows is allowed",
+    ]
+
+
 def assert_same_graph(case, graph):
     pairs, seen = [(0, 0)], set()
     while pairs:
