@@ -14,7 +14,7 @@ from rpoo.cli import options
 if TYPE_CHECKING:
     from rpoo.execution.results import Report
 
-_EXIT_STATUS = {"PASS": 0, "FAIL": 1, "INCONCLUSIVE": 3}
+EXIT_STATUS = {"PASS": 0, "FAIL": 1, "INCONCLUSIVE": 3}
 _INPUT_SUFFIXES = (".json", ".aut", ".purpose", ".trace", ".io", ".hide", ".rename", ".py")
 
 
@@ -54,4 +54,4 @@ def finish(report: Report, junit: Path | None, html: Path | None, as_json: bool)
         write_junit(report, junit)
     if html is not None:
         write_html(report, html)
-    raise typer.Exit(_EXIT_STATUS[report.verdict])
+    raise typer.Exit(EXIT_STATUS[report.verdict])

@@ -68,7 +68,8 @@ class LiveView:
         self._specification = specification
         self._points: dict[Key, Point] = {}
         self._views: dict[Event, EventView] = {}
-        self._directions: dict[str, bool] = {}
+        self.directions: dict[str, bool] = {}
+        """Whether each label that was met is an input."""
         self._warned = False
         self.weight = 0
         """Of all that was ever computed."""
@@ -118,7 +119,7 @@ class LiveView:
         """Frees the memory. Of the points that others still hold, only the keys remain of use."""
         for point in self._points.values():
             point.steps = point.origin = None
-        self._points, self._views, self._directions = {}, {}, {}
+        self._points, self._views, self.directions = {}, {}, {}
 
     def _steps(self, point: Point) -> Iterator[Step]:
         key = point.key
@@ -173,5 +174,5 @@ class LiveView:
                 f"the specification has the label `{LOCK}`, which means quiescence; "
                 "give it another name with --rename"
             )
-        if text is not None and self._directions.setdefault(text, is_input) != is_input:
+        if text is not None and self.directions.setdefault(text, is_input) != is_input:
             raise InputError(f"--rename gives an input and an output the same label, `{text}`")

@@ -1,0 +1,195 @@
+"""The verdict on a recorded log."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rpoo._errors import InputError, LimitError, Span
+from rpoo._files import FilePath
+from rpoo._report import progress, warn
+from rpoo.execution.live_monitor import LiveMonitor
+from rpoo.execution.monitor import TOO_EARLY, Silence
+from rpoo.execution.results import Verdict
+from rpoo.execution.traces import TraceLine, trace_lines
+from rpoo.formats.plain_text import first_few, printable
+from rpoo.formats.posix import composed
+from rpoo.ioco.live_oracle import LiveOracle
+from rpoo.ioco.view import LOCK, is_input_by_default
+from rpoo.language.model import Send
+from rpoo.language.source import counted
+
+_NAME = r"""[^\s:,()\[\]'"&]+(?:\[[^\s:]{0,200}?\])?"""
+_MESSAGE = re.compile(rf"({_NAME}):({_NAME})\.(\w+)\(.*\)", re.DOTALL)
+_MOST_SHOWN = 8
+_WIDTH = 200
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    steps: int
+    """How many lines were judged, not counting comments and blank ones."""
+    reason: str = ""
+    span: Span | None = None
+    """The line at which the verdict fell."""
+    allowed: Sequence[str] = ()
+    """What the specification allowed in place of that line."""
+    owed: Sequence[str] = ()
+    """If the log ends while the system must still speak: what it may say."""
+
+    def __str__(self) -> str:
+        heading = f"{self.verdict}: {printable(self.reason, 2 * _WIDTH)}"
+        lines = [f"{self.span}: {heading}", *self.span.excerpt()] if self.span else [heading]
+        for title, labels in (
+            ("Allowed here:", self.allowed),
+            ("It ends while an output is still owed:", self.owed),
+        ):
+            if labels:
+                lines += [title, *(f"    {label}" for label in first_few(labels, _MOST_SHOWN, _WIDTH))]
+        return "\n".join(lines)
+
+
+def judge_log(oracle: LiveOracle, path: FilePath) -> Judgement:
+    """With a purpose in the oracle, PASS also means that the log reaches it."""
+    judge = _Judge(oracle)
+    for line in trace_lines(path):
+        try:
+            if judgement := judge.read(line):
+                return judgement
+        except LimitError as error:
+            raise LimitError(f"{line.span}: {error}") from None
+    if not judge.steps:
+        warn("this log has no messages", Span(str(path)))
+    return judge.at_end()
+
+
+class _Judge:
+    def __init__(self, oracle: LiveOracle) -> None:
+        self._oracle = oracle
+        self._monitor = LiveMonitor(oracle)
+        self._directions = _Directions(oracle, self._monitor)
+        self.steps = 0
+
+    def read(self, line: TraceLine) -> Judgement | None:
+        """A judgement, if this line settles it."""
+        monitor = self._monitor
+        self.steps += 1
+        if self.steps % 1024 == 0:
+            progress(f"{self.steps:,} lines judged")
+            monitor.take_path()
+        if line.mark == "fault":
+            crash = monitor.crashed(line.label)
+            return Judgement(crash.verdict, self.steps, crash.reason, line.span)
+        for message in monitor.messages(self._directions.spelling(line.label)):
+            is_input = self._directions.is_input(message, line)
+            if is_input is None:
+                reason = "this is no label that the specification has here; say with --io if it is an input"
+                return Judgement("INCONCLUSIVE", self.steps, reason, line.span)
+            if judgement := self._input(message, line) if is_input else self._observation(message, line):
+                return judgement
+        return None
+
+    def at_end(self) -> Judgement:
+        monitor = self._monitor
+        owed = () if monitor.allows_silence else self._outputs()
+        reason = f"the specification allows the log's {counted(self.steps, 'step')}"
+        if self._oracle.purpose is None:
+            return Judgement("PASS", self.steps, reason, owed=owed)
+        if monitor.outlook == "accepted":
+            return Judgement("PASS", self.steps, f"{reason}, and the purpose accepts", owed=owed)
+        missed = "refuses" if monitor.outlook == "refused" else "is not reached"
+        return Judgement("INCONCLUSIVE", self.steps, f"{reason}, but the purpose {missed}", owed=owed)
+
+    def _input(self, message: str, line: TraceLine) -> Judgement | None:
+        monitor = self._monitor
+        before = monitor.settled[0]
+        monitor.send(message)
+        if monitor.settled:
+            monitor.drop_mute_readings()
+            return None
+        specified = self._oracle.allowed(before.position.state).inputs
+        reason = "the specification does not take this input here, so the system may do anything after it"
+        allowed = [monitor.real_input(label, before) for label in specified]
+        return Judgement("INCONCLUSIVE", self.steps, reason, line.span, allowed)
+
+    def _observation(self, message: str, line: TraceLine) -> Judgement | None:
+        monitor = self._monitor
+        if line.mark == "output":
+            # The runner that wrote the mark knew better than a log can tell whether its LOCKs were sure.
+            monitor.trust_silences()
+        monitor.observe(message, Silence.TIMED)
+        if outcome := monitor.outcome:
+            reason = outcome.reason
+            if reason == TOO_EARLY:
+                reason = "only an earlier LOCK forbids this output, and that may have been recorded too early"
+            return Judgement(outcome.verdict, self.steps, reason, line.span, outcome.allowed)
+        if not monitor.settled:
+            return Judgement("INCONCLUSIVE", self.steps, monitor.gap or "", line.span)
+        return None
+
+    def _outputs(self) -> list[str]:
+        reading = self._monitor.settled[0]
+        outputs = self._oracle.allowed(reading.position.state).outputs
+        return [self._monitor.real_input(label, reading) for label in outputs]
+
+
+class _Directions:
+    """Tells inputs from outputs, even among labels that the specification never has."""
+
+    def __init__(self, oracle: LiveOracle, monitor: LiveMonitor) -> None:
+        self._oracle = oracle
+        self._monitor = monitor
+        self._boundary = oracle.specification.boundary
+        self._model = model = oracle.specification.model
+        self._sides = {each.name: each.environment for each in model.classes.values()} if model else {}
+        self._objects = {o.ref.name: self._sides[o.ref.class_name] for o in model.objects} if model else {}
+        self._senders: dict[str, set[bool]] = {}
+        for cls in model.classes.values() if model else ():
+            for action in (action for transition in cls.transitions for action in transition.actions):
+                if isinstance(action, Send):
+                    self._senders.setdefault(action.message, set()).add(cls.environment)
+        self._file_labels = {} if model else {composed(label): label for label in oracle.view.directions}
+
+    def spelling(self, label: str) -> str:
+        """A file's label, whether its accents are composed or not."""
+        if self._model or label.isascii() or label in self._oracle.view.directions:
+            return label
+        return self._file_labels.get(composed(label), label)
+
+    def is_input(self, message: str, line: TraceLine) -> bool | None:
+        """None if nothing tells."""
+        if message == LOCK:
+            return False
+        if line.mark:
+            return line.mark == "input"
+        if (known := self._oracle.view.directions.get(message)) is not None:
+            return known
+        if self._boundary.is_input or not self._model:
+            return (self._boundary.is_input or is_input_by_default)(message)
+        if match := _MESSAGE.fullmatch(message):
+            return self._by_classes(match, line)
+        if not self._boundary.rename:
+            hint = "; JSON lines need a file whose name does not end in .trace" * message.startswith("{")
+            raise InputError(f"expected LOCK or a message such as `sender:receiver.name(1)`{hint}", line.span)
+        return self._by_trying(message)
+
+    def _by_classes(self, match: re.Match[str], line: TraceLine) -> bool | None:
+        sender, receiver = map(self._is_environment, match.group(1, 2))
+        if sender is not None and sender == receiver:
+            side = "environment" if sender else "system"
+            raise InputError(f"this message stays within the {side}, so it is no input or output", line.span)
+        if sender is not None or receiver is not None:
+            return not receiver if sender is None else sender
+        senders = self._senders.get(match[3], set())
+        return next(iter(senders)) if len(senders) == 1 else self._by_trying(match[0])
+
+    def _is_environment(self, name: str) -> bool | None:
+        class_name, is_created, _ = name.partition("#")
+        return self._sides.get(class_name) if is_created else self._objects.get(name)
+
+    def _by_trying(self, message: str) -> bool | None:
+        if self._monitor.takes(message):
+            return True
+        return False if self._monitor.expects(message) else None

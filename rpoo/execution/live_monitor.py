@@ -1,0 +1,66 @@
+"""A monitor for long traces on a live oracle, and for its purpose."""
+
+from __future__ import annotations
+
+from rpoo.execution.monitor import Monitor, Silence
+from rpoo.execution.positions import Edge
+from rpoo.ioco.live_oracle import LiveOracle, Outlook
+from rpoo.ioco.view import LOCK
+
+_MARKS: tuple[Outlook, ...] = ("open", "refused", "accepted")
+
+
+class LiveMonitor(Monitor):
+    def __init__(self, oracle: LiveOracle) -> None:
+        def guide(mark: int, edge: Edge) -> int:
+            """A set that accepts or refuses is final."""
+            return mark or decided_at_once or _MARKS.index(oracle.situation(edge.target).outlook)
+
+        decided_at_once = _MARKS.index(oracle.situation(0).outlook)
+        super().__init__(oracle, oracle.fixed_names, guide if oracle.purpose else None)
+        self._decided_at_once = decided_at_once
+        self.timed_out = False
+        """Whether the last observation was a LOCK that took a timeout."""
+
+    def observe(self, label: str, silence: Silence = Silence.SURE) -> bool:
+        self.timed_out = label == LOCK and silence is Silence.TIMED
+        return super().observe(label, silence)
+
+    def messages(self, label: str) -> list[str]:
+        return self._stepper.messages(label)
+
+    def expects(self, output: str) -> bool:
+        return any(self._stepper.moves(reading.position, output, False) for reading in self._readings.trails)
+
+    @property
+    def outlook(self) -> Outlook:
+        """Accepted if some reading is, and else as in the likeliest."""
+        marks = [reading.mark or self._decided_at_once for reading in self._readings.trails]
+        return "accepted" if _MARKS.index("accepted") in marks else _MARKS[marks[0]]
+
+    @property
+    def gap(self) -> str | None:
+        """Why no FAIL is possible any more, if none is."""
+        return next((gap.value for gap in self._readings.gaps), None)
+
+    @property
+    def is_unambiguous(self) -> bool:
+        return len(self._readings.trails) == 1
+
+    def take_path(self) -> list[Edge]:
+        """The likeliest reading's edges since the last call. To keep all would keep their states alive."""
+        path = self.path()
+        self._readings.trails = dict.fromkeys(self._readings.trails)
+        return path
+
+    def drop_mute_readings(self) -> None:
+        """For traces in which no LOCK crosses an input: only an output can then show that one is unread."""
+        readings, expected = self._readings, self._stepper.expected
+        readings.trails = {
+            reading: trail
+            for reading, trail in readings.trails.items()
+            if reading.consumed == len(readings.sent) or any(map(LOCK.__ne__, expected(reading.position)))
+        }
+
+    def trust_silences(self) -> None:
+        self._has_doubtful_silence = False
