@@ -1,61 +1,131 @@
-"""The one way in which functions are compiled. Importing this module loads numba."""
+"""Functions that run as machine code.
+
+numba compiles each on its first call, and the code is kept on disk. Later runs load it with llvmlite
+alone: starting numba would take longer, and more memory, than most searches do.
+"""
 
 from __future__ import annotations
 
+import ctypes
 import functools
+import hashlib
+import sys
 import threading
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-import numba
-from numba.core import event
-from numba.extending import is_jitted
+import numpy as np
 
-from rpoo._report import note
+from rpoo import _machine_code
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The entry point finds its arguments in an array of words, and leaves there the number of its results
+# (or SINGLE), and the results.
+SINGLE = -1
+MAX_RESULTS = 7
+
 
 def compiled(function: Function) -> Function:
-    """Compile a function on its first call, and keep the result on disk."""
-    return _compile(function)
+    """For a function that allocates, and so needs numba whenever it runs."""
+    return cast(Function, _WithNumba(function, "allocating"))
 
 
 def hot(function: Function) -> Function:
-    """As `compiled`, for a function that allocates nothing and so need not count references."""
-    return _compile(function, _nrt=False)
+    """For one that takes integers, booleans, arrays and tuples of those, and gives at most integers."""
+    return cast(Function, Compiled(function, "call"))
 
 
 def inlined(function: Function) -> Function:
-    """As `hot`, for a small helper that only compiled code calls."""
-    return _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True, cache=False)
+    """For a small helper of compiled code."""
+    return cast(Function, Compiled(function, "inline"))
 
 
-def _compile(function: Function, cache: bool = True, **options: bool) -> Function:
-    # numba notices a change to a function's own file alone, so the name under which it is cached
-    # carries a checksum of the other files whose compiled code it may contain.
-    function.__qualname__ += f"_{_imported_code(function.__globals__):08x}"
-    jit = numba.njit(cache=cache, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-    return cast(Function, jit(function))
+def instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function in the form that `numba.extending.intrinsic` takes."""
+    return Compiled(typing, "intrinsic")
 
 
-def _imported_code(module: dict[str, Any]) -> int:
-    sources = {
-        value.py_func.__code__.co_filename: value.py_func.__globals__
-        for value in module.values()
-        if is_jitted(value) and value.py_func.__globals__ is not module
-    }
-    return sum(_checksum(file) + _imported_code(names) for file, names in sources.items()) % 2**32
+class Compiled:
+    def __init__(self, function: Callable[..., Any], style: str) -> None:
+        self.function = function
+        self.style = style
+        self._entries: dict[tuple[Any, ...], Callable[[Any], int]] = {}
+
+    @property
+    def _numba_type_(self) -> Any:
+        """How numba sees this function where compiled code calls it."""
+        from rpoo._compiler import type_of_function
+
+        return type_of_function(self)
+
+    def __call__(self, *arguments: Any) -> Any:
+        kinds: list[Any] = []
+        words: list[int] = []
+        _flatten(arguments, kinds, words)
+        entry = self._entries.get(tuple(kinds)) or self._load(tuple(kinds), arguments)
+        memory = (ctypes.c_int64 * (len(words) + 1 + MAX_RESULTS))()
+        memory[: len(words)] = words
+        if entry(memory):
+            raise RuntimeError(f"compiled code failed in {self.function.__name__}")
+        return memory[1] if memory[0] == SINGLE else tuple(memory[1 : 1 + memory[0]]) or None
+
+    def _load(self, kinds: tuple[Any, ...], arguments: tuple[Any, ...]) -> Callable[[Any], int]:
+        def compile_now() -> tuple[str, bytes]:
+            from rpoo._compiler import compile_entry
+
+            return compile_entry(self, arguments)
+
+        layout = [getattr(kind, "_fields", kind) for kind in kinds]
+        self._entries[kinds] = _machine_code.load(self.stored_name(layout), compile_now)
+        return self._entries[kinds]
+
+    def stored_name(self, layout: object = None) -> str:
+        """Changes with all that the code depends on: the sources that it reaches, and their constants."""
+        found = {_digest(__file__), _digest(str(Path(__file__).with_name("_compiler.py")))}
+        reached = [self]
+        for part in reached:
+            code = part.function.__code__
+            found.add(_digest(code.co_filename))
+            for name in code.co_names:
+                value = part.function.__globals__.get(name)
+                if isinstance(value, int | tuple):
+                    found.add(f"{name}={value}")
+                elif isinstance(value, Compiled) and value not in reached:
+                    reached.append(value)
+        recipe = repr([sys.version, layout, sorted(found)])
+        return f"{self.function.__name__}_{hashlib.sha256(recipe.encode()).hexdigest()[:20]}"
+
+
+class _WithNumba(Compiled):
+    def __call__(self, *arguments: Any) -> Any:
+        from rpoo._compiler import numba_function
+
+        return numba_function(self)(*arguments)
+
+
+def _flatten(values: Iterable[Any], kinds: list[Any], words: list[int]) -> None:
+    """An array is passed as its address, from which the entry point reads its data and shape."""
+    for value in values:
+        kind = type(value)
+        if kind is np.ndarray:
+            kinds += (value.dtype, value.ndim, value.flags.c_contiguous)
+            words.append(id(value))
+        elif isinstance(value, tuple):
+            kinds += (kind, len(value))
+            _flatten(value, kinds, words)
+        else:
+            kinds.append("bool" if kind is bool or kind is np.bool_ else "int")
+            words.append(int(value))
 
 
 @functools.cache
-def _checksum(file: str) -> int:
-    return zlib.crc32(Path(file).read_bytes())
+def _digest(file: str) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 def interruptibly(
@@ -72,18 +142,3 @@ def interruptibly(
 
     threading.Thread(target=run, daemon=True).start()
     return outcome.result()
-
-
-class _FirstCompilation(event.Listener):  # type: ignore[misc]
-    told = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.told and started.data["dispatcher"].py_func.__module__.startswith("rpoo."):
-            self.told = True
-            note("compiling the engine; later runs start at once")
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _FirstCompilation())

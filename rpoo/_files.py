@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -106,3 +107,19 @@ def _obstacle(path: Path, inputs: list[Path]) -> str | None:
 
 def _draft_of(target: Path) -> Path:
     return target.with_name(f".rpoo-{os.urandom(6).hex()}.part")
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """Where compiled code and parsers' tables are kept. If no folder can be written, nothing is kept."""
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
+    users = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111, never raises
+    folders = (
+        [Path(chosen, "rpoo")] if chosen else [Path(__file__).parent / "__pycache__", Path(users, "rpoo")]
+    )
+    for folder in folders:
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    return folders[0]

@@ -11,6 +11,7 @@ from typing import Any
 
 from lark import Lark, UnexpectedToken
 
+from rpoo._files import cache_folder
 from rpoo.language import syntax as s
 from rpoo.language.limits import MAX_NESTING
 from rpoo.language.problems import Problems
@@ -50,6 +51,7 @@ def _grammar() -> Lark:
         start=["model", "member", "expr"],
         transformer=TreeBuilder(),
         keep_all_tokens=True,
+        cache=str(cache_folder() / "model.tables"),
     )
 
 
