@@ -12,8 +12,8 @@ from benchmarks.measuring import RPOO, Row, measure, median, require
 
 WORK = [
     ("philosophers", ["N=14"], 4_782_969, promela.philosophers(14)),
-    ("ring", ["N=8"], 2_355_780, None),
-    ("counters", ["MAX=35"], 5_038_848, None),
+    ("ring", ["N=8"], 2_355_780, promela.ring(8)),
+    ("counters", ["MAX=35"], 5_038_848, promela.counters(35)),
     ("workers", ["POOL=4", "JOBS=6"], 1_916_217, None),
 ]
 

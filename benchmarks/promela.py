@@ -29,3 +29,34 @@ def philosophers(count: int) -> str:
             steps.append((f"{me} == {before} && !{fork}", f"{me} = {after}; {fork} = 1"))
         steps.append((f"{me} == {eating}", f"{me} = {thinking}; {left} = 0; {right} = 0"))
     return _model((f"unsigned p{i}: 2; bit held{i}" for i in range(count)), steps)
+
+
+def ring(count: int) -> str:
+    """A node sends each vote at most once, and none below its own id, so a pending vote is one bit."""
+    variables, steps = ["bit leader"], []
+    for i in range(count):
+        own, previous, following = count - i, (i - 1) % count, (i + 1) % count
+        variables.append(f"bit asleep{i} = 1; unsigned best{i}: {count.bit_length()} = {own}")
+        steps.append((f"asleep{i}", f"asleep{i} = 0; vote{following}_{own} = 1"))
+        for vote in range(count - previous, count + 1):
+            pending = f"vote{i}_{vote}"
+            variables.append(f"bit {pending}")
+            if vote > own:
+                forward = f"{pending} = 0; best{i} = {vote}; vote{following}_{vote} = 1"
+                steps.append((f"{pending} && best{i} < {vote}", forward))
+                steps.append((f"{pending} && best{i} >= {vote}", f"{pending} = 0"))
+            else:
+                steps.append((pending, f"{pending} = 0" + "; leader = 1" * (vote == own)))
+    return _model(variables, steps)
+
+
+def counters(most: int) -> str:
+    variables = [*(f"unsigned {name}: {most.bit_length()}" for name in "abcd"), "unsigned credit: 3 = 4"]
+    steps = [
+        (f"a < {most}", "a++"),
+        (f"b < {most} && a % 2 == 0", "b++"),
+        ("true", f"c = (c + 1) % {most + 1}"),
+        (f"c > 0 && d < {most}", "c--; d++"),
+        (f"credit >= 2 && d == {most}", "credit = credit - 2; d = 0"),
+    ]
+    return _model(variables, steps)

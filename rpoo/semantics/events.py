@@ -54,8 +54,8 @@ def attempts(
     return each_way(partial(start_event, model, starter), configuration, [])
 
 
-def start_event(model: Model, starter: Ref, way: Way) -> Event:
-    """One event that `starter` starts. Raises `Blocked` if this way gives none."""
+def start_event(model: Model, starter: Ref, way: Way, first: Transition | None = None) -> Event:
+    """One event that `starter` starts, by `first` if it is given. Raises `Blocked` if there is none."""
     draft = Draft(model, way)
     firings: dict[Ref, _Firing] = {}
     due: list[tuple[Ref, Message | None]] = [(starter, None)]
@@ -64,7 +64,7 @@ def start_event(model: Model, starter: Ref, way: Way) -> Event:
             actor, call = due.pop()
             if call and actor in firings:
                 raise Blocked(call.sender, "turn", actor.name)
-            firing = firings[actor] = _Firing(draft, actor, call)
+            firing = firings[actor] = _Firing(draft, actor, call, None if call else first)
             firing.run()
             due.extend((message.receiver, message) for message in reversed(firing.calls))
     except Blocked as blocked:
@@ -87,7 +87,7 @@ def _actions(firings: dict[Ref, _Firing]) -> list[Action]:
 class _Firing:
     """One object fires one transition, of its own accord or because of a synchronous `call`."""
 
-    def __init__(self, draft: Draft, actor: Ref, call: Message | None) -> None:
+    def __init__(self, draft: Draft, actor: Ref, call: Message | None, given: Transition | None) -> None:
         self.draft = draft
         self.actor = actor
         self.call = call
@@ -95,7 +95,7 @@ class _Firing:
         self.actions: dict[int, Action] = {}
         cls = draft.model.classes[actor.class_name]
         self.scope = scope_of(actor, cls, draft.arguments(actor))
-        entry = draft.way.either(lambda: _entries(cls.transitions, call))
+        entry = (given, -1) if given else draft.way.either(lambda: _entries(cls.transitions, call))
         if entry is None:
             raise Blocked(actor, "receiver", call.name if call else "")
         self.transition, self.call_taken_at = entry

@@ -30,9 +30,11 @@ class Encoding:
         self._limits = limits
         kinds = (kernel.NODE, kernel.CHANGE, kernel.SLOT, kernel.PIECE, kernel.CELL, kernel.ITEM)
         rows = [np.zeros(256, kind) for kind in (*kinds, kernel.OBJECT, kernel.ENTRY, kernel.PAIR)]
-        self.tables = Tables._make([np.zeros(1, kernel.TOTALS), *rows, np.zeros(1, np.int64)])
+        self.tables = Tables._make(
+            [np.zeros(1, kernel.TOTALS), *rows, np.zeros(0, np.int64), np.zeros(1, np.int64)]
+        )
         self.totals = self.tables.totals[0]
-        self.totals["objects"] = self.totals["cells"] = self.totals["pieces"] = self.totals["epoch"] = 1
+        self.totals["cells"] = self.totals["pieces"] = self.totals["epoch"] = 1
         self._sizes = Counter(nodes=DEAD_END)
         self.objects: dict[Ref, int] = {}
         self.slots: dict[Slot, int] = {}
@@ -73,6 +75,9 @@ class Encoding:
         used = self.tables.used_bits
         self.tables = self.tables._replace(used_bits=np.pad(used, (0, width - len(used))))
 
+    def set_roots(self, roots: list[int]) -> None:
+        self.tables = self.tables._replace(roots=np.array(roots, np.int64))
+
     def as_list(self, values: Iterable[int], rest: int = 0) -> int:
         """A list of the values, last first, in front of the list `rest`."""
         for value in values:
@@ -81,8 +86,7 @@ class Encoding:
 
     def object_id(self, ref: Ref) -> int:
         if ref not in self.objects:
-            self.objects[ref] = self.add_row("objects", 0, 0, 0)
-            self.totals["objects"] += 1
+            self.objects[ref] = self.add_row("objects", 0, 0)
         return self.objects[ref]
 
     def slot_id(self, slot: Slot) -> int:

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from rpoo._errors import ModelError
 from rpoo.language.model import Model
 from rpoo.language.values import Ref
-from rpoo.semantics.configuration import Slot
+from rpoo.semantics.configuration import Effect, Slot
 from rpoo.semantics.events import Event, start_event
 from rpoo.semantics.labels import Action, Label
 from rpoo.semantics.objects import initial_configuration
-from rpoo.semantics.possibilities import Fork, Impossible, Question, each_way
+from rpoo.semantics.possibilities import Fork, Impossible, Question, Way, each_way
 from rpoo.statespace.encoding import Encoding, PackedState
 from rpoo.statespace.kernel import tables as kernel
 from rpoo.statespace.kernel.tables import DEAD_END, Rows, Words
@@ -32,19 +32,19 @@ class _Asked(NamedTuple):
 
 
 class Learner:
-    """The decision trees of a model's objects. `keep_going` is called now and then, and may raise."""
+    """The decision trees of a model's objects."""
 
-    def __init__(self, model: Model, encoding: Encoding, keep_going: Callable[[], None]) -> None:
+    def __init__(self, model: Model, encoding: Encoding) -> None:
         self._model = model
         self._encoding = encoding
-        self._keep_going = keep_going
         self._asked: dict[int, _Asked] = {}
-        self._starters: dict[int, Ref] = {}
+        self._roots: dict[Ref, list[int]] = {}
+        self._rules: dict[int, Callable[[Way], Event]] = {}
+        self._trees: dict[tuple[int, frozenset[Any]], int] = {}
         self._text_ids: dict[tuple[Any, ...], int] = {}
         self.labels: dict[int, Label] = {}
         self.firings: dict[tuple[Action, ...], set[frozenset[str]]] = {}
         self.errors: list[ModelError] = []
-        self.ways = 0
         initial = initial_configuration(model)
         for ref in initial.objects:
             encoding.object_id(ref)
@@ -52,26 +52,36 @@ class Learner:
             encoding.set_initial(slot, bag)
         self._plant_roots()
 
-    def learn(self, misses: Rows, words: Words) -> None:
-        """Grow each missing branch, as far as the state that missed it leads."""
+    def learn(self, misses: Rows, words: Words, keep_going: Callable[[], None]) -> None:
+        """Grow each missing branch, as far as the state that missed it leads. `keep_going` may raise."""
         needed_by = {(node, answer): state for state, node, answer in reversed(misses.tolist())}
         states: dict[int, PackedState] = {}
         for (node, answer), state in reversed(needed_by.items()):
             if state not in states:
                 states[state] = PackedState(self._encoding, words, state)
             picks = self._asked[node].question[0] == "pick"
-            self._grow(node, self._encoding.items[answer][1] if picks else bool(answer), states[state])
+            self._grow(
+                node, self._encoding.items[answer][1] if picks else bool(answer), states[state], keep_going
+            )
         self._plant_roots()
 
     def _plant_roots(self) -> None:
         """Every event starts by asking whether its object lives."""
-        if len(self._starters) < len(self._encoding.objects):
-            for ref, number in list(islice(self._encoding.objects.items(), len(self._starters), None)):
+        planted = len(self._roots)
+        for ref in list(islice(self._encoding.objects, planted, None)):
+            self._roots[ref] = []
+            for transition in self._model.classes[ref.class_name].transitions:
                 root = self._add_question(("pick", Slot(ref, "life")), 0, None)
-                self._starters[root] = ref
-                self._encoding.tables.objects["root"][number] = root
+                self._rules[root] = partial(start_event, self._model, ref, first=transition)
+                self._roots[ref].append(root)
+        if len(self._roots) > planted:
+            # The order of events must not depend on which created object was met first.
+            refs = sorted(
+                self._roots, key=lambda ref: (ref.class_name, len(ref.name), ref.name) * ref.created
+            )
+            self._encoding.set_roots([root for ref in refs for root in self._roots[ref]])
 
-    def _grow(self, node: int, answer: Any, state: PackedState) -> None:
+    def _grow(self, node: int, answer: Any, state: PackedState, keep_going: Callable[[], None]) -> None:
         trail, path = [], []
         while node:
             asked = self._asked[node]
@@ -82,7 +92,7 @@ class Learner:
         path.reverse()
         forks = list(trail)
         options: dict[int, list[int]] = {}
-        for outcome in each_way(partial(start_event, self._model, self._starters[path[0]]), state, trail):
+        for outcome in each_way(self._rules[path[0]], state, trail):
             # `path` has the nodes of the previous way's `forks`, and this way shares the first of them.
             shared = min(len(forks), len(trail))
             while forks[shared - 1] is not trail[shared - 1]:
@@ -94,12 +104,13 @@ class Learner:
                     break
                 answer = before.answers[before.taken]
                 child = (
-                    self._add_question(fork.question, path[-1], answer) if fork else self._add_end(outcome)
+                    self._add_question(fork.question, path[-1], answer)
+                    if fork
+                    else self._add_end(outcome, path[0])
                 )
                 self._attach(path[-1], answer, child, options)
                 path.append(child)
-            self.ways += 1
-            self._keep_going()
+            keep_going()
         for node, children in options.items():
             head = self._encoding.as_list(children)
             self._encoding.tables.nodes["subject"][node] = head
@@ -132,7 +143,7 @@ class Learner:
         self._asked[node] = _Asked(question, parent, answer)
         return node
 
-    def _add_end(self, outcome: Event | Impossible | ModelError) -> int:
+    def _add_end(self, outcome: Event | Impossible | ModelError, root: int) -> int:
         if isinstance(outcome, Impossible):
             return DEAD_END
         if isinstance(outcome, ModelError):
@@ -142,9 +153,21 @@ class Learner:
         label = 2 * self._text_ids.setdefault(outcome.label.actions, len(self._text_ids)) + outcome.label.lazy
         self.labels[label] = outcome.label
         self.firings.setdefault(outcome.label.actions, set()).add(outcome.transition_names)
+        if self._trees.setdefault((label // 2, _net_change(outcome.effect)), root) != root:
+            encoding.totals["trees_overlap"] = True
         changes = encoding.as_list(encoding.changes(outcome.effect))
         ended = encoding.as_list(map(encoding.object_id, outcome.effect.ended))
         return self._add_node(kernel.EVENT, changes, label, ended)
 
     def _add_node(self, kind: int, subject: int = 0, item: int = 0, ended: int = 0, count: int = 0) -> int:
         return self._encoding.add_row("nodes", kind, subject, item, kernel.UNKNOWN, ended, count)
+
+
+def _net_change(effect: Effect) -> frozenset[Any]:
+    """Two events with one label can have one result only if this is equal."""
+    return frozenset(
+        (slot, item, count)
+        for slot, items in effect.added.items()
+        for item, count in items.items()
+        if count and slot.owner not in effect.ended
+    )

@@ -5,8 +5,6 @@ from __future__ import annotations
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
-
 from rpoo._errors import LimitError, ModelError, ValueTooLargeError
 from rpoo._limits import Limits
 from rpoo._report import progress
@@ -14,17 +12,17 @@ from rpoo.language.model import Model
 from rpoo.statespace import growth
 from rpoo.statespace.encoding import Encoding
 from rpoo.statespace.kernel import bags as status
-from rpoo.statespace.kernel.expand import expand
-from rpoo.statespace.kernel.store import look_up, search
+from rpoo.statespace.kernel.relay import STATUS, first_turn, search
+from rpoo.statespace.kernel.store import PARENTS
 from rpoo.statespace.kernel.tables import MAX_ROWS
 from rpoo.statespace.learner import Learner
-from rpoo.statespace.relay import Relay
 from rpoo.statespace.storage import Storage, Workspace
 
 _CHECK_SECONDS = 0.05
 
 # Threads pay off once this many states wait, and as many were expanded with no help from Python.
-CALM_STATES = 8192
+CALM_STATES = 4096
+_LONG_STRIDE = 2**19
 
 
 class Search:
@@ -38,45 +36,55 @@ class Search:
         self.tally = self.storage.tally
         self.encoding = Encoding(limits)
         self.encoding.totals["max_contents"] = growth.MAX_CONTENTS if limits.max_states is None else MAX_ROWS
-        self.learner = Learner(model, self.encoding, self._check_now_and_then)
+        self.learner = Learner(model, self.encoding)
 
     def run(self) -> None:
-        tally, max_states = self.tally, self._limits.states
-        calm = False
         try:
-            with ThreadPoolExecutor(len(self._workspaces)) as pool:
-                while waiting := tally["states"] - tally["expanded"]:
-                    if tally["states"] > max_states:
-                        break
-                    self._check_now_and_then()
-                    if calm and len(self._workspaces) > 1 and waiting >= CALM_STATES:
-                        calm = self._search_together(pool)
-                    else:
-                        calm = self._search_alone(min(CALM_STATES, max_states - int(tally["expanded"])))
+            self._search_until(self._limits.states + 1)
         except MemoryError:
             raise self._stopped(self._limits.memory_text) from None
+        finally:
+            self._workspaces.clear()
         self._check_size()
 
-    def _search_together(self, pool: ThreadPoolExecutor) -> bool:
-        batch = self._workspaces[0].batch
-        fan_out = max(1, self.tally["transitions"] / self.tally["expanded"])
-        run_length = max(1, min(len(batch.ends), int(0.7 * len(batch.labels) / fan_out)))
-        return Relay(self.encoding.tables, self.storage.store, run_length).run(pool, self._workspaces)
+    def _search_until(self, states: int) -> None:
+        """Until all is explored, or this many states are found."""
+        tally = self.tally
+        calm = False
+        with ThreadPoolExecutor(len(self._workspaces)) as pool:
+            while tally["expanded"] < tally["states"] < states:
+                self._check_now_and_then()
+                together = calm and tally["states"] - tally["expanded"] >= CALM_STATES
+                workspaces = self._workspaces if together else self._workspaces[:1]
+                stride = min(states - int(tally["states"]), _LONG_STRIDE if together else CALM_STATES)
+                calm = self._respond(self._take_turns(pool, workspaces, stride), alone=len(workspaces) == 1)
 
-    def _search_alone(self, states: int) -> bool:
-        """Whether the kernel knew the model well enough for that many states."""
-        encoding, workspace = self.encoding, self._workspaces[0]
-        workspace.fit(encoding.tables, may_write=True)
-        batch = workspace.batch
-        match search(encoding.tables, self.storage.store, batch, workspace.memo, states):
+    def _take_turns(self, pool: ThreadPoolExecutor, workspaces: list[Workspace], stride: int) -> int:
+        tables, store = self.encoding.tables, self.storage.store
+        turns = first_turn(self.tally, stride)
+        for workspace in workspaces:
+            workspace.fit(tables, may_write=len(workspaces) == 1)
+        others = [pool.submit(search, tables, store, w.batch, w.memo, turns) for w in workspaces[1:]]
+        search(tables, store, workspaces[0].batch, workspaces[0].memo, turns)
+        for other in others:
+            other.result()
+        return int(turns[STATUS])
+
+    def _respond(self, outcome: int, *, alone: bool) -> bool:
+        """Give the kernel what it lacked. Tells whether it knew the model well enough."""
+        encoding, batch = self.encoding, self._workspaces[0].batch
+        match outcome:
             case status.DONE:
                 return True
             case status.STORE_FULL:
                 self.storage.make_room(len(batch.labels))
                 return True
+            case _ if not alone:
+                pass  # A single thread will meet the same.
             case status.MISSED:
                 started = time.perf_counter()
-                self.learner.learn(batch.misses[: batch.counts["misses"][0]], self.storage.store.words)
+                misses = batch.misses[: batch.counts["misses"][0]]
+                self.learner.learn(misses, self.storage.store.words, self._check_now_and_then)
                 self.learning_seconds += time.perf_counter() - started
             case status.NO_ROOM:
                 encoding.make_room()
@@ -91,7 +99,8 @@ class Search:
                 contents = encoding.totals["max_contents"]
                 raise self._outgrown(f"{contents:,} different contents of one place or mailbox")
             case status.MODEL_ERROR:
-                raise self._explained(self.learner.errors[batch.counts["error"][0]])
+                if self.tally["keeps"] != PARENTS:
+                    raise self._explained(self.learner.errors[batch.counts["error"][0]])
         return False
 
     def _check_now_and_then(self) -> None:
@@ -124,29 +133,15 @@ class Search:
     def _explained(self, error: ModelError) -> ModelError | LimitError:
         if isinstance(error, ValueTooLargeError):
             return self._stopped(f"the limit on one value, at {error.diagnostics[0].span} ({error.args[0]})")
-        error.trace = self.trace_to(int(self.tally["expanded"]))
+        error.trace = self._trace_to(int(self.tally["expanded"]))
         return error
 
-    def trace_to(self, goal: int) -> list[str]:
-        """A shortest trace to a state, found by repeating the search, since edges may not have been kept."""
-        tables, store, workspace = self.encoding.tables, self.storage.store, self._workspaces[0]
-        workspace.fit(tables, may_write=True)
-        batch = workspace.batch
-        parents, labels = np.zeros((2, goal + 1), np.int32)
-        first = newest = 0
-        while newest < goal:
-            expand(tables, batch, workspace.memo, store.words, first, goal)
-            look_up(store, batch, int(self.tally["states"]))
-            states, edges = int(batch.counts["states"][0]), int(batch.counts["edges"][0])
-            # States were numbered as they were found, so an edge finds a state if it sets a record.
-            records = np.maximum.accumulate(np.append(newest, batch.targets[:edges]))
-            finders = np.flatnonzero((records[1:] > records[:-1]) & (records[1:] <= goal))
-            found = batch.targets[finders]
-            parents[found] = first + np.searchsorted(batch.ends[:states], finders, side="right")
-            labels[found] = batch.labels[finders]
-            first, newest = first + states, int(records[-1])
-        trace = []
+    def _trace_to(self, goal: int) -> list[str]:
+        """A shortest trace to a state, found by searching again, since edges may not have been kept."""
+        self.storage.restart_with_parents()
+        self._search_until(goal + 1)
+        store, trace = self.storage.store, []
         while goal:
-            trace.append(str(self.learner.labels[labels[goal]]))
-            goal = parents[goal]
+            trace.append(str(self.learner.labels[store.labels[goal]]))
+            goal = store.targets[goal]
         return trace[::-1]

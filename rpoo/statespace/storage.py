@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import ctypes
+import mmap
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._limits import Limits
-from rpoo.statespace.kernel.expand import MEMO_USE, Memo
-from rpoo.statespace.kernel.store import TALLY, Store, fill_buckets, spread
+from rpoo.statespace.kernel.expand import GROUP, MEMO_USE, Memo
+from rpoo.statespace.kernel.store import EDGES, NOTHING, PARENTS, TALLY, Store, fill_buckets, spread
 from rpoo.statespace.kernel.tables import Tables
 from rpoo.statespace.kernel.walk import COUNTS, MISS, Batch
 
 # A batch should fit the processor's second-level cache.
 BATCH_STATES = 4096
-BATCH_EDGES = 16384
+BATCH_EDGES = 8192
 MEMO_RECORDS = 2**15
 MEMO_WORDS = 2**19
+GROUP_RECORDS = 1024
 _FULLEST = 0.7
+# An array of this size gets pages of its own, which cost nothing until they are used, and can be moved.
+_OWN_PAGES = 2**28
 
 
 class Storage:
@@ -27,10 +33,12 @@ class Storage:
     def __init__(self, limits: Limits, keep_edges: bool) -> None:
         self._limits = limits
         edges = (np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int32))
-        self.store = Store(np.zeros(1, TALLY), np.zeros(1, np.int64), np.zeros(0, np.uint32), *edges)
+        self._bucket_space = np.zeros(_OWN_PAGES // 4, np.uint32)
+        words = np.zeros(_OWN_PAGES // 8, np.int64)
+        self.store = Store(np.zeros(1, TALLY), words, self._bucket_space[:0], *edges)
         self.tally = self.store.tally[0]
         self.tally["states"] = self.tally["width"] = 1
-        self.tally["keeps_edges"] = keep_edges
+        self.tally["keeps"] = EDGES if keep_edges else NOTHING
         self.make_room(1)
 
     def make_room(self, edges: int) -> None:
@@ -38,19 +46,33 @@ class Storage:
         store, tally = self.store, self.tally
         states = int(tally["states"]) + edges
         self._extend(store.words, states * int(tally["width"]))
-        if tally["keeps_edges"]:
-            self._extend(store.offsets, len(store.words) // int(tally["width"]) + 1)
+        if tally["keeps"] == EDGES:
+            self._extend(store.offsets, states + 1)
             self._extend(store.labels, int(tally["transitions"]) + edges)
             self._extend(store.targets, int(tally["transitions"]) + edges)
+        elif tally["keeps"] == PARENTS:
+            for parents in (store.labels, store.targets):
+                self._extend(parents, states + 1)
         if states > _FULLEST * len(store.buckets):
             size = 2 ** int(states / _FULLEST).bit_length()
-            self._require(4 * size - store.buckets.nbytes)
-            # The new table is filled from the states, so the old one can go first.
-            store.buckets.resize(0, refcheck=False)
-            self.store = store = store._replace(buckets=np.zeros(size, np.uint32))
+            # The new table is filled from the states, so it can take the old one's place.
+            store.buckets[:] = 0
+            self._extend(self._bucket_space, size, spare=False)
+            self.store = store = store._replace(buckets=self._bucket_space[:size])
             fill_buckets(store)
         rooms = [len(store.words) // tally["width"], int(_FULLEST * len(store.buckets)), 2**31 - 1]
-        tally["room"] = min(rooms + [len(store.offsets) - 1] * int(tally["keeps_edges"]))
+        if tally["keeps"] != NOTHING:
+            kept = [store.offsets] if tally["keeps"] == EDGES else [store.labels, store.targets]
+            rooms += [len(array) - 1 for array in kept]
+        tally["room"] = min(rooms)
+
+    def restart_with_parents(self) -> None:
+        """Forget all but the initial state."""
+        store, tally = self.store, self.tally
+        tally["states"], tally["expanded"], tally["transitions"], tally["keeps"] = 1, 0, 0, PARENTS
+        store.buckets[:] = 0
+        fill_buckets(store)
+        self.make_room(0)
 
     def widen(self, width: int) -> None:
         states = int(self.tally["states"])
@@ -59,16 +81,25 @@ class Storage:
         self.tally["width"] = width
         self.make_room(0)
 
-    def _extend(self, array: NDArray[Any], length: int) -> None:
+    def _extend(self, array: NDArray[Any], length: int, spare: bool = True) -> None:
         if length > len(array):
-            length += length // 8 + 4096
+            length += spare * (length // 8 + 4096)
             self._require((length - len(array)) * array.itemsize)
             # In place: the system moves a large block's pages, and copies nothing. No view may exist.
             array.resize(length, refcheck=False)
+            _prefer_huge_pages(array)
 
     def _require(self, more_bytes: int) -> None:
         if more_bytes > 2**20 and not self._limits.fits(more_bytes):
             raise MemoryError
+
+
+def _prefer_huge_pages(array: NDArray[Any]) -> None:
+    """numpy asks for them for a new array, but not for one that grew. Random reads are much faster."""
+    if sys.platform == "linux" and array.nbytes > 2**21:
+        before = array.ctypes.data % mmap.PAGESIZE
+        start, length = ctypes.c_void_p(array.ctypes.data - before), ctypes.c_size_t(before + array.nbytes)
+        ctypes.CDLL(None).madvise(start, length, mmap.MADV_HUGEPAGE)
 
 
 class Workspace:
@@ -84,8 +115,8 @@ class Workspace:
         self._least_edges = edges
 
     def fit(self, tables: Tables, may_write: bool) -> None:
-        width, objects = len(tables.used_bits), len(tables.objects)
-        shape = (width, objects, len(tables.nodes), len(tables.items), self._least_edges)
+        width, trees = len(tables.used_bits), 1 << len(tables.roots).bit_length()
+        shape = (width, trees, len(tables.nodes), len(tables.items), self._least_edges)
         if shape != self._shape:
             self._shape = shape
             edges = max(self._least_edges, BATCH_EDGES * 2 // max(2, width), 1)
@@ -96,15 +127,17 @@ class Workspace:
                 labels=np.empty(edges, np.int32),
                 hashes=np.empty(4 * edges, np.int64),
                 targets=np.empty(edges, np.int32),
+                unknown=np.empty(edges, np.int32),
                 misses=np.empty(BATCH_STATES, MISS),
                 stack=np.empty(len(tables.nodes), np.int64),
                 spine=np.empty(len(tables.items), np.int64),
             )
             self.memo = Memo(
                 use=np.zeros(1, MEMO_USE),
-                masks=np.empty(objects * width, np.int64),
-                credits=np.empty(objects, np.int64),
+                masks=np.empty(trees * width, np.int64),
+                groups=np.empty(trees, GROUP),
                 buckets=np.empty(2 * MEMO_RECORDS, np.int32),
                 records=np.empty(MEMO_WORDS, np.int64),
             )
+            self.memo.use["group_records"] = GROUP_RECORDS
         self.batch.counts["may_write"] = may_write

@@ -1,5 +1,6 @@
 import itertools
 import math
+import threading
 
 import pytest
 
@@ -10,7 +11,6 @@ from rpoo.semantics.events import successors
 from rpoo.semantics.objects import initial_configuration
 from rpoo.statespace import search, storage
 from rpoo.statespace.explorer import count_model, explore_model
-from rpoo.statespace.relay import Relay
 from tests.paths import MODELS, SPACES
 from tests.plain_search import TooLarge, edges_in, plain_search, same_up_to_numbering
 from tests.random_models import random_model
@@ -50,6 +50,7 @@ def cramped(monkeypatch):
     monkeypatch.setattr(storage, "BATCH_EDGES", 2)
     monkeypatch.setattr(storage, "MEMO_RECORDS", 8)
     monkeypatch.setattr(storage, "MEMO_WORDS", 64)
+    monkeypatch.setattr(storage, "GROUP_RECORDS", 2)
     monkeypatch.setattr(search, "CALM_STATES", 2)
 
 
@@ -102,10 +103,37 @@ def test_threads_and_batch_sizes_leave_the_numbering_alone(name, constants, requ
     model = load_model(MODELS / f"{name}.rpoo", constants=constants)
     alone = list(explore_model(model, threads=1).lts.edges())
     request.getfixturevalue("cramped")
-    relays, run = [], Relay.run
-    monkeypatch.setattr(Relay, "run", lambda *arguments: relays.append(1) or run(*arguments))
+    threads, run = set(), search.search
+    monkeypatch.setattr(search, "search", lambda *given: threads.add(threading.get_ident()) or run(*given))
     assert list(explore_model(model, threads=3).lts.edges()) == alone
-    assert relays
+    assert len(threads) > 1
+
+
+def test_the_numbering_does_not_depend_on_which_class_is_learned_first(write):
+    text = """
+    class Maker {
+      place go = 1  place left  place right
+      transition one { take go  put left }
+      transition two { take go  put right }
+      transition late { take left  empty go, right  do x = new B()  put right }
+      transition soon { take right  do x = new A() }
+    }
+    class A { place p = 1  transition t { take p } }
+    class B { place p = 1  transition t { take p } }
+    system { maker = Maker() }
+    """
+    lts = explore_model(load_model(write("two.rpoo", text))).lts
+    both = [[label for label, _ in lts.successors(state)] for state in range(lts.states)]
+    assert ["A#1:t", "B#1:t"] in both
+    assert ["B#1:t", "A#1:t"] not in both
+
+
+def test_equal_events_of_different_groups_count_once(write, cramped):
+    twins = "".join(
+        f"transition t{n} {{ take n(x)  when x < 9  do self.m() & end  put n({n}) }}" for n in range(6)
+    )
+    text = f"class C {{ place n: int = each 0..20  {twins} }}  system {{ c = C()  d = C()  e = C() }}"
+    assert count_model(load_model(write("twins.rpoo", text))) == (8, 12, 1)
 
 
 def test_a_large_search_on_several_threads():

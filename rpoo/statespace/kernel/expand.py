@@ -1,7 +1,8 @@
 """The successors of a run of states, with a memo in front of the decision trees.
 
-An object's events depend on a few bits of the state, and flip a few. The memo keeps, for each
-value of those bits, the labels and the flips, so that most walks are never repeated.
+The events of a group of trees depend on a few bits of the state, and flip a few. The memo keeps,
+for each value of those bits, the labels and the flips, so that most walks are never repeated. At
+first all trees are one group. A group that meets too many values is halved.
 """
 
 from __future__ import annotations
@@ -14,22 +15,22 @@ from numpy.typing import NDArray
 from rpoo._compiled import hot, inlined
 from rpoo.statespace.kernel.bags import BUFFER_FULL, DONE, MISSED
 from rpoo.statespace.kernel.tables import Rows, Tables, Words, row_type, scramble
-from rpoo.statespace.kernel.walk import Batch, walk
+from rpoo.statespace.kernel.walk import Batch, drop_repeats, walk
 
-MEMO_USE = row_type("epoch", "records", "words")
+MEMO_USE = row_type("epoch", "trees", "records", "words", "group_records")
 
-# An object whose memo has missed this much more often than it has hit goes without.
-_CREDIT = 2048
+# A group is known by its first tree. A single tree whose memo hardly ever hits loses its `credit`.
+GROUP = row_type("end", "records", "credit")
 
 
 class Memo(NamedTuple):
     use: Rows
+    groups: Rows
     masks: Words
-    """For each object, every bit that its walks have read or written."""
-    credits: Words
+    """For each group, every bit that its walks have read or written."""
     buckets: NDArray[np.int32]
     records: Words
-    """Each: the object, its number of events, the masked state, then a label and flips per event."""
+    """Each: the group, its number of events, the masked state, then a label and flips per event."""
 
 
 @inlined
@@ -40,28 +41,38 @@ def _forget(memo: Memo) -> None:
 
 
 @hot
-def _start_afresh(memo: Memo, epoch: int) -> None:
+def _form_group(memo: Memo, tree: int, end: int, width: int) -> None:
+    group = memo.groups[tree]
+    group.end, group.records, group.credit = end, 0, 4 * memo.use[0].group_records
+    for word in range(width):
+        memo.masks[tree * width + word] = 0
+
+
+@hot
+def _start_afresh(tables: Tables, memo: Memo) -> None:
+    use, trees = memo.use[0], len(tables.roots)
+    tree = 0
+    while tree < trees:
+        end = memo.groups[tree].end if use.trees == trees else trees
+        _form_group(memo, tree, end, len(tables.used_bits))
+        tree = end
     _forget(memo)
-    for at in range(len(memo.masks)):
-        memo.masks[at] = 0
-    for at in range(len(memo.credits)):
-        memo.credits[at] = _CREDIT
-    memo.use[0].epoch = epoch
+    use.epoch, use.trees = tables.totals[0].epoch, trees
 
 
 @inlined
-def _find(memo: Memo, words: Words, start: int, starter: int, width: int) -> int:
-    """The bucket that has, or would have, the record of this object in this state."""
+def _find(memo: Memo, words: Words, start: int, tree: int, end: int, width: int) -> int:
+    """The bucket that has, or would have, the record of this group in this state."""
     u = np.uint64
-    mask = starter * width
-    hashed = starter
+    mask, name = tree * width, tree << 32 | end
+    hashed = name
     for word in range(width):
-        hashed = scramble(hashed + (words[u(start + word)] & memo.masks[u(mask + word)]))
+        hashed = scramble(hashed) + (words[u(start + word)] & memo.masks[u(mask + word)])
     last = len(memo.buckets) - 1
-    at = scramble(hashed) & last
+    at = scramble(scramble(hashed)) & last
     while memo.buckets[u(at)]:
         record = memo.buckets[u(at)]
-        differs = memo.records[u(record)] ^ starter
+        differs = memo.records[u(record)] ^ name
         for word in range(width):
             key = words[u(start + word)] & memo.masks[u(mask + word)]
             differs |= memo.records[u(record + 2 + word)] ^ key
@@ -72,8 +83,16 @@ def _find(memo: Memo, words: Words, start: int, starter: int, width: int) -> int
 
 
 @hot
-def _record(memo: Memo, batch: Batch, words: Words, start: int, starter: int, first: int, width: int) -> None:
-    use = memo.use[0]
+def _record(memo: Memo, batch: Batch, words: Words, start: int, tree: int, first: int, width: int) -> None:
+    use, group = memo.use[0], memo.groups[tree]
+    end = group.end
+    group.records += 1
+    if end == tree + 1:
+        group.credit -= 1
+    elif group.records > use.group_records:
+        _form_group(memo, tree, (tree + end) // 2, width)
+        _form_group(memo, (tree + end) // 2, end, width)
+        return
     events = batch.counts[0].edges - first
     size = 2 + width + events * (1 + width)
     if size >= len(memo.records):
@@ -81,12 +100,12 @@ def _record(memo: Memo, batch: Batch, words: Words, start: int, starter: int, fi
     if use.words + size > len(memo.records) or 2 * use.records >= len(memo.buckets):
         _forget(memo)
     at = use.words
-    memo.buckets[_find(memo, words, start, starter, width)] = at
+    memo.buckets[_find(memo, words, start, tree, end, width)] = at
     use.records += 1
     use.words += size
-    memo.records[at], memo.records[at + 1] = starter, events
+    memo.records[at], memo.records[at + 1] = tree << 32 | end, events
     for word in range(width):
-        memo.records[at + 2 + word] = words[start + word] & memo.masks[starter * width + word]
+        memo.records[at + 2 + word] = words[start + word] & memo.masks[tree * width + word]
     at += 2 + width
     for edge in range(first, first + events):
         memo.records[at] = batch.labels[edge]
@@ -95,65 +114,75 @@ def _record(memo: Memo, batch: Batch, words: Words, start: int, starter: int, fi
         at += 1 + width
 
 
+@hot
+def _walk_group(tables: Tables, batch: Batch, memo: Memo, words: Words, state: int, tree: int) -> int:
+    first, width = batch.counts[0].edges, len(tables.used_bits)
+    status = walk(tables, batch, words, state, tree, memo.groups[tree].end, memo.masks)
+    if memo.use[0].epoch != tables.totals[0].epoch:
+        _start_afresh(tables, memo)
+    elif status == DONE and memo.groups[tree].credit:
+        _record(memo, batch, words, state * width, tree, first, width)
+    return status
+
+
+@inlined
+def _replay(memo: Memo, at: int, batch: Batch, edge: int, words: Words, start: int, width: int) -> None:
+    u = np.uint64
+    batch.labels[u(edge)] = memo.records[u(at)]
+    for word in range(width):
+        batch.words[u(edge * width + word)] = words[u(start + word)] ^ memo.records[u(at + 1 + word)]
+
+
 @inlined
 def _expand_state(tables: Tables, batch: Batch, memo: Memo, words: Words, state: int, width: int) -> int:
     u = np.uint64
-    start = state * width
-    counts, totals = batch.counts[0], tables.totals[0]
-    edges = counts.edges
+    start, counts = state * width, batch.counts[0]
+    first = edges = counts.edges
     status = DONE
-    for starter in range(1, totals.objects):
-        memoised = memo.credits[u(starter)] > 0
-        at = memo.buckets[u(_find(memo, words, start, starter, width))] if memoised else 0
+    end = 0
+    while end < len(tables.roots):
+        tree, group = end, memo.groups[u(end)]
+        end = group.end
+        at = memo.buckets[u(_find(memo, words, start, tree, end, width))] if group.credit else 0
         if at:
-            memo.credits[u(starter)] += 1
+            group.credit += 1
             events = memo.records[u(at + 1)]
             if edges + events > len(batch.labels):
-                return BUFFER_FULL
+                return BUFFER_FULL if status == DONE else status
             at += 2 + width
-            for _ in range(events):
-                batch.labels[u(edges)] = memo.records[u(at)]
-                for word in range(width):
-                    flips = memo.records[u(at + 1 + word)]
-                    batch.words[u(edges * width + word)] = words[u(start + word)] ^ flips
+            last = edges + events
+            while edges < last:
+                _replay(memo, at, batch, edges, words, start, width)
                 at += 1 + width
                 edges += 1
             continue
         counts.edges = edges
-        walked = walk(tables, batch, words, state, starter, memo.masks, starter * width)
-        if memo.use[0].epoch != totals.epoch:
-            _start_afresh(memo, totals.epoch)
-        elif walked == DONE and memoised:
-            memo.credits[starter] -= 1
-            _record(memo, batch, words, start, starter, edges, width)
+        walked = _walk_group(tables, batch, memo, words, state, tree)
         edges = counts.edges
         if walked == MISSED:
             status = MISSED
         elif walked != DONE:
             return walked if status == DONE else status
     counts.edges = edges
+    if tables.totals[0].trees_overlap:
+        drop_repeats(batch, first, width)
     return status
 
 
-@hot
-def expand(tables: Tables, batch: Batch, memo: Memo, words: Words, first: int, last: int) -> int:
+@inlined
+def expand(tables: Tables, batch: Batch, memo: Memo, words: Words, first: int, last: int, width: int) -> int:
     """Fill the batch with the successors of as many states from `first` on as can be done.
 
     The status says what stopped the next state. After a miss, later states only add their misses.
     """
-    counts, width = batch.counts[0], len(tables.used_bits)
+    counts = batch.counts[0]
     counts.states = counts.edges = counts.misses = 0
-    if memo.use[0].epoch != tables.totals[0].epoch:
-        _start_afresh(memo, tables.totals[0].epoch)
+    if memo.use[0].epoch != tables.totals[0].epoch or memo.use[0].trees != len(tables.roots):
+        _start_afresh(tables, memo)
     done = 0
     status = DONE
-    for state in range(first, min(last, first + len(batch.ends))):
-        if width == 1:
-            expanded = _expand_state(tables, batch, memo, words, state, 1)
-        elif width == 2:
-            expanded = _expand_state(tables, batch, memo, words, state, 2)
-        else:
-            expanded = _expand_state(tables, batch, memo, words, state, width)
+    for state in range(first, last):
+        expanded = _expand_state(tables, batch, memo, words, state, width)
         if status == DONE:
             status = expanded
         if status == DONE:

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from rpoo._compiled import hot, inlined
 from rpoo._intrinsics import prefetch
-from rpoo.statespace.kernel.bags import BUFFER_FULL, DONE, STORE_FULL
-from rpoo.statespace.kernel.expand import Memo, expand
-from rpoo.statespace.kernel.tables import ABSENT, Rows, Tables, Words, row_type
+from rpoo.statespace.kernel.tables import ABSENT, Rows, Words, row_type
 from rpoo.statespace.kernel.walk import Batch, hash_words, same_words
 
-TALLY = row_type("states", "expanded", "transitions", "deadlocks", "room", "width", "keeps_edges")
+TALLY = row_type("states", "expanded", "transitions", "deadlocks", "room", "width", "keeps")
+
+# What the store keeps beside states. For PARENTS, `labels` and `targets` have the edge that found each state.
+NOTHING, EDGES, PARENTS = range(3)
 
 # Memory is slow to answer, so it is asked this many states ahead.
 _AHEAD = 16
@@ -52,76 +53,68 @@ def _enter(store: Store, at: int, hashed: int, state: int) -> None:
 
 
 @inlined
-def _look_up(store: Store, batch: Batch, known: int, width: int) -> None:
+def look_up(store: Store, batch: Batch, known: int, width: int) -> None:
+    """Number the successors that are among the first `known` states. Safe beside one `commit`."""
     u = np.uint64
     edges, last = batch.counts[0].edges, len(store.buckets) - 1
     for edge in range(edges):
         batch.hashes[edge] = hash_words(batch.words, edge * width, width)
+    unknown = 0
     for edge in range(edges):
         if edge + 2 * _AHEAD < edges:
             prefetch(store.buckets, batch.hashes[u(edge + 2 * _AHEAD)] & last)
             entry = store.buckets[u(batch.hashes[u(edge + _AHEAD)] & last)]
             prefetch(store.words, ((entry & last) - 1) * width)
-        batch.targets[edge] = _probe(store, batch.words, edge * width, batch.hashes[edge], known, width)[0]
+        target = _probe(store, batch.words, edge * width, batch.hashes[edge], known, width)[0]
+        batch.targets[edge], batch.unknown[u(unknown)] = target, edge
+        unknown += target == ABSENT
+    batch.counts[0].unknown = unknown
 
 
-@hot
-def look_up(store: Store, batch: Batch, known: int) -> None:
-    """Number the successors that are among the first `known` states. Safe beside one `commit`."""
-    width = store.tally[0].width
-    if width == 1:
-        _look_up(store, batch, known, 1)
-    elif width == 2:
-        _look_up(store, batch, known, 2)
-    else:
-        _look_up(store, batch, known, width)
-
-
-@hot
-def commit(store: Store, batch: Batch) -> int:
-    """Add the batch's new states in order, and its transitions."""
+@inlined
+def commit(store: Store, batch: Batch, width: int) -> bool:
+    """Add the batch's new states in order, and its transitions. False if there is no room."""
+    u = np.uint64
     tally, counts = store.tally[0], batch.counts[0]
-    width, states, edges = tally.width, tally.states, counts.edges
-    if states + edges > tally.room or (tally.keeps_edges and tally.transitions + edges > len(store.targets)):
-        return STORE_FULL
-    for edge in range(edges):
-        if batch.targets[edge] == ABSENT:
-            state, at = _probe(store, batch.words, edge * width, batch.hashes[edge], states, width)
-            if state == ABSENT:
-                state = states
-                states += 1
-                for word in range(width):
-                    store.words[state * width + word] = batch.words[edge * width + word]
-                _enter(store, at, batch.hashes[edge], state)
-            batch.targets[edge] = state
+    states, edges = tally.states, counts.edges
+    if states + counts.unknown > tally.room:
+        return False
+    if tally.keeps == EDGES and tally.transitions + edges > len(store.targets):
+        return False
+    for edge in batch.unknown[: counts.unknown]:
+        state, at = _probe(store, batch.words, edge * width, batch.hashes[u(edge)], states, width)
+        if state == ABSENT:
+            state = states
+            states += 1
+            for word in range(width):
+                store.words[u(state * width + word)] = batch.words[u(edge * width + word)]
+            _enter(store, at, batch.hashes[u(edge)], state)
+        batch.targets[u(edge)] = state
     for state in range(counts.states):
         tally.deadlocks += batch.ends[state] == (batch.ends[state - 1] if state else 0)
-    if tally.keeps_edges:
-        for state in range(counts.states):
-            store.offsets[tally.expanded + state + 1] = tally.transitions + batch.ends[state]
-        for edge in range(edges):
-            store.labels[tally.transitions + edge] = batch.labels[edge]
-            store.targets[tally.transitions + edge] = batch.targets[edge]
+    if tally.keeps != NOTHING:
+        _keep(store, batch)
     tally.states = states
     tally.expanded += counts.states
     tally.transitions += edges
-    return DONE
+    return True
 
 
 @hot
-def search(tables: Tables, store: Store, batch: Batch, memo: Memo, states: int) -> int:
-    """Go on breadth first for about this many states, or until Python is needed."""
+def _keep(store: Store, batch: Batch) -> None:
     tally = store.tally[0]
-    last = tally.expanded + states
-    while tally.expanded < min(last, tally.states):
-        tables.totals[0].expanding = tally.expanded
-        status = expand(tables, batch, memo, store.words, tally.expanded, tally.states)
-        look_up(store, batch, tally.states)
-        if commit(store, batch) != DONE:
-            return STORE_FULL
-        if status != DONE and not (status == BUFFER_FULL and batch.counts[0].states):
-            return status
-    return DONE
+    edge, found = 0, tally.states
+    for state in range(batch.counts[0].states):
+        while edge < batch.ends[state]:
+            if tally.keeps == EDGES:
+                at = np.uint64(tally.transitions + edge)
+                store.labels[at], store.targets[at] = batch.labels[edge], batch.targets[edge]
+            elif batch.targets[edge] == found:
+                store.labels[found], store.targets[found] = batch.labels[edge], tally.expanded + state
+                found += 1
+            edge += 1
+        if tally.keeps == EDGES:
+            store.offsets[tally.expanded + state + 1] = tally.transitions + edge
 
 
 @hot

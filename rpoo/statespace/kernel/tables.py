@@ -22,7 +22,8 @@ def row_type(*fields: str) -> np.dtype[Any]:
     return np.dtype([(field, np.int64) for field in fields], align=True)
 
 
-# A node asks a question about a state, or ends a way through an object's decision tree.
+# A node asks a question about a state, or ends a way through a decision tree. Each transition of each
+# object has a tree.
 #   PICK       for each item of slot `subject`, go to that item's child
 #   HOLDS      whether slot `subject` has `count` of `item`
 #   EMPTY      whether slot `subject` is empty
@@ -49,7 +50,7 @@ CELL = row_type("item", "rest", "count")
 ITEM = row_type("mentions", "order")
 
 # `ending` lists the changes that remove an object, and `watched` the slots that may mention it.
-OBJECT = row_type("root", "ending", "watched")
+OBJECT = row_type("ending", "watched")
 ENTRY = row_type("value", "next")
 
 PAIR = row_type("key", "detail", "value")
@@ -57,7 +58,8 @@ CHILD_OF, CELL_OF, BAG_OF, CODE_OF, CHANGED_CODE = range(1, 6)
 ABSENT = -1
 
 # `epoch` rises whenever a walk might touch bits that the same walk did not touch before.
-TOTALS = row_type("objects", "cells", "pieces", "pairs", "epoch", "max_contents", "expanding")
+# `trees_overlap` is set once two trees may give the same label and result.
+TOTALS = row_type("trees_overlap", "cells", "pieces", "pairs", "epoch", "max_contents", "expanding")
 
 
 class Tables(NamedTuple):
@@ -71,6 +73,7 @@ class Tables(NamedTuple):
     objects: Rows
     entries: Rows
     pairs: Rows
+    roots: Words
     used_bits: Words
     """For each word of a state, the bits that slots own."""
 

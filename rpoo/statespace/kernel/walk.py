@@ -1,4 +1,4 @@
-"""The events that one object starts in one state, found by walking its decision tree."""
+"""The events of one state, found by walking decision trees."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ from rpoo.statespace.kernel.tables import (
 )
 
 MISS = row_type("state", "node", "answer")
-COUNTS = row_type("states", "edges", "misses", "error", "may_write")
+COUNTS = row_type("states", "edges", "unknown", "misses", "error", "may_write")
 
 
 class Batch(NamedTuple):
@@ -57,6 +57,8 @@ class Batch(NamedTuple):
     """Twice the number of the label's text, plus one if the event is lazy."""
     hashes: Words
     targets: NDArray[np.int32]
+    unknown: NDArray[np.int32]
+    """The edges whose targets were not found at first."""
     misses: Rows
     """The branches that the trees lack, each with a state that needs it."""
     stack: Words
@@ -134,8 +136,8 @@ def _miss(batch: Batch, state: int, node: int, answer: int) -> None:
         counts.misses += 1
 
 
-@inlined
-def _drop_repeats(batch: Batch, first: int, width: int) -> None:
+@hot
+def drop_repeats(batch: Batch, first: int, width: int) -> None:
     """Transitions are a set. Of two that differ only in laziness, the eager one stays."""
     last = batch.counts[0].edges
     size = 4
@@ -165,17 +167,16 @@ def _drop_repeats(batch: Batch, first: int, width: int) -> None:
 
 
 @hot
-def walk(
-    tables: Tables, batch: Batch, words: Words, state: int, starter: int, masks: Words, mask: int
-) -> int:
-    """Add an object's events to the batch, and mark at `masks[mask:]` the bits that they depend on."""
+def walk(tables: Tables, batch: Batch, words: Words, state: int, tree: int, end: int, masks: Words) -> int:
+    """Add the events of the trees from `tree` up to `end`, and mark the bits touched in `masks`."""
     width = len(tables.used_bits)
     start = state * width
     counts, stack = batch.counts[0], batch.stack
     first = counts.edges
     status = DONE
-    stack[0] = tables.objects[starter].root
-    depth = 1
+    mask, depth = tree * width, end - tree
+    for at in range(depth):
+        stack[at] = tables.roots[end - 1 - at]
     while depth:
         depth -= 1
         at = stack[depth]
@@ -227,5 +228,5 @@ def walk(
                 stack[depth] = child
                 depth += 1
     if counts.edges > first + 1:
-        _drop_repeats(batch, first, width)
+        drop_repeats(batch, first, width)
     return status
