@@ -52,7 +52,7 @@ def fits(expected, output):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path):
-    for folder in ("models", "purposes"):
+    for folder in ("models", "purposes", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     for language, name, body in FENCE.findall(page.read_text(encoding="utf-8")):
         if name:

@@ -4,24 +4,31 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from rpoo._errors import InputError, LimitError, RpooError
-from rpoo.cli import check, demo, explore, generate, purpose, simulate
 from rpoo.cli.terminal import reporting
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    check.check,
-    simulate.simulate,
-    explore.explore,
-    purpose.purpose,
-    generate.generate,
-    demo.demo,
-):
-    app.command()(command)
+COMMANDS = (
+    "check",
+    "simulate",
+    "explore",
+    "purpose",
+    "generate",
+    "suite",
+    "export",
+    "run",
+    "test",
+    "judge",
+    "demo",
+)
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for name in COMMANDS:
+    app.command()(getattr(import_module(f"rpoo.cli.{name}"), name))
 
 
 def _print_version(asked: bool) -> None:
