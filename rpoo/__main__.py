@@ -1,5 +1,5 @@
 import sys
 
-from rpoo.cli.main import main
+from rpoo.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict, Unpack
 
 from rpoo._errors import InputError
-from rpoo._files import FilePath
+from rpoo._files import FilePath, check_destination
 from rpoo._limits import Limits
 from rpoo.ioco import generator
 from rpoo.ioco.exploring import count_space, whole_space
 from rpoo.ioco.graph import TestGraph
 from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.purposes.reading import read_purpose
-from rpoo.ioco.purposes.recording import purpose_from_events, purpose_from_scenario
+from rpoo.ioco.purposes.recording import Wishes, purpose_from_events, purpose_from_scenario
 from rpoo.ioco.purposes.writing import save_purpose
 from rpoo.ioco.specification import Specification, read_specification
 from rpoo.language.model import Model
@@ -51,6 +51,7 @@ def explore(
 ) -> Lts:
     """The state space, also written to `output` if there is one."""
     opened, limits, threads = _opened(specification, options)
+    check_destination(output, [opened.path, options.get("io"), options.get("hide"), options.get("rename")])
     return whole_space(opened, output, tester=_is_testers(view), limits=limits, threads=threads)
 
 
@@ -67,7 +68,8 @@ def make_purpose(
     avoid: Sequence[str] = (),
 ) -> Purpose:
     """The scenario's events in order, with anything in between; also written to `output` if there is one."""
-    wishes: _Wishes = {
+    check_destination(output, [model.path, None if isinstance(scenario, Simulation) else scenario])
+    wishes: Wishes = {
         "objects": objects,
         "messages": messages,
         "open_arguments": open_arguments,
@@ -95,14 +97,6 @@ def generate(
     opened, limits, threads = _opened(specification, options)
     aim = purpose if isinstance(purpose, Purpose) else read_purpose(purpose, opened.model)
     return generator.generate(opened, aim, limits=limits, threads=threads)
-
-
-class _Wishes(TypedDict):
-    objects: Sequence[str]
-    messages: Sequence[str]
-    open_arguments: bool
-    open_objects: bool
-    avoid: Sequence[str]
 
 
 def _opened(source: Model | FilePath, options: Options) -> tuple[Specification, Limits, int | None]:

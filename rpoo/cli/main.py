@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -26,10 +27,6 @@ COMMANDS = (
     "demo",
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name in COMMANDS:
-    app.command()(getattr(import_module(f"rpoo.cli.{name}"), name))
-
 
 def _print_version(asked: bool) -> None:
     if asked:
@@ -39,7 +36,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Print the version.")
@@ -48,11 +44,21 @@ def _options(
     """Generate tests from object-oriented Petri nets."""
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _application(arguments: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_options)
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        app.command()(getattr(import_module(f"rpoo.cli.{name}"), name))
+    return app
+
+
+def main(arguments: Sequence[str]) -> int:
     """Run one command, and give its exit status."""
     try:
         with reporting():
-            app(arguments, prog_name="rpoo")
+            _application(arguments)(arguments, prog_name="rpoo")
     except SystemExit as ended:
         return int(ended.code or 0)
     except RpooError as error:
@@ -62,3 +68,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("rpoo: stopped: there is no more memory", file=sys.stderr)
         return LimitError.exit_status
     return 0
+
+
+def program() -> int:
+    """The command as a process of its own, which need not look for garbage while it starts or ends."""
+    gc.set_threshold(200_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    return status

@@ -21,6 +21,7 @@ Question = (
     tuple[Literal["pick"], Slot]
     | tuple[Literal["holds"], Slot, Value, int]
     | tuple[Literal["empty"], Slot]
+    | tuple[Literal["contents"], Slot]
     | tuple[Literal["mentioned"], Ref]
     | tuple[Literal["either"]]
 )
@@ -63,6 +64,10 @@ class Way:
 
     def is_empty(self, slot: Slot) -> bool:
         return bool(self._ask(("empty", slot), lambda: [not self._configuration.bag(slot)]))
+
+    def contents(self, slot: Slot) -> Bag:
+        """All of a slot, in no fixed order. The explorer learns each bag anew, so prefer the others."""
+        return cast(Bag, self._ask(("contents", slot), lambda: [self._configuration.bag(slot)]))
 
     def is_mentioned(self, ref: Ref) -> bool:
         return bool(self._ask(("mentioned", ref), lambda: [self._configuration.mentions(ref)]))

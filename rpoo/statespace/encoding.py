@@ -171,11 +171,12 @@ class PackedState:
 
     def bag(self, slot: Slot) -> Bag:
         if slot not in self._bags:
-            encoding = self._encoding
-            number = encoding.slots.get(slot)
-            bag = read_bag(encoding.tables, self._words, self._start, number) if number else 0
-            self._bags[slot] = dict(encoding.contents(bag))
+            self._bags[slot] = dict(self._encoding.contents(self.bag_id(slot)))
         return self._bags[slot]
+
+    def bag_id(self, slot: Slot) -> int:
+        number = self._encoding.slots.get(slot)
+        return read_bag(self._encoding.tables, self._words, self._start, number) if number else 0
 
     def mentions(self, ref: Ref) -> bool:
         watched = self._encoding.watched.get(ref, ())

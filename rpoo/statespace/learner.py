@@ -59,11 +59,13 @@ class Learner:
         for (node, answer), state in reversed(needed_by.items()):
             if state not in states:
                 states[state] = PackedState(self._encoding, words, state)
-            picks = self._asked[node].question[0] == "pick"
-            self._grow(
-                node, self._encoding.items[answer][1] if picks else bool(answer), states[state], keep_going
-            )
+            self._grow(node, self._meaning(self._asked[node].question, answer), states[state], keep_going)
         self._plant_roots()
+
+    def _meaning(self, question: Question, answer: int) -> Any:
+        if question[0] == "pick":
+            return self._encoding.items[answer][1]
+        return dict(self._encoding.contents(answer)) if question[0] == "contents" else bool(answer)
 
     def _plant_roots(self) -> None:
         """Every event starts by asking whether its object lives."""
@@ -108,18 +110,21 @@ class Learner:
                     if fork
                     else self._add_end(outcome, path[0])
                 )
-                self._attach(path[-1], answer, child, options)
+                self._attach(path[-1], answer, child, options, state)
                 path.append(child)
             keep_going()
         for node, children in options.items():
             head = self._encoding.as_list(children)
             self._encoding.tables.nodes["subject"][node] = head
 
-    def _attach(self, parent: int, answer: Any, child: int, options: dict[int, list[int]]) -> None:
+    def _attach(
+        self, parent: int, answer: Any, child: int, options: dict[int, list[int]], state: PackedState
+    ) -> None:
         encoding, question = self._encoding, self._asked[parent].question
-        if question[0] == "pick":
-            item = encoding.item_id(question[1], answer)
-            while not kernel.set_child(encoding.tables, parent, item, child):
+        if question[0] == "pick" or question[0] == "contents":
+            slot = question[1]
+            number = encoding.item_id(slot, answer) if question[0] == "pick" else state.bag_id(slot)
+            while not kernel.set_child(encoding.tables, parent, number, child):
                 encoding.make_room()
         elif question[0] != "either":
             encoding.tables.nodes["yes" if answer else "no"][parent] = child
@@ -134,6 +139,8 @@ class Learner:
             _, slot, value, count = question
             item = encoding.item_id(slot, value)
             node = self._add_node(kernel.HOLDS, encoding.slot_id(slot), item, count=min(count, _MAX_WORD))
+        elif question[0] == "contents":
+            node = self._add_node(kernel.CONTENTS, encoding.slot_id(question[1]))
         elif question[0] == "empty":
             node = self._add_node(kernel.EMPTY, encoding.slot_id(question[1]))
         elif question[0] == "mentioned":

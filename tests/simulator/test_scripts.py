@@ -173,7 +173,8 @@ def test_seeds_and_constants_matter(cli):
 
 
 def test_the_same_bytes_under_any_hash_seed_and_no_numba(tmp_path):
-    code = "import sys; from rpoo.cli.main import main; sys.exit(main() or 'numba' in sys.modules)"
+    code = "import sys; from rpoo.cli.main import main\n"
+    code += "sys.exit(main(sys.argv[1:]) or 'numpy' in sys.modules)"
     command = [sys.executable, "-c", code, "simulate", MODELS / "workers.rpoo", "--random=200", "--seed=7"]
     for seed in "12":
         subprocess.run(

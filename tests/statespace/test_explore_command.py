@@ -137,3 +137,4 @@ def test_quick_commands_never_load_numba(arguments):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "typer" in imports
     assert "numba" not in imports
+    assert "numpy" not in imports

@@ -25,13 +25,14 @@ def row_type(*fields: str) -> np.dtype[Any]:
 # A node asks a question about a state, or ends a way through a decision tree. Each transition of each
 # object has a tree.
 #   PICK       for each item of slot `subject`, go to that item's child
+#   CONTENTS   go to the child of the bag in slot `subject`
 #   HOLDS      whether slot `subject` has `count` of `item`
 #   EMPTY      whether slot `subject` is empty
 #   MENTIONED  whether any item mentions object `subject`
 #   EITHER     go to every node in the list `subject`
 #   EVENT      label `item`; apply the list of changes `subject`, then end the list of objects `yes`
 #   ERROR      the model is at fault, by error number `item`
-PICK, HOLDS, EMPTY, MENTIONED, EITHER, EVENT, ERROR = range(7)
+PICK, CONTENTS, HOLDS, EMPTY, MENTIONED, EITHER, EVENT, ERROR = range(8)
 UNKNOWN, DEAD_END = 0, 1
 NODE = row_type("kind", "subject", "item", "no", "yes", "count")
 

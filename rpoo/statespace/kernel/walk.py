@@ -25,12 +25,14 @@ from rpoo.statespace.kernel.tables import (
     ABSENT,
     CHANGED_CODE,
     CHILD_OF,
+    CONTENTS,
     DEAD_END,
     EITHER,
     EMPTY,
     ERROR,
     EVENT,
     HOLDS,
+    MENTIONED,
     PICK,
     UNKNOWN,
     Rows,
@@ -214,15 +216,21 @@ def walk(tables: Tables, batch: Batch, words: Words, state: int, tree: int, end:
                     depth += 1
                 bag = tables.cells[bag].rest
         else:
-            if node.kind in (HOLDS, EMPTY):
-                mark_bits(tables, masks, mask, node.subject)
-                bag = decode(tables, node.subject, read_code(tables, words, start, node.subject))
-                answer = bag == 0 if node.kind == EMPTY else count_of(tables, bag, node.item) >= node.count
+            if node.kind == MENTIONED:
+                answer = 1 if _is_mentioned(tables, words, start, masks, mask, node.subject) else 0
             else:
-                answer = _is_mentioned(tables, words, start, masks, mask, node.subject)
-            child = node.yes if answer else node.no
+                mark_bits(tables, masks, mask, node.subject)
+                answer = decode(tables, node.subject, read_code(tables, words, start, node.subject))
+                if node.kind == HOLDS:
+                    answer = 1 if count_of(tables, answer, node.item) >= node.count else 0
+                elif node.kind == EMPTY:
+                    answer = 0 if answer else 1
+            if node.kind == CONTENTS:
+                child = max(UNKNOWN, recall(tables, pair_key(CHILD_OF, at, answer), 0))
+            else:
+                child = node.yes if answer else node.no
             if child == UNKNOWN:
-                _miss(batch, state, at, 1 if answer else 0)
+                _miss(batch, state, at, answer)
                 status = MISSED
             elif child != DEAD_END:
                 stack[depth] = child
