@@ -11,7 +11,7 @@ from rpoo.language import syntax as s
 from rpoo.language.checker import Definition, check_program
 from rpoo.language.definitions import Definitions, Function, Unavailable
 from rpoo.language.expressions import Builder
-from rpoo.language.model import Model, Place, SystemObject
+from rpoo.language.model import Model, Place, PropertySource, SystemObject
 from rpoo.language.nets import NetBuilder, Signature, build_place
 from rpoo.language.problems import Problems
 from rpoo.language.program import Program, read_program
@@ -55,7 +55,12 @@ def load_model(
     classes = {
         name: NetBuilder(cls, signatures, definitions).build(places[name]) for name, cls in sound.items()
     }
-    return Model(str(path), tuple(problems.diagnostics()), classes, definitions.constants, objects, pending)
+    properties = tuple(
+        PropertySource(name, node.body.text, node.body._replace(end=node.body.start + 1).span, node.body)
+        for name, node in program.properties.items()
+    )
+    warnings = tuple(problems.diagnostics())
+    return Model(str(path), warnings, classes, definitions.constants, objects, pending, properties)
 
 
 def _define(program: Program, in_order: Sequence[Definition], problems: Problems) -> Definitions:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rpoo._errors import Diagnostic, Span
+from rpoo.language.source import Extent
 from rpoo.language.values import Ref, Value
 
 Scope = dict[str, Value]
@@ -160,6 +161,19 @@ class SystemMessage:
     span: Span
 
 
+@dataclass(frozen=True, slots=True)
+class PropertySource:
+    """A `property`, which only the verifier parses."""
+
+    name: str
+    text: str
+    """All that stands between the braces, blanks and comments too."""
+    span: Span
+    """Of the text's first character."""
+    at: Extent
+    """The text's place in its source."""
+
+
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Model:
     """A model that was read and checked. Its fields are private, but for `path` and `warnings`."""
@@ -171,6 +185,7 @@ class Model:
     """Constants, enums and their members."""
     objects: tuple[SystemObject, ...]
     pending: tuple[SystemMessage, ...]
+    properties: tuple[PropertySource, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Model {self.path}>"

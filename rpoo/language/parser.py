@@ -99,7 +99,7 @@ class _Parser:
             expected = {self._spellings.get(name, name) for name in parser.accepts()}
             if rule == "member" and "$END" in expected:
                 expected |= {"place", "transition", "lazy", "}"}
-            raise self._refusal(expected - {"$END"}, position) from None
+            raise self._refusal(expected - {"$END", "PROPERTY"}, position) from None
         _refuse_deep_trees(result if rule == "model" else [result])
         return result
 
@@ -146,6 +146,8 @@ class _Parser:
 
     def _starts_declaration(self, position: int, braces: int) -> bool:
         current = self.words[position]
+        if current.type == "PROPERTY":
+            return braces == 0 or current.at.span.column == 1
         if current.type == "NAME" and self.words[position - 1].type == "RBRACE":
             # Perhaps a misspelt keyword. A missing brace may have spoilt the count.
             follower = self.words[min(position + 1, len(self.words) - 1)]

@@ -28,6 +28,7 @@ class Program:
     enums: dict[str, s.Enum] = field(default_factory=dict)
     classes: dict[str, s.Class] = field(default_factory=dict)
     functions: dict[str, s.Function] = field(default_factory=dict)
+    properties: dict[str, s.Property] = field(default_factory=dict)
     system: s.System | None = None
     set_aside: list[s.Located] = field(default_factory=list)
     """Duplicates, and constants as they were before `-D`: to be checked, but not used."""
@@ -115,7 +116,7 @@ def _declarations(path: FilePath, problems: Problems) -> Iterator[s.Located]:
 
 def _gather(declarations: Iterable[s.Located], problems: Problems) -> Program:
     program = Program()
-    values, types, functions = Names(problems), Names(problems), Names(problems)
+    values, types, functions, properties = (Names(problems) for _ in range(4))
     for node in declarations:
         if isinstance(node, s.Constant) and values.add(node.name, "a constant"):
             program.values[node.name.text] = node
@@ -123,6 +124,8 @@ def _gather(declarations: Iterable[s.Located], problems: Problems) -> Program:
             program.functions[node.name.text] = node
         elif isinstance(node, s.Class) and types.add(node.name, "a class"):
             program.classes[node.name.text] = node
+        elif isinstance(node, s.Property) and properties.add(node.name, "a property"):
+            program.properties[node.name.text] = node
         elif isinstance(node, s.Enum):
             if types.add(node.name, "an enum") and values.add(node.name, "an enum"):
                 program.values[node.name.text] = program.enums[node.name.text] = node

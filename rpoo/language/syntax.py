@@ -265,6 +265,12 @@ class Function(Located):
     body: Expr
 
 
+class Property(Located):
+    name: Name
+    body: Extent
+    """What stands between the braces. The verifier reads it."""
+
+
 def walk(root: Located) -> Iterator[Located]:
     """A node and all below it, in the order of their fields."""
     due = [root]

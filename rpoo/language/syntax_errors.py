@@ -14,7 +14,7 @@ _DECLARATIONS = {"import", "const", "enum", "fun", "environment", "class", "syst
 _CLAUSES = {"take", "read", "put", "empty", "choose", "let", "when", "do"}
 _ACTIONS = {"NAME", "self", "_", "-", "end"}
 _MEMBERS = {"place", "transition", "lazy"}
-_DESCRIPTIONS = {"NAME": "a name", "INTEGER": "an integer", "STRING": "a string"}
+_DESCRIPTIONS = {"TEXT": "`{`", "NAME": "a name", "INTEGER": "an integer", "STRING": "a string"}
 
 
 def explain(expected: set[str], found: Word | None, before: str) -> str:
@@ -49,6 +49,12 @@ def _listed(expected: set[str], before: str) -> str:
 
 def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
     wants_operand = expected >= _TYPES
+    if found.type == "PROPERTY":
+        return ", which belongs at the top level; is a `}` missing before it?" if "}" in expected else ""
+    if found.type == "NAME" and expected >= _DECLARATIONS:
+        if text == "property":
+            return "; write `property NAME { ... }`, with a name that is no keyword"
+        expected = {*expected, "property"}
     if found.type == "NAME":
         return hint(text, [keyword for keyword in expected if keyword.islower()])
     if text in ("if", "not") and wants_operand:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from lark import Token
 
@@ -16,6 +16,8 @@ FAULT = "FAULT"
 """The type of a faulty word, whose value says what is wrong."""
 
 TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
+
+_OPEN_STRING = "this string is not closed on its line"
 
 _WORD = re.compile(
     r"""(?P<blank>\s+|//[^\n]*)
@@ -53,11 +55,14 @@ def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
     """`terminals` has the grammar's name for each keyword and sign. A string's value is its content."""
     words = []
     before, openers = "", 0
-    for found in _WORD.finditer(source.text):
+    pieces = (found for found in _WORD.finditer(source.text) if found.lastgroup != "blank")
+    for found in pieces:
         kind, text = found.lastgroup, found.group()
-        if kind == "blank":
-            continue
         at = Extent(source, *found.span())
+        if text == "{" and _opens_property(words):
+            words[-2] = word("PROPERTY", "property", words[-2].at)
+            words.append(_braced_text(at, pieces))
+            continue
         openers = openers + 1 if text in ("(", "[", "-", "not") else 0
         if openers > MAX_NESTING + 1:  # The parser would see it too, but only after a huge file's last word.
             raise InputError(TOO_DEEP, at.span)
@@ -73,10 +78,26 @@ def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
         elif kind == "STRING":
             words.append(_string(text, at))
         elif kind == "unclosed":
-            words.append(word(FAULT, "this string is not closed on its line", at))
+            words.append(word(FAULT, _OPEN_STRING, at))
         else:
             words.append(_stray(text, at))
     return words
+
+
+def _opens_property(words: list[Word]) -> bool:
+    """Nowhere else do two names stand before a brace, so `property` need not be a keyword."""
+    return [last.type for last in words[-2:]] == ["NAME", "NAME"] and words[-2].value == "property"
+
+
+def _braced_text(brace: Extent, pieces: Iterator[re.Match[str]]) -> Word:
+    depth = 1
+    for found in pieces:
+        if found.lastgroup == "unclosed":
+            return word(FAULT, _OPEN_STRING, Extent(brace.source, *found.span()))
+        depth += {"{": 1, "}": -1}.get(found.group(), 0)
+        if not depth:
+            return word("TEXT", "", Extent(brace.source, brace.start, found.end()))
+    return word(FAULT, "this `{` is never closed", brace)
 
 
 def _name(text: str, at: Extent) -> Word:

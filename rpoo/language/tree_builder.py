@@ -53,6 +53,10 @@ class TreeBuilder(Transformer[Word, Any]):
     def function(self, c: Children) -> s.Function:
         return s.Function(_at(c), c[1], _nodes(c[2:-1]), c[-1])
 
+    def property(self, c: Children) -> s.Property:
+        source, start, end = c[2].at
+        return s.Property(_at(c), c[1], Extent(source, start + 1, end - 1))
+
     def class_(self, c: Children) -> s.Class:
         name, *rest = _nodes(c)
         parameters = tuple(node for node in rest if isinstance(node, s.Parameter))
