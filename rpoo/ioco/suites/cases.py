@@ -19,6 +19,7 @@ SETBACKS = 8
 
 _NO_COVERS: Mapping[str, Sequence[int]] = {}
 _SEARCH_PER_STRAY = 200
+_STEPS_TO_MERGE = 4
 
 
 class _Early(NamedTuple):
@@ -84,7 +85,8 @@ class _Builder:
         self._places: dict[_Spot, int] = {}
         self._stray_room = maker.room + len(trace)
         self._closing_room = maker.room
-        self._search_room = 2 * self._stray_room
+        # Where searches keep failing, they would take most of the time.
+        self._search_room = self._bridge_room = maker.room + len(trace)
 
     def case(self, name: str) -> Case:
         nodes = [self._node(spot) for spot in self._spots]  # `_spots` grows on the way
@@ -194,21 +196,21 @@ class _Builder:
     def _out_of_turn(self, spot: _Early, target: int, label: str) -> _Early | None:
         """The plan with one of its next outputs moved to here, if that soon leads where the plan does."""
         board, trace = self._board, self._trace
-        window = trace[spot.step : spot.step + REORDER_WINDOW]
-        if label == LOCK or label not in window:
+        in_event = spot.same_runs and board.must_be_in_event[self._positions[spot.step + 1]]
+        if label == LOCK or (self._search_room < 0 and not in_event):
             return None
-        steps = (step for step, each in enumerate(window, spot.step) if each == label)
-        if (own := next((step for step in steps if step not in spot.ahead), None)) is None:
+        window = enumerate(trace[spot.step : spot.step + REORDER_WINDOW], spot.step)
+        if (own := next((n for n, each in window if each == label and n not in spot.ahead), None)) is None:
             return None
-        same_runs = spot.same_runs and all(
+        same_runs = in_event and all(
             trace[step] not in board.inputs and board.must_be_in_event[self._positions[step + 1]]
             for step in range(spot.step, own)
         )
         early = tried = _Early(target, spot.step, spot.ahead | {own}, same_runs)
+        end = min(len(trace), own + (REORDER_WINDOW if board.has_purpose else _STEPS_TO_MERGE))
         while not (self._has_rejoined(tried) or board.is_passed(tried.position)):
-            if tried.step >= min(len(trace), own + REORDER_WINDOW):
-                return None
-            if (position := board.moves(tried.position).get(trace[tried.step])) is None:
+            if tried.step >= end or (position := board.moves(tried.position).get(trace[tried.step])) is None:
+                self._search_room -= tried.step - spot.step
                 return None
             tried = self._in_turn(tried, position)
         return early
@@ -222,13 +224,15 @@ class _Builder:
         """The nearest way to a later step of the plan, if a short search finds one."""
         if (later := self._later_step(start, step)) is not None:
             return later
+        if self._board.has_purpose or self._bridge_room <= 0:
+            return self._give_up(start, label)
         ways: dict[int, tuple[str, ...]] = {start: ()}
         due = [start]
         for position in due:
-            if self._search_room <= 0 or len(due) > _SEARCH_PER_STRAY or self._board.has_purpose:
+            if self._bridge_room <= 0 or len(due) > _SEARCH_PER_STRAY:
                 break
             for move, target in self._board.calm_moves(position):
-                self._search_room -= 1
+                self._bridge_room -= 1
                 if target not in ways:
                     ways[target] = (*ways[position], move)
                     if self._later_step(target, step) is not None:

@@ -10,7 +10,7 @@ import numpy as np
 from rpoo._compiled import compiled, hot, interruptibly
 from rpoo._report import progress
 from rpoo.ioco.arrays import Ids, Offsets, offsets_of
-from rpoo.ioco.suites.graphs import FAR
+from rpoo.ioco.suites.graphs import FAR, Graph
 
 
 class _Residual(NamedTuple):
@@ -23,12 +23,14 @@ class _Residual(NamedTuple):
     room: Offsets
 
 
-def cheapest_flow(sources: Ids, targets: Ids, costs: Offsets, supply: Offsets) -> Offsets:
+def cheapest_flow(network: Graph, supply: Offsets, slack: int = 0) -> Offsets:
     """The flow on each edge that takes every node's supply to those whose supply is negative.
 
-    The edges must form one strongly connected graph.
+    The edges must be strongly connected, with node 0 as the one final node. The last few units take most
+    of the rounds, so they go by way of node 0 as soon as that costs no more than `slack`.
     """
-    edges, nodes = len(sources), len(supply)
+    sources, targets, costs = network.sources, network.targets, network.costs
+    edges, nodes = len(sources), network.nodes
     tails = np.concatenate([sources, targets])
     order = np.argsort(tails, kind="stable")
     arc = np.empty(2 * edges, np.int32)
@@ -43,11 +45,16 @@ def cheapest_flow(sources: Ids, targets: Ids, costs: Offsets, supply: Offsets) -
     excess, potential = supply.astype(np.int64), np.zeros(nodes, np.int64)
     direction = 1
     while left := int(excess[excess > 0].sum()):
+        if slack and np.where(excess > 0, network.to_end.cost, -network.from_start.cost) @ excess <= slack:
+            break
         progress(f"planning tours, with {left:,} loose ends")
         interruptibly(_reprice, graph, excess, potential, direction)
         interruptibly(_route, graph, excess, potential, direction, *np.empty((3, nodes + 1), np.int64))
         direction = -direction
-    return graph.room[arc[edges:]]
+    flow: Offsets = graph.room[arc[edges:]]
+    for node in np.flatnonzero(excess).tolist():
+        flow[network.path_from(node) if excess[node] > 0 else network.path_to(node)] += abs(excess[node])
+    return flow
 
 
 @compiled

@@ -61,7 +61,7 @@ def ground_of(product: Product, has_purpose: bool, limits: Limits) -> Ground:
 
 
 def game_of(ground: Ground, suspension: Suspension, allowed: Flags) -> Game | None:
-    """`allowed` marks the edges of the suspension automaton that may be used. None if PASS is out of reach."""
+    """`allowed` marks the edges of the suspension automaton to use. None if PASS is out of reach."""
     sets, automaton = ground.sets, suspension.sets
     final = np.ones(sets.states, np.bool_) if ground.accepted is None else ground.accepted
     sources = row_numbers(sets.offsets)

@@ -8,17 +8,18 @@ import numpy as np
 
 from rpoo._compiled import compiled, interruptibly
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of
+from rpoo.ioco.arrays import Flags, Ids, Offsets
 from rpoo.ioco.reachability import reach
 from rpoo.ioco.suites.flows import cheapest_flow
-from rpoo.ioco.suites.graphs import Graph, Path
+from rpoo.ioco.suites.graphs import FAR, NONE, Graph, Path
 
 RESTART_COST = 20
 """What one more case costs, beside the cost of its edges."""
 LONG_TOUR = 1000
 """A tour is cut after this many steps, unless the way back to that place is long too."""
 
-_BYTES_PER_EDGE = 160
+_MOST_EDGES_FOR_OPTIMUM, _SLACK = 10_000, 0.04
+_BYTES_PER_EDGE = 200
 
 
 def tours(graph: Graph, costs: Offsets, required: Flags, limits: Limits) -> Iterator[Path]:
@@ -26,28 +27,34 @@ def tours(graph: Graph, costs: Offsets, required: Flags, limits: Limits) -> Iter
     if not required.any():
         return
     limits.require(len(costs) * _BYTES_PER_EDGE, "planning tours")
-    # A tour ends by a step to one extra node, and the next starts by the last edge, which leaves it.
-    edges, end = np.flatnonzero(graph.useful), graph.nodes
-    finals = np.flatnonzero(graph.final & (np.bincount(graph.targets[edges], minlength=end) > 0))
-    sources = np.concatenate([graph.sources[edges], finals, [end]], dtype=np.int32)
-    targets = np.concatenate([graph.targets[edges], np.full(len(finals), end), [0]], dtype=np.int32)
-    all_costs = np.concatenate([costs[edges], np.zeros(len(finals), np.int64), [RESTART_COST]])
-    order = np.argsort(sources, kind="stable")
-    offsets = offsets_of(np.bincount(sources, minlength=end + 1))
-
+    network, origin = _closed(graph, costs)
+    sources, targets, end = network.sources, network.targets, graph.nodes
     while True:
-        times = np.concatenate([required[edges], np.zeros(len(finals), np.int64), [1]])
+        times = np.append(required, False)[origin].astype(np.int64)
+        times[-1] = 1
+        slack = int(_SLACK * (times @ network.costs)) if len(times) > _MOST_EDGES_FOR_OPTIMUM else 0
         supply = np.bincount(targets, times, end + 1) - np.bincount(sources, times, end + 1)
-        times += cheapest_flow(sources, targets, all_costs, supply.astype(np.int64))
-        taken = times[order] > 0
-        component = reach(offsets, targets[order], taken, np.zeros(end + 1, np.bool_), limits).component
+        times += cheapest_flow(network, supply.astype(np.int64), slack)
+        component = reach(network.offsets, targets, times > 0, network.final, limits).component
         if (component[sources[times > 0]] == component[0]).all():
             break
         required = _joined_to_start(graph, required)
 
-    walk = order[interruptibly(_euler_circuit, offsets, targets[order], times[order], end)]
-    for piece in np.split(walk, np.flatnonzero(walk == len(sources) - 1))[1:]:
-        yield from _cut(graph, edges[piece[1:-1]].tolist())
+    walk = interruptibly(_euler_circuit, network.offsets, targets, times, end)
+    for piece in np.split(origin[walk], np.flatnonzero(sources[walk] == end))[1:]:
+        yield from _cut(graph, piece[1:-1].tolist())
+
+
+def _closed(graph: Graph, costs: Offsets) -> tuple[Graph, Offsets]:
+    """The useful edges, and one more node, by which tours end and start again. With each edge's origin."""
+    edges, end = np.flatnonzero(graph.useful), graph.nodes
+    finals = np.flatnonzero(graph.final & (graph.from_start.cost < FAR))
+    sources = np.concatenate([graph.sources[edges], finals, [end]], dtype=np.int32)
+    targets = np.concatenate([graph.targets[edges], np.full(len(finals), end), [0]], dtype=np.int32)
+    costs = np.concatenate([costs[edges], np.zeros(len(finals), np.int64), [RESTART_COST]])
+    order = np.argsort(sources, kind="stable")
+    network = Graph(sources[order], targets[order], costs[order], np.arange(end + 1) == 0)
+    return network, np.append(edges, np.full(len(finals) + 1, NONE))[order]
 
 
 def _joined_to_start(graph: Graph, required: Flags) -> Flags:
