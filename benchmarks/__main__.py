@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-GROUPS = ["exploring", "generating", "selecting"]
+GROUPS = ["exploring", "generating", "selecting", "running"]
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):
     sys.exit(f"there is no group {min(unknown)}; choose from {', '.join(GROUPS)}")

@@ -11,6 +11,7 @@ from rpoo.ioco.view import LOCK
 
 _SLICE = 0.2
 _MOST_STALE_INPUTS = 100
+_MOST_INTERRUPTIONS = 100
 
 NOT_WAITED_FOR = "an output is missing; it was not waited for longer, as other cases failed so already"
 
@@ -32,7 +33,11 @@ class Conversation:
         self._deadline = deadline
         self._may_stop = patience.cancelled is not None or deadline < math.inf
         self._launched = patience.clock()
+        self._interruptions = 0
         self._heard = False
+        self._start_up: float | None = None
+        self._timed_out = False
+        """Whether a timeout was taken for LOCK since the last line."""
         self._declares = False
         self._said_quiet = False
         """Whether the last thing that happened was a declared LOCK."""
@@ -43,8 +48,11 @@ class Conversation:
 
     def send_unless_interrupted(self, label: str) -> None:
         """An observation that has come already goes to the monitor instead."""
-        if self._drained():
+        # A system that never stops talking must get its input too.
+        if self._interruptions < _MOST_INTERRUPTIONS and self._drained():
+            self._interruptions += 1
             return
+        self._interruptions = 0
         self._stale_locks += not self._said_quiet
         self._said_quiet = False
         for message in self._monitor.send(label):
@@ -55,7 +63,7 @@ class Conversation:
         if label is None and not self._said_quiet:
             label = self._after_timeout()
         elif label is None:
-            self._monitor.observe(LOCK, Silence.STALE if self._monitor.in_flight else Silence.SURE)
+            self._monitor.observe(LOCK, self._trust_in_declared_lock())
         if label == LOCK:
             label = self._after_declared_lock()
         if label is not None:
@@ -90,6 +98,7 @@ class Conversation:
         """What a longer wait brings, where it is worth one. Without anything, the silence is observed."""
         monitor, patience = self._monitor, self._patience
         was_heard, allowed = self._heard, monitor.allows_silence
+        too_hasty = False
         if self._connection.ended:
             wait = 0.0
         elif not allowed:
@@ -97,10 +106,14 @@ class Conversation:
             if patience.waiting_left <= 0:
                 monitor.outcome = monitor.ending("INCONCLUSIVE", NOT_WAITED_FOR)
                 return None
-        elif monitor.silence_matters:
-            wait = max(patience.before_relying_on_silence, self._start_up_left(GUESSED_START_UP))
         else:
-            wait = self._start_up_left(0) if not was_heard and monitor.allows_output else 0
+            matters = monitor.silence_matters
+            wait = patience.before_relying_on_silence if matters else 0
+            if not was_heard and (matters or (monitor.in_flight and monitor.allows_output)):
+                if patience.start_up is None and patience.may_wait_for_start:
+                    patience.may_wait_for_start, self._start_up = False, patience.before_failing_unheard
+                too_hasty = self._start_up is None and patience.start_up is None
+                wait = max(wait, self._start_up_left(0))
         if wait > 0 and (label := self._receive(wait)) is not None:
             monitor.distrust_silences(later_ones_too=was_heard)
             if allowed and label != LOCK:
@@ -110,6 +123,9 @@ class Conversation:
             self._failing_silence(wait)
         else:
             monitor.observe(LOCK, Silence.SURE if self._connection.ended else Silence.TIMED)
+            self._timed_out = True
+            if too_hasty:
+                monitor.distrust_silences(later_ones_too=False)
         return None
 
     def _after_declared_lock(self) -> str | None:
@@ -118,7 +134,7 @@ class Conversation:
         self._declares = self._said_quiet = True
         if not monitor.in_flight:
             self._stale_locks = 0
-            monitor.observe(LOCK)
+            monitor.observe(LOCK, Silence.DECLARED)
         elif monitor.allows_silence:
             while self._stale_locks:
                 self._stale_locks -= 1
@@ -173,11 +189,18 @@ class Conversation:
         if self._heard or self._connection.ended:
             return 0
         known = self._patience.start_up
-        return self._launched + (guess if known is None else 1.5 * known) - self._patience.clock()
+        start_up = self._start_up or (guess if known is None else 1.5 * known)
+        return self._launched + start_up - self._patience.clock()
 
     def _receive(self, wait: float) -> str | None:
         label = self._receive_in_slices(wait) if self._may_stop else self._connection.receive(wait)
-        if label is not None and not self._heard:
+        if label is None:
+            return None
+        if label == LOCK and self._timed_out:
+            # A system that declares LOCK did so later than the timeout.
+            self._monitor.distrust_silences(later_ones_too=self._heard)
+        self._timed_out = False
+        if not self._heard:
             self._heard = True
             self._patience.note_start_up(self._patience.clock() - self._launched)
         return label

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from rpoo.execution.monitor import Monitor
 from rpoo.execution.positions import Edge
 from rpoo.execution.readings import Reading
@@ -14,6 +16,9 @@ CLOSING_OUTPUTS = 10
 # More marks, beside a case's nodes and verdicts.
 _AS_PLANNED, _OUTSIDE = -3, -4
 
+# A stale LOCK leaves a reading at its node, so a case with no cycle could still go on for ever.
+_MOST_TURNS_AT_A_NODE = 2
+
 
 class CaseFollower:
     """Its `guide` marks each of the monitor's readings with the node that it has reached."""
@@ -24,6 +29,7 @@ class CaseFollower:
         self._planned: set[int] = set()
         self._last_planned: tuple[int, str] | None = None
         self._left_at: int | None = None
+        self._turns: Counter[int] = Counter()
         node = 0
         for label in case.plan:
             if node < 0:
@@ -48,9 +54,11 @@ class CaseFollower:
                 return End("PASS")
             if reading.mark == INCONCLUSIVE:
                 return self._strayed("an allowed output")
-            if reading.mark != _OUTSIDE:
+            if reading.mark != _OUTSIDE and self._turns[reading.mark] < _MOST_TURNS_AT_A_NODE:
+                begun = reading.position.begun
+                self._turns[reading.mark] += not begun or begun.is_input
                 label = self._nodes[reading.mark].send
-                if label is None or reading.position.begun:
+                if label is None or begun:
                     return None
                 # A LOCK that the system declared unasked may have ruled the input out.
                 if label in monitor.oracle.allowed(reading.position.state).inputs:
@@ -76,6 +84,8 @@ class CaseFollower:
         mark = reading.mark
         if mark == _AS_PLANNED or (mark == PASS and self._has_purpose):
             return 0
+        if self._turns[mark] >= _MOST_TURNS_AT_A_NODE:
+            return 5
         return 1 if mark in self._planned else 2 if mark >= 0 else 3 if mark == PASS else 4
 
     def _closing(self, monitor: Monitor) -> End | None:

@@ -107,8 +107,7 @@ class Monitor:
     @property
     def in_flight(self) -> int:
         """How many inputs the system may not have consumed yet."""
-        readings = self._readings
-        return len(readings.sent) - next(reversed(readings.trails)).consumed
+        return self._readings.in_flight
 
     @property
     def is_within_a_run(self) -> bool:

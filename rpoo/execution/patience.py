@@ -29,6 +29,8 @@ class Patience:
         self.for_another_lock = min(GRACE, timeout)
         self.start_up: float | None = None
         """The least time from a launch to a first line."""
+        self.may_wait_for_start = True
+        """Whether the next silence that matters, of a system that may be starting, gets the longest wait."""
         self.cancelled: threading.Event | None = None
         """Ends every session soon after it is set."""
         self.waiting_left = math.inf
@@ -36,7 +38,8 @@ class Patience:
         self._has_warned = False
 
     def note_start_up(self, seconds: float) -> None:
-        self.start_up = seconds if self.start_up is None else min(self.start_up, seconds)
+        if seconds < (self.before_failing_unheard if self.start_up is None else self.start_up):
+            self.start_up = seconds
 
     def note_late_output(self) -> None:
         if not self._has_warned:

@@ -12,9 +12,11 @@ from typing import NamedTuple, TypeAlias
 
 from rpoo.execution.positions import Edge, Move, Position, Stepper
 from rpoo.ioco.oracle import UNKNOWN
+from rpoo.ioco.view import LOCK
 
 MAX_READINGS = 2_000
 _KEPT_PAST_THE_LIMIT = 20
+_FEW = 32
 
 Guide = Callable[[int, Edge], int]
 """From a reading's mark and its next edge to its next mark."""
@@ -41,6 +43,9 @@ class Readings:
         self._stepper = stepper
         self._guide = guide
         self._limit = MAX_READINGS
+        self._thin_out_above = _FEW
+        self._dropped_from: int | None = None
+        """The fewest inputs consumed in a reading that was dropped as it could only be silent."""
         self.sent: list[str] = []
         self.trails: dict[Reading, Trail] = {Reading(Position(0), 0, 0): None}
         """Those with the fewest crossings come first."""
@@ -53,7 +58,24 @@ class Readings:
         ahead: dict[Reading, Trail] = {}
         for reading in self.settled:
             self._consume(reading, self.trails[reading], ahead)
-        self._keep(ahead | self.trails)
+        self._keep(ahead | (self._thinned_out() if len(self.trails) > self._thin_out_above else self.trails))
+
+    @property
+    def in_flight(self) -> int:
+        least = next(reversed(self.trails)).consumed
+        return len(self.sent) - (least if self._dropped_from is None else min(least, self._dropped_from))
+
+    def _thinned_out(self) -> dict[Reading, Trail]:
+        """A reading that is behind matters only if it can give an output. So mute stretches are cheap."""
+        self._dropped_from = len(self.sent) - self.in_flight
+        latest, expected = next(iter(self.trails)), self._stepper.expected
+        kept = {
+            reading: trail
+            for reading, trail in self.trails.items()
+            if reading == latest or expected(reading.position) != [LOCK]
+        }
+        self._thin_out_above = 2 * len(kept) + _FEW
+        return kept
 
     def observe(self, message: str, *, may_cross: bool) -> str | None:
         """The message as the specification spells its values; None, and no change, if no reading has it."""
@@ -63,12 +85,20 @@ class Readings:
             if moves := self._stepper.moves(reading.position, message, False):
                 spelling = moves[0].spelling if spelling is None else spelling
                 self._add(reading, self.trails[reading], moves, reading.consumed, found)
+        if message == LOCK and may_cross and self._dropped_from is not None:
+            # It may be the LOCK of a dropped reading, which tells nothing.
+            self._keep(self._with_inputs_consumed(found | self.trails))
+            return LOCK
         if found:
+            self._dropped_from = None
+            if message != LOCK or not may_cross:
+                self._thin_out_above = 2 * len(found) + _FEW
             self._keep(self._with_inputs_consumed(found))
         return spelling
 
     def require_consumed(self, inputs: int) -> None:
-        self._keep({reading: trail for reading, trail in self.trails.items() if reading.consumed >= inputs})
+        kept = {reading: trail for reading, trail in self.trails.items() if reading.consumed >= inputs}
+        self._keep(kept or self.trails)
 
     def _with_inputs_consumed(self, found: dict[Reading, Trail]) -> dict[Reading, Trail]:
         sent = len(self.sent)

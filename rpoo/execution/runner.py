@@ -14,7 +14,7 @@ from rpoo._report import progress
 from rpoo.execution.connection import Launcher
 from rpoo.execution.conversation import NOT_WAITED_FOR
 from rpoo.execution.following import CaseFollower
-from rpoo.execution.monitor import Monitor
+from rpoo.execution.monitor import TOO_EARLY, Monitor
 from rpoo.execution.patience import DEFAULT_TIMEOUT, MOST_WAITING_IN_VAIN, Patience
 from rpoo.execution.results import CaseResult, Reached, Report
 from rpoo.execution.saving import save_failures
@@ -43,7 +43,7 @@ def run_suite(
     started = clock()
     cases = _cases_named(suite, list(names))
     patience = Patience(timeout, clock)
-    patience.waiting_left = MOST_WAITING_IN_VAIN
+    patience.waiting_left, patience.may_wait_for_start = MOST_WAITING_IN_VAIN, not retries
     runs = _run_all(lambda case: _run(suite, case, launcher, patience, retries), cases, jobs, patience)
     results = [result for result, _ in runs]
     results = shrink_failures(results, suite, suite.fixed_names, launcher, patience, shrink_seconds)
@@ -65,6 +65,7 @@ def run_case(
     clock: Callable[[], float] = time.monotonic,
 ) -> CaseResult:
     patience = Patience(timeout, clock)
+    patience.may_wait_for_start = not retries
     result, _ = _run(suite, case, launcher, patience, retries)
     return shrink_failures([result], suite, suite.fixed_names, launcher, patience, shrink_seconds)[0]
 
@@ -80,6 +81,7 @@ def _run(suite: Suite, case: Case, launcher: Launcher, patience: Patience, retri
         covered |= follower.covered(monitor)
         if outcome.verdict != "INCONCLUSIVE" or tries > retries or outcome.reason == NOT_WAITED_FOR:
             return CaseResult(case.name, outcome, patience.clock() - started, tries), covered
+        patience.may_wait_for_start |= outcome.reason.endswith(TOO_EARLY)
 
 
 def _run_all(run: Callable[[Case], _Run], cases: Sequence[Case], jobs: int, patience: Patience) -> list[_Run]:

@@ -13,6 +13,7 @@ from rpoo._files import FilePath, reading
 from rpoo._report import warn
 from rpoo.execution.results import CaseResult, Outcome
 from rpoo.execution.traces import write_trace
+from rpoo.formats.plain_text import first_few
 
 DEFAULT_FOLDER = Path("rpoo-failures")
 
@@ -45,10 +46,8 @@ def _save(run: Outcome, name: str, folder: Path, title: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"{stem}{f'.{n}' if n > 1 else ''}.trace" for n in count(1))
     path = next(path for path in paths if _may_write(path, f"// {heading}\n".encode()))
-    if run.allowed:
-        write_trace(
-            path, run.trace, f"{heading}\nAllowed in place of the last line: {', '.join(run.allowed)}"
-        )
+    if allowed := ", ".join(first_few(run.allowed, 20, 400)):
+        write_trace(path, run.trace, f"{heading}\nAllowed in place of the last line: {allowed}")
     else:
         write_trace(path, run.trace, heading, fault=run.reason)
     return path

@@ -1,0 +1,308 @@
+"""Specifications that run as systems, on a simulated clock, so that tests are quick and never flaky."""
+
+import random
+from collections import deque
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from rpoo.execution.connection import SystemFault
+from rpoo.execution.names import Pair, in_real_names
+from rpoo.ioco.oracle import Allowed
+from rpoo.ioco.view import LOCK, Boundary, EventView
+from rpoo.semantics.events import successors
+from rpoo.semantics.objects import initial_configuration
+
+TIMEOUT = 1.0
+_MOST_INTERNAL_STEPS = 100
+
+
+class Clock:
+    def __init__(self):
+        self.now = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+class Table:
+    """An oracle from lines such as `0 ?a 1`. Labels that start with `?` or `user:` are inputs."""
+
+    def __init__(self, text, freed=None):
+        self.states = {}
+        for line in filter(str.strip, text.replace(";", "\n").splitlines()):
+            source, *label, target = line.split()
+            label = " ".join(label)
+            inputs, outputs = self.states.setdefault(int(source), ({}, {}))
+            (inputs if label.startswith(("?", "user:")) else outputs)[label] = int(target)
+        self._freed = freed or {}
+
+    def allowed(self, state):
+        return Allowed(*self.states[state], frozenset(self._freed.get(state, ())))
+
+
+class Event(NamedTuple):
+    view: EventView
+    target: object
+    created: tuple = ()
+
+
+class Behaviour(NamedTuple):
+    start: object
+    events: object
+    """From a state to its events."""
+
+
+def random_edges(seed):
+    """A small nondeterministic transition system, with internal steps."""
+    rng = random.Random(seed)
+    states = rng.randint(2, 7)
+    labels = ["?a", "?b", "?a", "?b", "?c", "!x", "!y", "!z", "i"]
+    edges = [(rng.randrange(state), rng.choice(labels), state) for state in range(1, states)]
+    edges += [(rng.randrange(states), rng.choice(labels), rng.randrange(states)) for _ in range(2 * states)]
+    return sorted(set(edges))
+
+
+def behaviour_of_edges(edges):
+    events = {}
+    for source, label, target in edges:
+        events.setdefault(source, []).append(Event(Boundary().view_label(label), target))
+    return Behaviour(0, lambda state: events.get(state, []))
+
+
+def behaviour_of_model(specification):
+    model, known = specification.model, {}
+    boundary = Boundary(specification.boundary.environment)
+
+    def events(state):
+        if state not in known:
+            known[state] = [
+                Event(
+                    boundary.view_event(event.label),
+                    target,
+                    tuple(action.other.name for action in event.label.actions if action.kind == "new"),
+                )
+                for event, target in successors(model, state)
+            ]
+        return known[state]
+
+    return Behaviour(initial_configuration(model), events)
+
+
+class Wire:
+    """A `Connection` to something that acts at set times. `at(time, line)` scripts an output or a fault."""
+
+    ended = False
+
+    def __init__(self, clock):
+        self.clock = clock
+        self.lines = deque()
+
+    def at(self, time, line):
+        self.lines.append((max(time, self.lines[-1][0]) if self.lines else time, line))
+
+    def act(self, until):
+        """Does one thing that is due by then, and says whether there was one."""
+        return False
+
+    def receive(self, timeout):
+        until = self.clock.now + timeout
+        while self.act(min(until, self.lines[0][0]) if self.lines else until):
+            pass
+        if not self.lines or self.lines[0][0] > until:
+            self.clock.now = self.clock.now if self.ended else until
+            return None
+        time, line = self.lines.popleft()
+        self.clock.now = max(self.clock.now, time) + 0.001
+        if isinstance(line, SystemFault):
+            raise line
+        return line
+
+    def error_output(self):
+        return "the end of standard error"
+
+
+class Answering(Wire):
+    """`answer(inputs so far)` gives the lines that follow, and between them seconds to pause."""
+
+    def __init__(self, clock, answer):
+        super().__init__(clock)
+        self._answer = answer
+        self._busy_until = clock.now
+        self.inputs = []
+        self._speak()
+
+    def send(self, label):
+        self.inputs.append(label)
+        self._speak()
+
+    def _speak(self):
+        self._busy_until = max(self._busy_until, self.clock.now)
+        for item in self._answer(self.inputs) or ():
+            if isinstance(item, int | float):
+                self._busy_until += item
+            else:
+                self.at(self._busy_until, item)
+
+
+class RandomSystem(Wire):
+    """Makes random choices, has its own names, and answers within `slowness` timeouts.
+
+    `declares` is None, "after inputs" or "always" (which includes the start). `fault` is (kind, n): at its
+    nth output it says a "wrong" one, says a "surplus" one too, or falls "silent" for good.
+    `went_astray` tells that it got an input that it cannot take; it then babbles.
+    """
+
+    def __init__(self, clock, behaviour, rng, *, slowness=0.9, start_up=0, declares=None, fault=None):
+        super().__init__(clock)
+        self._behaviour, self._rng = behaviour, rng
+        self._longest_delay = slowness * TIMEOUT / 3
+        self._declares, self._fault = declares, fault
+        self._state, self._runs, self._alike = behaviour.start, deque(), []
+        self._names, self._serial = {}, rng.randrange(100)
+        self._inputs = deque()
+        self._last_arrival = clock.now + start_up
+        self._due = self._last_arrival + self._delay()
+        self._outputs = 0
+        self._may_declare = declares == "always"
+        self.went_astray = self.met_fault = False
+
+    def send(self, label):
+        self._last_arrival = max(self._last_arrival, self.clock.now + self._delay())
+        self._inputs.append((self._last_arrival, label))
+
+    def act(self, until):
+        arrival = self._inputs[0][0] if self._inputs else float("inf")
+        time = min(arrival, float("inf") if self._due is None else self._due)
+        if time > until:
+            return False
+        if arrival == time:
+            self._take(self._inputs.popleft()[1], time)
+            self._may_declare = bool(self._declares)
+            self._due = self._due or time + self._delay()
+        elif self._step(time):
+            self._due = time + self._delay() + 0.001
+        else:
+            self._due = None
+            if self._may_declare:
+                self.at(time + self._delay(), LOCK)
+        return True
+
+    def _delay(self):
+        return self._rng.choice([0, self._rng.random()]) * self._longest_delay
+
+    def _ways(self, passes):
+        """Each event that can come after internal events that pass, with the names created on the way."""
+        ways, seen, due = [], {self._state}, [(self._state, ())]
+        for state, created in due:
+            for event in self._behaviour.events(state):
+                ways.append(event._replace(created=created + event.created))
+                if not event.view.runs and passes(event.view) and event.target not in seen:
+                    seen.add(event.target)
+                    due.append((event.target, ways[-1].created))
+        return ways
+
+    def _names_after(self, event):
+        names = dict(self._names)
+        for number, name in enumerate(event.created, self._serial):
+            names[name] = ["w{}", "form-{:x}a", "W#{}"][number % 3].format(number)
+        return names
+
+    def _spelled(self, message, names):
+        return in_real_names(message.text, [Pair(model, real, False) for model, real in names.items()])
+
+    def _take(self, label, time):
+        def fits(message, names):
+            return message.is_input and self._spelled(message, names) == label
+
+        self._speak(time)
+        if not self._runs:
+            ways = [
+                event
+                for event in self._ways(lambda view: True)
+                if event.view.runs
+                and any(fits(each, self._names_after(event)) for each in event.view.runs[0])
+            ]
+            self._alike = []
+            if ways:
+                self._advance(self._rng.choice(ways))
+        elif not any(fits(each, self._names) for each in self._runs[0]):
+            # Which input answers a call is the tester's choice.
+            for event in self._alike:
+                if event.view.runs[1:] and any(fits(each, self._names) for each in event.view.runs[1]):
+                    self._advance(event)
+                    self._runs.popleft()
+        taken = [each for each in (self._runs[0] if self._runs else ()) if fits(each, self._names)]
+        if not taken:
+            self.went_astray = True
+            self.at(time + self._delay(), "babble")
+            return
+        self._runs[0].remove(taken[0])
+        if not self._runs[0]:
+            self._runs.popleft()
+
+    def _advance(self, event):
+        self._state, self._runs = event.target, deque(list(run) for run in event.view.runs)
+        self._names = self._names_after(event)
+        self._serial += len(event.created)
+
+    def _step(self, time):
+        """Runs up to its next outputs. False if it falls quiet instead."""
+        for _ in range(_MOST_INTERNAL_STEPS):
+            if self._runs:
+                return self._speak(time) and not self._is_mute
+            ways = [
+                event
+                for event in self._ways(lambda view: view.idle and not view.lazy)
+                if not (event.view.idle or (event.view.runs and event.view.runs[0][0].is_input))
+                and not (event.view.lazy and self._rng.random() < 0.7)
+            ]
+            if not ways:
+                break
+            self._advance(chosen := self._rng.choice(ways))
+            self._alike = [event for event in ways if event.view.runs[:1] == chosen.view.runs[:1]]
+        return False
+
+    @property
+    def _is_mute(self):
+        return self.met_fault and self._fault[0] == "silent"
+
+    def _speak(self, time):
+        if not self._runs or self._runs[0][0].is_input:
+            return False
+        run = self._runs.popleft()
+        for message in self._rng.sample(run, len(run)):
+            lines = [self._spelled(message, self._names)]
+            self._outputs += 1
+            if self._fault and self._fault[1] == self._outputs:
+                self.met_fault = True
+                lines = [*lines, *lines] if self._fault[0] == "surplus" else ["!wrong"]
+            for line in () if self._is_mute else lines:
+                self.at(time + self._delay(), line)
+        return True
+
+
+class Systems:
+    """A launcher. `make(clock)` gives each system, and `made` keeps them."""
+
+    def __init__(self, make):
+        self.clock = Clock()
+        self._make = make
+        self.made = []
+
+    @contextmanager
+    def __call__(self):
+        self.clock.now += 0.01
+        self.made.append(system := self._make(self.clock))
+        yield system
+        for time, line in system.lines:
+            if isinstance(line, SystemFault) and time <= self.clock.now + 0.1:
+                raise line
+
+
+def answering(answer):
+    return Systems(lambda clock: Answering(clock, answer))
+
+
+def random_systems(behaviour, seed, **options):
+    rng = random.Random(seed)
+    return Systems(lambda clock: RandomSystem(clock, behaviour, rng, **options))

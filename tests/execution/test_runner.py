@@ -1,0 +1,231 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from rpoo.execution.connection import SystemFault
+from rpoo.execution.conversation import NOT_WAITED_FOR
+from rpoo.execution.replaying import replay
+from rpoo.execution.runner import run_case, run_suite
+from rpoo.ioco.suites.storing import write_suite
+from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case, Coverage, Node, Suite
+from tests.execution.mock_systems import Answering, Systems, Table, answering
+from tests.paths import MODELS, ROOT
+
+
+def suite_of(table, *plans, purpose=None, fixed_names=None):
+    """A case for each plan. Every edge is an element."""
+    states, elements, cases = [table.allowed(state) for state in sorted(table.states)], {}, []
+    for number, plan in enumerate(plans, 1):
+        labels, state, nodes = [*plan.split(), "LOCK"], 0, []
+        for place, label in enumerate(labels, 1):
+            inputs, outputs, _ = states[state]
+            strays = {each: INCONCLUSIVE if purpose else PASS for each in outputs if each != "LOCK"}
+            covers = {label: [elements.setdefault(f"{state} {label}", len(elements))]}
+            edges = strays | {label: place if place < len(labels) else PASS}
+            nodes.append(Node(state, label if label in inputs else None, edges, covers))
+            state = {**inputs, **outputs}[label]
+        cases.append(Case(f"case-{number}", nodes, labels))
+    return Suite("table.aut", purpose, states, cases, Coverage("edges", list(elements), {}), fixed_names)
+
+
+def run(suite, systems, **options):
+    return run_suite(suite, systems, clock=systems.clock, **options)
+
+
+def labels(outcome):
+    return " ".join(label for label, _ in outcome.trace)
+
+
+CHOICE = Table("0 LOCK 0; 0 ?a 1; 1 !x 0; 1 !y 0")
+COUNTER = Table(
+    "0 LOCK 0; 0 ?up 1; 0 ?idle 0; 0 ?get 3; 3 !0 0; 1 LOCK 1; 1 ?up 2; 1 ?idle 1; 1 ?get 4; 4 !1 1;"
+    "2 LOCK 2; 2 ?up 0; 2 ?idle 2; 2 ?get 5; 5 !2 2"
+)
+TOUR = "?idle ?get !0 ?up LOCK ?idle ?get !1 ?up ?idle ?get !2 ?up ?get !0 ?idle ?up ?get !1 ?up ?get !2"
+
+
+def counter(fault=lambda inputs: None):
+    def answer(inputs):
+        return fault(inputs) or ([f"!{inputs.count('?up') % 3}"] if inputs[-1:] == ["?get"] else [])
+
+    return answering(answer)
+
+
+def wrong_at(ups):
+    return lambda inputs: inputs[-1:] == ["?get"] and inputs.count("?up") == ups and ["!7"]
+
+
+def test_a_stray_passes_and_what_it_missed_is_told():
+    report = run(suite_of(CHOICE, "?a !x"), answering(lambda inputs: inputs and ["!y"]))
+    assert (report.verdict, report.coverage) == ("PASS", ("edges", 1, 3, ["1 !x", "0 LOCK"]))
+
+
+@pytest.mark.parametrize(("retries", "verdict", "tries"), [(1, "INCONCLUSIVE", 2), (5, "PASS", 3)])
+def test_a_missed_purpose_is_tried_again(retries, verdict, tries):
+    systems = answering(lambda inputs: inputs and ["!x" if len(systems.made) == 3 else "!y"])
+    suite = suite_of(CHOICE, "?a !x", purpose="p")
+    result = run_case(suite, suite.cases[0], systems, retries=retries, clock=systems.clock)
+    assert (result.outcome.verdict, result.tries) == (verdict, tries)
+
+
+def test_a_crossing_that_is_followed_passes_and_covers_only_what_happened():
+    race = Table("0 !x 1; 0 ?a 2; 1 ?a 3; 1 LOCK 1; 2 !y 3; 3 LOCK 3")
+    report = run(suite_of(race, "?a !y"), answering(lambda inputs: [] if inputs else [0.1, "!x"]))
+    assert (report.verdict, labels(report.cases[0].outcome), report.coverage.reached) == ("PASS", "?a !x", 0)
+
+
+def test_a_slow_start_is_learned_and_the_case_tried_again():
+    maybe = Table("0 LOCK 0; 0 ?a 1; 1 !x 0; 1 LOCK 2; 2 LOCK 2; 2 ?b 3; 3 !y 0")
+    systems = answering(lambda inputs: ["!x"] if inputs == ["?a"] else [] if inputs else [8])
+    report = run(suite_of(maybe, "?a LOCK ?b !y", "?a LOCK ?b !y"), systems)
+    assert [(case.outcome.verdict, case.tries) for case in report.cases] == [("PASS", 2), ("PASS", 1)]
+
+
+def test_many_missing_outputs_do_not_each_get_the_long_wait():
+    systems = answering(lambda inputs: [])
+    report = run(suite_of(CHOICE, *["?a !x"] * 100), systems, timeout=0.1, shrink_seconds=0)
+    assert [case.outcome.verdict for case in report.cases[:3]] == ["FAIL", "FAIL", "INCONCLUSIVE"]
+    assert report.cases[-1].outcome.reason == NOT_WAITED_FOR
+    assert systems.clock.now < 35
+
+
+@pytest.mark.parametrize(
+    ("fault", "shrunk"),
+    [
+        (wrong_at(2), "?up ?up ?get !7"),
+        (wrong_at(4), "?up ?up ?up ?up ?get !7"),
+        (lambda inputs: inputs.count("?idle") == 3 and [SystemFault("boom")], "?idle ?idle ?idle"),
+        (lambda inputs: inputs[-2:] == ["?up", "?get"] and [0], "?up ?get LOCK"),
+    ],
+)
+def test_a_failure_shrinks_to_the_shortest(fault, shrunk):
+    (case,) = run(suite_of(COUNTER, TOUR), counter(fault), timeout=0.1).cases
+    assert (labels(case.shrunk), case.shrunk.verdict, case.reproduced) == (shrunk, "FAIL", True)
+
+
+def test_shrinking_does_not_slip_to_another_fault():
+    systems = counter(lambda inputs: wrong_at(4)(inputs) or (inputs == ["?up"] and [SystemFault("boom")]))
+    assert labels(run(suite_of(COUNTER, TOUR), systems, timeout=0.1).cases[0].shrunk).endswith("!7")
+
+
+def test_a_failure_that_does_not_come_again_is_told():
+    systems = counter(lambda inputs: len(systems.made) == 1 and wrong_at(2)(inputs))
+    (case,) = run(suite_of(COUNTER, TOUR), systems, timeout=0.1).cases
+    assert (case.outcome.verdict, case.shrunk, case.reproduced) == ("FAIL", None, False)
+
+
+@pytest.mark.parametrize(("seconds", "reproduced"), [(0, None), (5, None), (12, True)])
+def test_shrinking_keeps_to_its_time_and_keeps_its_best(seconds, reproduced):
+    systems = answering(lambda inputs: [])
+    report = run(suite_of(COUNTER, f"?idle {TOUR}"), systems, timeout=0.1, shrink_seconds=seconds)
+    (case,) = report.cases
+    assert report.seconds < case.seconds + seconds + 0.3
+    assert case.reproduced == reproduced
+    assert (case.shrunk and labels(case.shrunk)) == (reproduced and "?get LOCK")
+
+
+def test_a_rare_kind_of_failure_gets_its_share_of_the_time():
+    plans = [f"{'?idle ' * n}?get !0 ?get !0" for n in range(5, 13)]
+    systems = counter(
+        lambda inputs: (
+            wrong_at(4)(inputs) or (inputs[-2:] == ["?get", "?get"] and inputs.count("?idle") > 4 and [0])
+        )
+    )
+    report = run(suite_of(COUNTER, *plans, TOUR), systems, timeout=0.05, shrink_seconds=6)
+    assert labels(report.cases[-1].shrunk) == "?up ?up ?up ?up ?get !7"
+
+
+def test_a_saved_failure_replays_on_a_system_with_other_names(tmp_path):
+    table = Table(
+        "0 LOCK 0; 0 user:s.new() 1; 1 s:user.made(W#1) 2; 2 LOCK 2; 2 user:W#1.go() 3; 3 s:user.ok() 0"
+    )
+    suite = suite_of(
+        table, "user:s.new() s:user.made(W#1) user:W#1.go() s:user.ok()", fixed_names=frozenset({"s", "user"})
+    )
+
+    def system(name, answer):
+        answers = {"user:s.new()": [f"s:user.made({name})"], f"user:{name}.go()": [answer]}
+        return answering(lambda inputs: inputs and answers[inputs[-1]])
+
+    saved = run(suite, system("w1", "s:user.no()"), failures=tmp_path).cases[0].saved
+    for answer, verdict in [("s:user.no()", "FAIL"), ("s:user.ok()", "PASS")]:
+        systems = system("form-2", answer)
+        assert replay(suite, saved, systems, clock=systems.clock).verdict == verdict
+
+
+def test_only_a_failures_own_file_is_replaced(tmp_path):
+    mine = tmp_path / "table-case-1.trace"
+    mine.write_text("?a\n")
+    for wrong in ["!v", "!w"]:
+        systems = Systems(lambda clock, wrong=wrong: Answering(clock, lambda inputs: inputs and [wrong]))
+        saved = run(suite_of(CHOICE, "?a !x"), systems, failures=tmp_path).cases[0].saved
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["table-case-1.2.trace", mine.name]
+    assert mine.read_text() == "?a\n"
+    assert (tmp_path / saved).read_text().endswith("?a\n// output:\n!w\n")
+
+
+def test_a_folder_that_cannot_be_written_costs_no_verdict(write, caplog):
+    report = run(suite_of(CHOICE, "?a !x"), answering(lambda inputs: ["!v"]), failures=write("file", ""))
+    assert (report.verdict, report.cases[0].saved) == ("FAIL", None)
+    assert "cannot save the failures" in caplog.text
+
+
+VENDING = f"{sys.executable} {ROOT / 'examples' / 'vending.py'}"
+
+
+@pytest.fixture
+def vending(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("suite", MODELS / "vending.rpoo", "-o", "vending.json").status == 0
+    return "vending.json"
+
+
+def test_the_command_finds_shrinks_saves_and_replays_a_fault(cli, vending, tmp_path):
+    assert cli("run", vending, "--sut", VENDING).status == 0
+    assert not (tmp_path / "rpoo-failures").exists()
+    result = cli("run", vending, "--sut", f"{VENDING} --fault", "--json", "--jobs", 2)
+    cases = json.loads(result.out)["cases"]
+    assert (result.status, [case["name"] for case in cases]) == (1, ["case-1", "case-2"])
+    (saved,) = {case["saved"] for case in cases} - {None}
+    assert cli("run", vending, "--sut", f"{VENDING} --fault", "--replay", saved).status == 1
+    assert cli("judge", MODELS / "vending.rpoo", saved).status == 1
+    assert cli("run", vending, "--sut", VENDING, "--replay", saved).status == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--sut", "no-such-program-at-all", "--jobs", "2"], "no-such-program-at-all"),
+        (["--sut", VENDING, "--case", "case1"], "no case `case1`; did you mean `case-1`?"),
+        (["--sut", VENDING, "--case", "case-1", "--replay", "t.trace"], "does not go with --case"),
+        (["--sut", VENDING, "--replay", "t.trace"], "t.trace:2: error: the suite has no such input"),
+        (["--sut", VENDING, "--replay", "empty.trace"], "this trace is empty"),
+    ],
+)
+def test_bad_input_is_refused(cli, vending, write, arguments, message):
+    write("t.trace", "user:machine.coin()\nuser:machine.pres(tea)\n")
+    write("empty.trace", "// nothing\n")
+    result = cli("run", vending, *arguments)
+    assert result.status == 2 and message in result.err
+
+
+def test_an_interrupt_stops_every_job_and_system_and_numba_is_never_loaded(tmp_path, write):
+    write_suite(suite_of(CHOICE, *["?a !x"] * 20), tmp_path / "suite.json")
+    script = write("mute.py", "import os, time\nopen(f'{os.getpid()}.pid', 'w').close()\ntime.sleep(600)\n")
+    program = "import sys; from rpoo.cli.main import main; main(sys.argv[1:]); print('numba' in sys.modules)"
+    options = ["--sut", f"{sys.executable} {script}", "--jobs", "3", "--timeout", "300"]
+    command = [sys.executable, "-c", program, "run", "suite.json", *options]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as runner:
+        try:
+            while len(list(tmp_path.glob("*.pid"))) < 3 and runner.poll() is None:
+                time.sleep(0.05)
+            runner.send_signal(signal.SIGINT)
+            assert runner.communicate(timeout=60)[0] == "False\n"
+        finally:
+            runner.kill()
+    assert [psutil.pid_exists(int(path.stem)) for path in tmp_path.glob("*.pid")] == [False] * 3
