@@ -107,7 +107,6 @@ class _Judge:
         before = monitor.settled[0]
         monitor.send(message)
         if monitor.settled:
-            monitor.drop_mute_readings()
             return None
         specified = self._oracle.allowed(before.position.state).inputs
         reason = "the specification does not take this input here, so the system may do anything after it"

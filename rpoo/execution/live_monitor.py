@@ -53,14 +53,5 @@ class LiveMonitor(Monitor):
         self._readings.trails = dict.fromkeys(self._readings.trails)
         return path
 
-    def drop_mute_readings(self) -> None:
-        """For traces in which no LOCK crosses an input: only an output can then show that one is unread."""
-        readings, expected = self._readings, self._stepper.expected
-        readings.trails = {
-            reading: trail
-            for reading, trail in readings.trails.items()
-            if reading.consumed == len(readings.sent) or any(map(LOCK.__ne__, expected(reading.position)))
-        }
-
     def trust_silences(self) -> None:
         self._has_doubtful_silence = False

@@ -33,8 +33,6 @@ from rpoo.language.source import counted
 
 DEFAULT_STEPS = 1_000
 CLOSING_OUTPUTS = 10
-MOST_UNANSWERED_INPUTS = 100
-"""The monitor has a reading for each input that the system may not have read, until a LOCK ends them."""
 _MOST_MUTE_LIVES = 3
 _MOST_UNTALLIED = 1_000
 _SHOWN_STEPS = 12
@@ -152,9 +150,6 @@ class _Life:
             return self._closing()
         if length % 256 == 255:
             progress(f"{test.taken + length:,} of {test.steps:,} steps")
-        allowed = test.oracle.allowed(state)
-        if monitor.in_flight >= MOST_UNANSWERED_INPUTS and monitor.trace[-1].is_input:
-            return None
         choice = test.steering.choose(state)
         if isinstance(choice, Turn):
             return End("PASS") if choice is Turn.RESTART and length else None
@@ -164,7 +159,7 @@ class _Life:
                 f"only some of the states that the specification may be in take `{choice}`, and ioco holds "
                 f"the system to those; --uioco sends no such input. It is sent after:{_shown(monitor.trace)}"
             )
-        self._gate.is_shut = allowed.outputs.keys() != {LOCK}
+        self._gate.is_shut = test.oracle.allowed(state).outputs.keys() != {LOCK}
         return monitor.real_input(choice)
 
     def _closing(self) -> End | None:

@@ -94,7 +94,7 @@ class Coverer:
     def __init__(self, oracle: LiveOracle, chance: random.Random) -> None:
         self._oracle = oracle
         self._chance = chance
-        self._steps = self._timeouts = self._outputs_in_a_row = self._wandering = 0
+        self._steps = self._timeouts = self._declared = self._outputs_in_a_row = self._wandering = 0
         self._hoped: Edge | None = None
         self._after_lock = False
         self._begin_era()
@@ -124,7 +124,8 @@ class Coverer:
         self._timeouts += timed_out
         self._after_lock = label == LOCK
         if self._after_lock:
-            self._seen_silent.add(situation.state)
+            self._declared += not timed_out
+            self._took_timeout[situation.state] = timed_out
         self._outputs_in_a_row = 0 if label in situation.allowed.inputs else self._outputs_in_a_row + 1
         if self._hoped not in (None, edge):
             self._misses[self._hoped] += 1
@@ -133,7 +134,8 @@ class Coverer:
     def _begin_era(self) -> None:
         self._era = self._oracle.era
         self._labels: set[str] = set()
-        self._seen_silent: set[int] = set()
+        self._took_timeout: dict[int, bool] = {}
+        """For each state in which LOCK was seen."""
         self._begin_round()
 
     def _begin_round(self) -> None:
@@ -157,8 +159,11 @@ class Coverer:
         safe = [label for label in inputs if all(label in specified for specified in after_crossing)]
         return self._chance.choice(safe or list(inputs)) if safe or is_impatient else None
 
-    def _affords_silence(self) -> bool:
-        return self._timeouts < 2 + math.sqrt(self._steps) / 2
+    def _affords_silence(self, situation: Situation) -> bool:
+        """A system that mostly declares LOCK may still not do so in some states, such as the first."""
+        if self._declared > self._timeouts:
+            return not self._took_timeout.get(situation.state)
+        return self._timeouts < 2 + math.sqrt(self._steps) / 4
 
     def _next_label(self, situation: Situation) -> str | None:
         """The label to send or to hope for. None is for a restart."""
@@ -179,7 +184,7 @@ class Coverer:
             return next(iter(outputs))
         if not inputs:
             return LOCK if len(outputs) > 1 and not self._after_lock else self._closing(situation)
-        may_wait = outputs and self._affords_silence() and not self._after_lock
+        may_wait = outputs and self._affords_silence(situation) and not self._after_lock
         return self._chance.choice([*inputs, LOCK] if may_wait else list(inputs))
 
     def _closing(self, situation: Situation) -> str | None:
@@ -189,16 +194,16 @@ class Coverer:
             return None
         if not is_quiet(self._oracle, situation):
             return next(iter(outputs))
-        return LOCK if self._affords_silence() or situation.state not in self._seen_silent else None
+        return LOCK if self._affords_silence(situation) or situation.state not in self._took_timeout else None
 
     def _path(self, start: Situation, *, hasty: bool) -> deque[Edge]:
         """A shortest way over taken edges to one that is not, and over that. It may be empty."""
-        oracle, affords_silence = self._oracle, self._affords_silence()
+        oracle = self._oracle
         came_by: dict[int, Edge | None] = {start.state: None}
         due = [start]
         for situation in due:
             inputs, outputs, _ = situation.allowed
-            quiet = is_quiet(oracle, situation)
+            quiet, affords_silence = is_quiet(oracle, situation), self._affords_silence(situation)
             sends = (hasty or quiet) and not is_crowded(oracle, situation)
             observes = not quiet or not inputs or affords_silence or not sends
             fresh = []

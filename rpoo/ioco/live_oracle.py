@@ -74,7 +74,7 @@ class LiveOracle:
         self.era = 0
         """How often it has forgotten all, to bound its memory. A set of states then gets a new number."""
         self.view = LiveView(specification, purpose, exact_names=exact_names or purpose is not None)
-        self._max_states = max_states or (DEFAULT_MAX_STATES if specification.model else 2**62)
+        self._max_states = max_states or (DEFAULT_MAX_STATES if specification.runnable else 2**62)
         self._numbers = 0
         self.fixed_names = _fixed_names(specification.model) if specification.model else None
         self._begin()

@@ -81,8 +81,13 @@ class LiveView:
             self._mail = Mail(model, purpose, exact_names=exact_names)
             self.start = initial_configuration(model)
         else:
-            self._file = cast(Lts, specification.explore())
-            views = [self._view(label) for label in self._file.labels]
+            if net := specification.net:
+                self.start = initial_configuration(net)
+                labels = [each.label for cls in net.classes.values() for each in cls.transitions]
+            else:
+                self._file = cast(Lts, specification.explore())
+                labels = list(self._file.labels)
+            views = [self._view(label) for label in labels]
             if specification.boundary.is_input is None:
                 shown = (view.runs[0][0].text or "" for view in views if view.runs)
                 warn_of_model_labels(shown, Span(specification.path))
@@ -132,6 +137,8 @@ class LiveView:
     def _events(self, point: Point, key: Configuration | int) -> Iterator[tuple[Event, Configuration | int]]:
         if isinstance(key, int):
             yield from self._file.successors(key)
+        elif net := self._specification.net:
+            yield from ((event.label.actions[0].name, target) for event, target in successors(net, key))
         elif reading := self._mail.prompt_reading(key):
             point.passing = True
             yield reading.label, key.after(reading.effect)
