@@ -20,7 +20,9 @@ def flag(name: str, text: str) -> Any:
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model (.rpoo).", readable=False)]
 SpecFile = Annotated[
     Path,
-    typer.Argument(metavar="SPEC", help="A model (.rpoo) or a transition system (.aut).", readable=False),
+    typer.Argument(
+        metavar="SPEC", help="A model (.rpoo), a net (.pnml) or a transition system (.aut).", readable=False
+    ),
 ]
 Defines = Annotated[
     list[str] | None, typer.Option("-D", "--define", metavar="NAME=VALUE", help="Override a constant.")

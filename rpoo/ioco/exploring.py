@@ -23,9 +23,9 @@ def count_space(
     limits: Limits,
     threads: int | None,
 ) -> Counts:
-    """As `whole_space`, but a model's edges are kept only if they are needed."""
-    if specification.model and not (tester or output or specification.boundary.is_adjusted):
-        return count_model(specification.model, limits=limits, threads=threads)
+    """As `whole_space`, but the edges of a model or a net are kept only if they are needed."""
+    if specification.runnable and not (tester or output or specification.boundary.is_adjusted):
+        return count_model(specification.runnable, limits=limits, threads=threads)
     lts = whole_space(specification, output, tester=tester, limits=limits, threads=threads)
     return Counts(lts.states, lts.transitions, lts.deadlocks)
 

@@ -1,23 +1,22 @@
-"""A model or a transition system, and how the tester sees it."""
+"""A model, a plain net or a transition system, and how the tester sees it."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from rpoo._errors import InputError, Span
+from rpoo._errors import InputError, LimitError, Span
 from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo._report import warn
 from rpoo.formats.side_files import read_hide, read_io, read_rename
 from rpoo.ioco.view import INTERNAL_LABELS, Boundary, EventView
 from rpoo.language.model import Model
-from rpoo.loading import open_model
 from rpoo.semantics.labels import Label
 from rpoo.statespace.lts import Lts
 
@@ -25,6 +24,8 @@ from rpoo.statespace.lts import Lts
 if TYPE_CHECKING:
     from rpoo.ioco.unfolding import View
     from rpoo.statespace.explorer import StateSpace
+
+NET_SUFFIXES = (".pnml", ".xml")
 
 _OBJECT = r"\w+(?:#\d+|\[[^]]*\])?"
 _MODEL_MESSAGE = re.compile(rf"(?:^| & ){_OBJECT}:{_OBJECT}[.!?]\w+\(")
@@ -37,21 +38,43 @@ class ViewedLts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Specification:
-    """Not yet explored. `model` is None for an `.aut` file."""
+    """Not yet explored. `model` is None for a plain net or a transition system, whose labels are text."""
 
     path: str
     model: Model | None
     boundary: Boundary
+    net: Model | None = None
+    """What runs a plain net: the object `net` of class `Net`. Each event is one step, named by its label."""
+    lts: Lts | None = None
+    """A transition system that came from no file."""
+
+    @property
+    def runnable(self) -> Model | None:
+        """What the semantics can run; None for a transition system."""
+        return self.model or self.net
 
     def explore(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace | Lts:
         """The events in full, as a purpose sees them."""
-        if self.model is None:
+        if self.runnable:
+            space = self.run(limits=limits, threads=threads)
+            return space if self.model else space.lts
+        if self.lts is None:
             from rpoo.formats.aut import read_aut
 
             return read_aut(self.path, limits=limits)
+        if self.lts.states > limits.states:
+            raise LimitError(f"stopped at {limits.states_text}: {self.path} has {self.lts.states:,}")
+        return self.lts
+
+    def run(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace:
+        """The state space of `runnable`, with its configurations. A net's `lts` has its plain labels."""
         from rpoo.statespace.explorer import explore_model
 
-        return explore_model(self.model, limits=limits, threads=threads)
+        assert self.runnable
+        space = explore_model(self.runnable, limits=limits, threads=threads)
+        if self.net:
+            space.lts = replace(space.lts, labels=[event.actions[0].name for event in space.events])
+        return space
 
     def state_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> Lts:
         """A model's state space, or a file's after renaming, with `i` for the hidden labels."""
@@ -136,7 +159,7 @@ def warn_of_model_labels(labels: Iterable[str], place: Span) -> None:
 
 
 def read_specification(
-    source: Model | FilePath,
+    source: Model | Lts | FilePath,
     *,
     constants: Mapping[str, str] = {},
     environment: Iterable[str] = (),
@@ -145,22 +168,33 @@ def read_specification(
     rename: FilePath | None = None,
     atomic: bool = False,
 ) -> Specification:
-    """Read a model and the side files. An `.aut` file is read when it is explored."""
-    path = source.path if isinstance(source, Model) else source
+    """Read a model or a net, and the side files. An `.aut` file is read when it is explored."""
+    path = source.path if isinstance(source, Model) else "<Lts>" if isinstance(source, Lts) else source
+    lts = source if isinstance(source, Lts) else None
     suffix, place = Path(path).suffix.lower(), Span(str(path))
-    model = None
+    model = net = None
+    kind = "a plain net" if suffix in NET_SUFFIXES else "a transition system"
     if isinstance(source, Model):
         model = source
     elif suffix == ".rpoo":
+        from rpoo.loading import open_model
+
         model = open_model(path, constants=constants, environment=environment)
-    elif suffix != ".aut":
+    elif lts is None and suffix not in (".aut", *NET_SUFFIXES):
         raise InputError(
-            "a specification's name ends in .rpoo (a model) or .aut (a transition system)", place
+            "a specification's name ends in .rpoo (a model) or .aut (a transition system), "
+            "or in .pnml or .xml (a net)",
+            place,
         )
     elif constants or list(environment):
-        raise InputError("-D and --environment are for models, and this is a transition system", place)
+        raise InputError(f"-D and --environment are for models, and this is {kind}", place)
     elif atomic:
-        warn("--atomic changes nothing here: each label of a transition system is one message", place)
+        warn(f"--atomic changes nothing here: each label of {kind} is one message", place)
+    if model is None and suffix in NET_SUFFIXES:
+        from rpoo.formats.pnml import read_pnml
+        from rpoo.formats.pnml_net import net_model
+
+        net = net_model(read_pnml(path))
     classes = model.classes.values() if model else ()
     boundary = Boundary(
         environment=frozenset(each.name for each in classes if each.environment),
@@ -169,4 +203,4 @@ def read_specification(
         is_input=None if io is None else read_io(io).is_input,
         atomic=atomic,
     )
-    return Specification(str(path), model, boundary)
+    return Specification(str(path), model, boundary, net, lts)

@@ -122,6 +122,13 @@ class Transition:
     actions: tuple[Receive | Send | Create | Unlink | End, ...]
     puts: tuple[Put, ...]
     span: Span
+    # Only a net from another tool has the rest, and its places have no type.
+    fewer: tuple[tuple[str, int], ...] = ()
+    """Each of these places must have held fewer tokens than that."""
+    resets: tuple[str, ...] = ()
+    """These places lose all the tokens that they held."""
+    label: str = ""
+    """Stands for the name in the label, so that several transitions can share one."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from rpoo.language.model import (
     Unlink,
     When,
 )
-from rpoo.language.values import Ref
+from rpoo.language.values import BLACK, Ref
 from rpoo.semantics.configuration import Configuration, Effect, Message, Slot, as_message
 from rpoo.semantics.labels import Action, Label
 from rpoo.semantics.objects import Blocked, Draft, scope_of
@@ -102,6 +102,7 @@ class _Firing:
 
     def run(self) -> None:
         self._match_tokens()
+        self._count_tokens()
         for at, action in enumerate(self.transition.actions):
             if isinstance(action, Receive):
                 self._receive(at, action)
@@ -111,7 +112,8 @@ class _Firing:
             if not isinstance(action, Receive):
                 self.actions[at] = self._act(action)
         if not self.transition.actions:
-            self.actions[0] = Action("step", self.actor, self.actor, self.transition.name)
+            step = self.transition.label or self.transition.name
+            self.actions[0] = Action("step", self.actor, self.actor, step)
 
     def put(self) -> None:
         for arc in self.transition.puts:
@@ -136,6 +138,14 @@ class _Firing:
         for empty in self.transition.empties:
             if not self.draft.is_empty(Slot(self.actor, "place", empty.place)):
                 raise Blocked(self.actor, "emptiness", empty.place, empty.span)
+
+    def _count_tokens(self) -> None:
+        for place, count in self.transition.fewer:
+            if not count or self.draft.way.holds(Slot(self.actor, "place", place), BLACK, count):
+                raise Blocked(self.actor, "emptiness", place, self.transition.span)
+        for place in self.transition.resets:
+            slot = Slot(self.actor, "place", place)
+            self.draft.effect.added[slot] = {item: -n for item, n in self.draft.way.contents(slot).items()}
 
     def _receive(self, at: int, receive: Receive) -> None:
         if self.call and at == self.call_taken_at:
