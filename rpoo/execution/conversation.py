@@ -53,9 +53,9 @@ class Conversation:
             self._interruptions += 1
             return
         self._interruptions = 0
-        self._stale_locks += not self._said_quiet
-        self._said_quiet = False
         for message in self._monitor.send(label):
+            self._stale_locks += not self._said_quiet
+            self._said_quiet = False
             self._connection.send(message)
 
     def observe(self) -> None:

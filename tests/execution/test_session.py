@@ -143,3 +143,12 @@ def test_a_deadline_cuts_a_long_wait_short():
     with pytest.raises(Stopped):
         converse(ECHO, "?a .", systems, deadline=3)
     assert systems.clock.now < 3.3
+
+
+def test_each_line_of_a_joined_input_may_get_its_own_lock():
+    oracle = Table("0 LOCK 0; 0 user:s.a() & user:s.b() 1; 1 s:user.x() 0; 1 LOCK 2; 2 LOCK 2")
+    systems = answering(lambda inputs: [["LOCK"], [0.1, "LOCK"], [0.1, "s:user.x()"]][len(inputs)])
+    choices = iter(["user:s.a() & user:s.b()", None, End("PASS")])
+    monitor = Monitor(oracle, frozenset({"s", "user"}))
+    outcome = run_session(systems, monitor, lambda _: next(choices), Patience(1, systems.clock))
+    assert labels(outcome) == "user:s.a() user:s.b() s:user.x()"
