@@ -1,4 +1,4 @@
-"""Prints the table of docs/benchmarks.md: `python -m benchmarks [GROUP...]`."""
+"""Prints the table of docs/benchmarks.md, and plots it: `python -m benchmarks [GROUP...]`."""
 
 from __future__ import annotations
 
@@ -7,12 +7,30 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-GROUPS = ["exploring", "generating", "selecting", "running"]
+from benchmarks.measuring import ROOT
+from benchmarks.plotting import plot
+
+GROUPS = [
+    "exploring",
+    "reaching",
+    "determinising",
+    "reading",
+    "scaling",
+    "generating",
+    "selecting",
+    "running",
+]
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):
     sys.exit(f"there is no group {min(unknown)}; choose from {', '.join(GROUPS)}")
-print("| Work | rpoo | Beside |\n|---|---|---|")
+goals = []
+print("| Work | rpoo | Beside | Goal |\n|---|---|---|---|")
 for group in sys.argv[1:] or GROUPS:
     with TemporaryDirectory() as scratch:
         for row in import_module(f"benchmarks.{group}").rows(Path(scratch)):
-            print(f"| {' | '.join(row)} |", flush=True)
+            print(
+                f"| {row.work} | {row.ours} | {row.beside} | {'; '.join(map(str, row.goals))} |", flush=True
+            )
+            goals += [(row.work, goal) for goal in row.goals]
+if not sys.argv[1:]:
+    plot(goals, ROOT / "docs" / "pictures" / "benchmarks.svg")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Row, measure, median, require
+from benchmarks.measuring import RPOO, Goal, Row, measure, median, require
 from rpoo.demo import PATTERNS, TABLE_1_SIZE
 
 
@@ -30,4 +30,5 @@ def rows(scratch: Path) -> Iterator[Row]:
         f"Itinerary at Table 1's size, model to written graph: {states:,} states",
         f"{ours}; {python:.2f} s in the semantics",
         f"The paper reports {paper.seconds} s, for its own model and machine",
+        [Goal("seconds", ours.seconds, 3, at_most=True)],
     )

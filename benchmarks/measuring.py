@@ -6,7 +6,6 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +13,8 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
 RPOO = (sys.executable, "-m", "rpoo")
+
+_LONG_SECONDS = 10
 
 Command = Sequence[str | Path]
 
@@ -27,31 +28,48 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
 
 
+class Goal(NamedTuple):
+    name: str
+    found: float
+    target: float
+    at_most: bool = False
+
+    @property
+    def margin(self) -> float:
+        """At least 1 if the goal is met."""
+        return self.target / self.found if self.at_most else self.found / self.target
+
+    def __str__(self) -> str:
+        bound = "at most" if self.at_most else "at least"
+        outcome = "" if self.margin >= 1 else ", missed"
+        return f"{self.name}: **{self.found:,.3g}** ({bound} {self.target:,g}{outcome})"
+
+
 class Row(NamedTuple):
     work: str
     ours: str
     beside: str = ""
+    goals: Sequence[Goal] = ()
 
 
 def measure(command: Command, folder: Path = ROOT, **environment: str) -> Cost:
     """Wall time and peak resident memory of one run, which must succeed."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, stdout=output, stderr=errors, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise SystemExit(f"{command} ended with {process.returncode}:\n{errors.read()}")
-        return Cost(seconds, usage.ru_maxrss * 1024 / 10**6, output.read())
+    # A child of this process would report our own peak as its least, so GNU time stands between.
+    started = time.perf_counter()
+    timed = ["time", "--format", "\n%M", *command]
+    run = subprocess.run(
+        timed, cwd=folder, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
+    seconds = time.perf_counter() - started
+    if run.returncode:
+        raise SystemExit(f"{command} ended with {run.returncode}:\n{run.stderr}")
+    return Cost(seconds, int(run.stderr.split()[-1]) * 1024 / 10**6, run.stdout)
 
 
 def median(command: Command, folder: Path = ROOT, runs: int = 3) -> Cost:
-    costs = [measure(command, folder) for _ in range(runs)]
+    """A long run varies little, and is not repeated."""
+    costs = [measure(command, folder)]
+    costs += [measure(command, folder) for _ in range(runs - 1) if costs[0].seconds < _LONG_SECONDS]
     seconds, megabytes = statistics.median(c.seconds for c in costs), max(c.megabytes for c in costs)
     return Cost(seconds, megabytes, costs[0].output)
 

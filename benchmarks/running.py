@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Row, measure, median, require
+from benchmarks.measuring import RPOO, Goal, Row, measure, median, require
 
 SHELF = """
 const SIZE = 10000
@@ -54,4 +54,5 @@ def rows(scratch: Path) -> Iterator[Row]:
         f"`run` through a Python adapter: {steps:,} steps",
         f"{steps / cost.seconds:,.0f} steps a second, start and report included; {cost}",
         f"{steps / report['seconds']:,.0f} a second in the cases alone",
+        [Goal("thousand steps a second", steps / cost.seconds / 1000, 10)],
     )

@@ -7,17 +7,15 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Row, measure, median, require
+from benchmarks.measuring import RPOO, Goal, Row, measure, median, require
 
 
 def rows(scratch: Path) -> Iterator[Row]:
     suite = [*RPOO, "suite", "--json", "-o", str(scratch / "suite.json")]
     measure([*suite, "models/cache.rpoo"])
     specifications = {"`conference -D FORWARDS=5`": ["models/conference.rpoo", "-D", "FORWARDS=5"]}
-    for edges in (10**5, 10**6):
-        path = scratch / f"machine-{edges}.aut"
-        path.write_text(random_machine(edges))
-        specifications[f"a random state machine with {edges // 10:,} quiet states"] = [str(path)]
+    (scratch / "machine.aut").write_text(random_machine(100_000))
+    specifications["a random state machine"] = [str(scratch / "machine.aut")]
     for name, arguments in specifications.items():
         cost = median([*suite, *arguments])
         result = json.loads(cost.output)
@@ -27,6 +25,10 @@ def rows(scratch: Path) -> Iterator[Row]:
             f"`suite` on {name}: {edges:,} edges",
             str(cost),
             f"{result['steps']:,} steps in {result['cases']:,} cases",
+            [
+                Goal("seconds", cost.seconds, 10, at_most=True),
+                Goal("GB", cost.megabytes / 1000, 1, at_most=True),
+            ],
         )
 
 

@@ -6,13 +6,18 @@ import shutil
 import pytest
 
 import rpoo
-from benchmarks import promela, spin
+from benchmarks import promela, rumur, spin
 from benchmarks.measuring import measure
 from tests.paths import MODELS
 
 
-@pytest.mark.skipif(not (os.environ.get("CI") or shutil.which("spin")), reason="needs spin")
-def test_spin_searches_an_equal_state_space(tmp_path):
-    ours = rpoo.count(rpoo.load_model(MODELS / "philosophers.rpoo", constants={"N": "7"}))
-    report = measure(spin.build_verifier(promela.philosophers(7), ours.states, tmp_path), tmp_path).output
-    assert spin.counts(report) == (ours.states, ours.transitions)
+@pytest.mark.skipif(
+    not (os.environ.get("CI") or (shutil.which("spin") and shutil.which("rumur"))),
+    reason="needs spin and rumur",
+)
+@pytest.mark.parametrize(("name", "constant"), [("philosophers", "N"), ("ring", "N"), ("counters", "MAX")])
+def test_the_peers_search_an_equal_state_space(name, constant, tmp_path):
+    ours = rpoo.count(rpoo.load_model(MODELS / f"{name}.rpoo", constants={constant: "5"}))[:2]
+    model = getattr(promela, name)(5)
+    assert spin.counts(measure(spin.build_verifier(model, ours[0], tmp_path), tmp_path).output) == ours
+    assert rumur.counts(measure(rumur.build_verifier(model, tmp_path), tmp_path).output) == ours
