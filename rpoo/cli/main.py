@@ -17,6 +17,7 @@ COMMANDS = (
     "check",
     "simulate",
     "explore",
+    "reduce",
     "purpose",
     "generate",
     "suite",
