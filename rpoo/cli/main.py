@@ -25,6 +25,7 @@ COMMANDS = (
     "run",
     "test",
     "judge",
+    "conforms",
     "demo",
 )
 
