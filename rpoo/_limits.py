@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,11 +38,11 @@ class Limits:
     def bytes(self) -> int:
         wanted = DEFAULT_MAX_BYTES if self.max_gigabytes is None else self.max_gigabytes * 10**9
         share = 0.5 if self.max_gigabytes is None else 1
-        return int(min(wanted, psutil.virtual_memory().total * share, _granted_bytes()))
+        return int(min(wanted, _physical_bytes() * share, _granted_bytes()))
 
     def fits(self, more_bytes: int = 0) -> bool:
         """Whether the process stays within its memory if it takes this much more."""
-        return psutil.Process().memory_info().rss + more_bytes <= self.bytes
+        return _process(os.getpid()).memory_info().rss + more_bytes <= self.bytes
 
     @property
     def memory_text(self) -> str:
@@ -54,6 +55,14 @@ class Limits:
     def require(self, more_bytes: int, work: str) -> None:
         if not self.fits(more_bytes):
             raise LimitError(f"stopped at {self.memory_text}, while {work}")
+
+
+_process = functools.cache(psutil.Process)
+
+
+@functools.cache
+def _physical_bytes() -> int:
+    return psutil.virtual_memory().total
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rpoo._compiled import inlined
 from rpoo._limits import Limits
+from rpoo._pages import resize
 
 Offsets: TypeAlias = NDArray[np.int64]
 Ids: TypeAlias = NDArray[np.int32]
@@ -35,16 +36,13 @@ def row_items(starts: Offsets, lengths: Offsets) -> Offsets:
 
 
 def grow(arrays: Iterable[NDArray[Any]], rows: int, limits: Limits, work: str) -> None:
-    """Give each array at least this many rows, in place. There must be no views of it.
-
-    The system moves the pages instead of copying them, which halves the peak of memory.
-    """
+    """Give each array at least this many rows, in place. There must be no views of it."""
     for array in arrays:
         if rows > len(array):
             row_bytes = array.itemsize * math.prod(array.shape[1:])
             roomy = rows + min(rows // 4, _MOST_SPARE_BYTES // row_bytes)
             limits.require((roomy - len(array)) * row_bytes, work)
-            array.resize((roomy, *array.shape[1:]), refcheck=False)
+            resize(array, roomy)
 
 
 def hash_slots(entries: int, limits: Limits, work: str) -> Ids:
