@@ -63,7 +63,7 @@ class Search:
         tables, store = self.encoding.tables, self.storage.store
         turns = first_turn(self.tally, stride)
         for workspace in workspaces:
-            workspace.fit(tables, may_write=len(workspaces) == 1)
+            workspace.fit(tables, alone=len(workspaces) == 1)
         others = [pool.submit(search, tables, store, w.batch, w.memo, turns) for w in workspaces[1:]]
         search(tables, store, workspaces[0].batch, workspaces[0].memo, turns)
         for other in others:
@@ -79,6 +79,9 @@ class Search:
             case status.STORE_FULL:
                 self.storage.make_room(len(batch.labels))
                 return True
+            case status.NO_ROOM:
+                encoding.make_room()
+                return not alone
             case _ if not alone:
                 pass  # A single thread will meet the same.
             case status.MISSED:
@@ -86,8 +89,6 @@ class Search:
                 misses = batch.misses[: batch.counts["misses"][0]]
                 self.learner.learn(misses, self.storage.store.words, self._check_now_and_then)
                 self.learning_seconds += time.perf_counter() - started
-            case status.NO_ROOM:
-                encoding.make_room()
             case status.NO_BITS:
                 width = int(self.tally["width"]) * 5 // 4 + 1
                 self.storage.widen(width)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
-import mmap
-import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._limits import Limits
+from rpoo._pages import resize
 from rpoo.statespace.kernel.expand import GROUP, MEMO_USE, Memo
 from rpoo.statespace.kernel.store import EDGES, NOTHING, PARENTS, TALLY, Store, fill_buckets, spread
 from rpoo.statespace.kernel.tables import Tables
@@ -23,6 +21,8 @@ MEMO_RECORDS = 2**15
 MEMO_WORDS = 2**19
 GROUP_RECORDS = 1024
 _FULLEST = 0.7
+# Up to this size, the hash table grows fourfold, and so is filled less often.
+_SMALL_TABLE_BITS = 23
 # An array of this size gets pages of its own, which cost nothing until they are used, and can be moved.
 _OWN_PAGES = 2**28
 
@@ -54,7 +54,8 @@ class Storage:
             for parents in (store.labels, store.targets):
                 self._extend(parents, states + 1)
         if states > _FULLEST * len(store.buckets):
-            size = 2 ** int(states / _FULLEST).bit_length()
+            bits = int(states / _FULLEST).bit_length()
+            size = 2 ** (bits | 1 if bits < _SMALL_TABLE_BITS else bits)
             # The new table is filled from the states, so it can take the old one's place.
             store.buckets[:] = 0
             self._extend(self._bucket_space, size, spare=False)
@@ -85,21 +86,11 @@ class Storage:
         if length > len(array):
             length += spare * (length // 8 + 4096)
             self._require((length - len(array)) * array.itemsize)
-            # In place: the system moves a large block's pages, and copies nothing. No view may exist.
-            array.resize(length, refcheck=False)
-            _prefer_huge_pages(array)
+            resize(array, length)
 
     def _require(self, more_bytes: int) -> None:
         if more_bytes > 2**20 and not self._limits.fits(more_bytes):
             raise MemoryError
-
-
-def _prefer_huge_pages(array: NDArray[Any]) -> None:
-    """numpy asks for them for a new array, but not for one that grew. Random reads are much faster."""
-    if sys.platform == "linux" and array.nbytes > 2**21:
-        before = array.ctypes.data % mmap.PAGESIZE
-        start, length = ctypes.c_void_p(array.ctypes.data - before), ctypes.c_size_t(before + array.nbytes)
-        ctypes.CDLL(None).madvise(start, length, mmap.MADV_HUGEPAGE)
 
 
 class Workspace:
@@ -114,7 +105,7 @@ class Workspace:
     def hold_at_least(self, edges: int) -> None:
         self._least_edges = edges
 
-    def fit(self, tables: Tables, may_write: bool) -> None:
+    def fit(self, tables: Tables, alone: bool) -> None:
         width, trees = len(tables.used_bits), 1 << len(tables.roots).bit_length()
         shape = (width, trees, len(tables.nodes), len(tables.items), self._least_edges)
         if shape != self._shape:
@@ -140,4 +131,4 @@ class Workspace:
                 records=np.empty(MEMO_WORDS, np.int64),
             )
             self.memo.use["group_records"] = GROUP_RECORDS
-        self.batch.counts["may_write"] = may_write
+        self.batch.counts["alone"] = alone

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from rpoo._compiled import hot, inlined
+from rpoo._intrinsics import give_way, replace
 from rpoo.statespace.kernel.tables import (
     ABSENT,
     BAG_OF,
@@ -21,7 +22,7 @@ from rpoo.statespace.kernel.tables import (
 )
 
 # How a call to the kernel ends.
-DONE, MISSED, MODEL_ERROR, READ_ONLY, NO_ROOM, NO_BITS, TOO_VARIED, BUFFER_FULL, STORE_FULL = range(9)
+DONE, MISSED, MODEL_ERROR, NOT_ALONE, NO_ROOM, NO_BITS, TOO_VARIED, BUFFER_FULL, STORE_FULL = range(9)
 
 
 @inlined
@@ -133,13 +134,13 @@ def _claim_bit(tables: Tables, slot: int) -> int:
 
 
 @inlined
-def _new_code(tables: Tables, slot: int, bag: int) -> int:
+def _new_code(tables: Tables, slot: int, bag: int, alone: bool) -> int:
     """Codes run through the subsets of the older bits, each with the newest bit. 0 if a bit is lacking."""
     row = tables.slots[slot]
     older = row.bits & ~row.newest_bit
     subset = ((row.newest_code & older) - older) & older
     if not subset:
-        bit = _claim_bit(tables, slot)
+        bit = _claim_bit(tables, slot) if alone else 0  # Other threads rely on the bits that a slot has.
         if not bit:
             return 0
         row.newest_bit = bit
@@ -152,8 +153,18 @@ def _new_code(tables: Tables, slot: int, bag: int) -> int:
 
 
 @hot
-def work_out_change(tables: Tables, change: int, code: int, spine: Words) -> int:
+def work_out_change(tables: Tables, change: int, code: int, spine: Words, alone: bool) -> int:
     """Remember the code that a change makes of `code`. Gives DONE, or what is lacking."""
+    while not replace(tables.totals, 0, 0, 1):
+        give_way()
+    known = recall(tables, pair_key(CHANGED_CODE, change, 0), code) != ABSENT
+    status = DONE if known else _work_out(tables, change, code, spine, alone)
+    replace(tables.totals, 0, 1, 0)
+    return status
+
+
+@inlined
+def _work_out(tables: Tables, change: int, code: int, spine: Words, alone: bool) -> int:
     slot = int(tables.changes[change].slot)
     bag = edited(tables, decode(tables, slot, code), change, spine)
     if bag == ABSENT or not has_room(tables):
@@ -162,9 +173,9 @@ def work_out_change(tables: Tables, change: int, code: int, spine: Words) -> int
     if changed == ABSENT:
         if tables.slots[slot].contents >= tables.totals[0].max_contents:
             return TOO_VARIED
-        changed = _new_code(tables, slot, bag)
+        changed = _new_code(tables, slot, bag, alone)
         if not changed:
-            return NO_BITS
+            return NO_BITS if alone else NOT_ALONE
     remember(tables, pair_key(CHANGED_CODE, change, 0), code, changed)
     return DONE
 

@@ -1,6 +1,6 @@
 """Breadth-first search by any number of threads.
 
-Each thread claims the next run of states, and finds their successors without changing anything.
+Each thread claims the next run of states, and finds their successors without adding a state.
 The threads then add their new states in turn, so states get the numbers that one thread gives them.
 """
 
@@ -43,8 +43,7 @@ def search(tables: Tables, store: Store, batch: Batch, memo: Memo, turns: Words)
             give_way()
         elif replace(turns, _CLAIMED, first, last):
             while first < last:
-                if batch.counts[0].may_write:
-                    tables.totals[0].expanding = first
+                tables.totals[0].expanding = first
                 # Constant widths let the compiler unroll the commonest loops.
                 if tally.width == 1:
                     status = _step(tables, store, batch, memo, turns, first, last, 1)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._compiled import hot, inlined
+from rpoo._intrinsics import acquire, replace
 
 Rows = NDArray[Any]
 Words = NDArray[np.int64]
@@ -60,7 +61,8 @@ ABSENT = -1
 
 # `epoch` rises whenever a walk might touch bits that the same walk did not touch before.
 # `trees_overlap` is set once two trees may give the same label and result.
-TOTALS = row_type("trees_overlap", "cells", "pieces", "pairs", "epoch", "max_contents", "expanding")
+# `lock`, which must be the first word, is 1 while a thread adds cells and pairs.
+TOTALS = row_type("lock", "trees_overlap", "cells", "pieces", "pairs", "epoch", "max_contents", "expanding")
 
 
 class Tables(NamedTuple):
@@ -92,24 +94,31 @@ def pair_key(kind: int, first: int, second: int) -> int:
 
 
 @inlined
-def _position(pairs: Rows, key: int, detail: int) -> int:
-    last = len(pairs) - 1
-    at = scramble(scramble(detail) + key) >> 8 & last
-    while pairs[at].key and (pairs[at].key != key or pairs[at].detail != detail):
-        at = (at + 1) & last
-    return at
+def _home(pairs: Rows, key: int, detail: int) -> int:
+    return scramble(scramble(detail) + key) >> 8 & (len(pairs) - 1)
 
 
 @inlined
 def recall(tables: Tables, key: int, detail: int) -> int:
-    pair = tables.pairs[_position(tables.pairs, key, detail)]
-    return pair.value if pair.key else ABSENT
+    """Safe beside one thread that remembers, since a pair's key, its first word, is written last."""
+    pairs = tables.pairs
+    at = _home(pairs, key, detail)
+    while True:
+        found = acquire(pairs, at)
+        if found == key and pairs[at].detail == detail:
+            return int(pairs[at].value)
+        if not found:
+            return ABSENT
+        at = (at + 1) & (len(pairs) - 1)
 
 
 @inlined
 def _place(pairs: Rows, key: int, detail: int, value: int) -> None:
-    pair = pairs[_position(pairs, key, detail)]
-    pair.key, pair.detail, pair.value = key, detail, value
+    at = _home(pairs, key, detail)
+    while pairs[at].key:
+        at = (at + 1) & (len(pairs) - 1)
+    pairs[at].detail, pairs[at].value = detail, value
+    replace(pairs, at, 0, key)
 
 
 @inlined

@@ -13,7 +13,6 @@ from rpoo.statespace.kernel.bags import (
     DONE,
     MISSED,
     MODEL_ERROR,
-    READ_ONLY,
     count_of,
     decode,
     flip_code,
@@ -45,7 +44,7 @@ from rpoo.statespace.kernel.tables import (
 )
 
 MISS = row_type("state", "node", "answer")
-COUNTS = row_type("states", "edges", "unknown", "misses", "error", "may_write")
+COUNTS = row_type("states", "edges", "unknown", "misses", "error", "alone")
 
 
 class Batch(NamedTuple):
@@ -117,9 +116,7 @@ def _apply(
         code = read_code(tables, batch.words, start, slot)
         changed = recall(tables, pair_key(CHANGED_CODE, change, 0), code)
         if changed == ABSENT:
-            if not batch.counts[0].may_write:
-                return READ_ONLY
-            status = work_out_change(tables, change, code, batch.spine)
+            status = work_out_change(tables, change, code, batch.spine, batch.counts[0].alone != 0)
             if status != DONE:
                 return status
             continue
