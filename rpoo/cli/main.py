@@ -26,6 +26,8 @@ COMMANDS = (
     "test",
     "judge",
     "conforms",
+    "convert",
+    "draw",
     "demo",
 )
 

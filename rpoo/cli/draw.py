@@ -1,0 +1,80 @@
+"""`rpoo draw`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rpoo._files import check_destination
+from rpoo._report import note
+from rpoo.cli import options
+
+
+def draw(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A model (.rpoo), a net (.pnml), a purpose (.purpose) or any .aut file.",
+            readable=False,
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="F", help="F.svg, F.png or F.dot; else DOT is printed.", readable=False
+        ),
+    ] = None,
+    class_name: Annotated[
+        str | None, typer.Option("--class", metavar="CLASS", help="Draw this class's net.")
+    ] = None,
+    configuration: Annotated[
+        bool, options.flag("--configuration", "Draw the initial configuration.")
+    ] = False,
+    script: Annotated[
+        Path | None,
+        typer.Option(
+            "--script", metavar="F.scenario", help="Draw the configuration after it.", readable=False
+        ),
+    ] = None,
+    states: Annotated[bool, options.flag("--states", "Draw the state space.")] = False,
+    around: Annotated[
+        str | None,
+        typer.Option("--around", metavar="NODE", help="The centre: a state's number, a verdict or a name."),
+    ] = None,
+    size: Annotated[int, typer.Option("--size", metavar="N", help="Draw at most this many nodes.")] = 40,
+    io: options.Io = None,
+    defines: options.Defines = None,
+    environment: options.Environment = None,
+    max_states: options.MaxStates = None,
+    max_memory: options.MaxMemory = None,
+) -> None:
+    """Draw classes, a net, a configuration, a state space, a purpose or a test graph."""
+    from rpoo._limits import Limits
+    from rpoo.drawing.cutting import Window
+    from rpoo.drawing.rendering import format_for, write_picture
+    from rpoo.drawing.subjects import draw_file
+
+    check_destination(output, [file, script, io])
+    if output is not None:
+        format_for(output)
+    picture = draw_file(
+        file,
+        Window(around, size),
+        class_name=class_name,
+        configuration=configuration,
+        script=script,
+        states=states,
+        io=io,
+        constants=options.constants(defines),
+        environment=environment or (),
+        limits=Limits(max_states, max_memory),
+    )
+    for omission in picture.omissions:
+        note(omission)
+    if output is None:
+        options.print_result(picture.dot.rstrip("\n"), as_json=False)
+    else:
+        write_picture(picture, output)

@@ -1,0 +1,79 @@
+"""The class diagram: who sends what to whom, and who makes whom."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rpoo.drawing.cutting import Window
+from rpoo.drawing.labels import GREY, INK, Line, label
+from rpoo.drawing.picture import BLUE, BOX, PALE_BLUE, Canvas, Picture, visible_part
+from rpoo.drawing.sources import Sources, written
+from rpoo.language import syntax as s
+
+_NOBODY = "(nobody)"
+
+
+def draw_classes(sources: Sources, window: Window = Window()) -> Picture:
+    canvas = Canvas(f"Classes of {sources.name}", window, nodesep="0.45", ranksep="0.4")
+    arrows: dict[tuple[str, str, bool], dict[str, None]] = {}
+    for sender, receiver, text in _dealings(sources):
+        arrows.setdefault((sender, receiver, text == "new"), {})[text] = None
+    names = list(dict.fromkeys([*sources.classes, *(receiver for _, receiver, _ in arrows)]))
+    numbers = {name: number for number, name in enumerate(names)}
+    edges = [(numbers[sender], numbers[receiver]) for sender, receiver, _ in arrows]
+    part = visible_part(canvas, names, edges, "classes")
+
+    outside = []
+    for number, lost in part.nodes.items():
+        cls = sources.classes.get(names[number])
+        heading = [*canvas.lines([names[number]], bold=True), *canvas.more(lost)]
+        text = label(heading, *_members(canvas, cls) if cls else (), align="left", padding=4)
+        colour = "white" if not cls or cls.environment else PALE_BLUE
+        canvas.graph.node(f"n{number}", text, **BOX, fillcolor=colour, penwidth=part.outline(number))
+        if cls and cls.environment:
+            outside.append(f"n{number}")
+    canvas.set_apart(outside)
+    described = list(arrows.items())
+    for at in part.edges:
+        (_, _, creates), texts = described[at]
+        for text in texts:
+            if not creates:
+                canvas.explain("!m: synchronous send" if text[0] == "!" else ".m: asynchronous send")
+        looks = {"style": "dashed", "color": BLUE, "arrowhead": "vee"} if creates else {}
+        text = label(canvas.lines(list(texts), BLUE if creates else INK), align="left", padding=3)
+        canvas.graph.edge(*(f"n{end}" for end in edges[at]), text, **looks)
+    return canvas.finish()
+
+
+def _parts(cls: s.Class) -> list[s.Located]:
+    return [part for transition in cls.all(s.Transition) for part in transition.parts()]
+
+
+def _members(canvas: Canvas, cls: s.Class) -> tuple[list[Line], list[Line]]:
+    """The parameters, and each message received, with the patterns of its first receive."""
+    received: dict[tuple[str, int], str] = {}
+    for part in _parts(cls):
+        if isinstance(part, s.Receive):
+            text = written(part)
+            received.setdefault((part.message.text, len(part.patterns)), text[text.index("?") :])
+    if received:
+        canvas.explain("?m: receives")
+    return canvas.lines(list(map(written, cls.parameters)), GREY), canvas.lines(list(received.values()))
+
+
+def _dealings(sources: Sources) -> Iterator[tuple[str, str, str]]:
+    """Where the checks could not tell the receiver's class, it is each class that receives the message."""
+    takers: dict[tuple[str, int], dict[str, None]] = {}
+    for name, cls in sources.classes.items():
+        for part in _parts(cls):
+            if isinstance(part, s.Receive):
+                takers.setdefault((part.message.text, len(part.patterns)), {})[name] = None
+    for name, cls in sources.classes.items():
+        for part in _parts(cls):
+            if isinstance(part, s.Create):
+                yield name, part.class_name.text, "new"
+            elif isinstance(part, s.Send):
+                known = sources.findings.receivers[part].name
+                receivers = [known] if known else takers.get((part.message.text, len(part.arguments)))
+                for receiver in receivers or [_NOBODY]:
+                    yield name, receiver, f"{'!' if part.synchronous else '.'}{part.message.text}"

@@ -1,0 +1,170 @@
+"""A class's net, or a plain one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rpoo.drawing.cutting import Window
+from rpoo.drawing.labels import GREY, INK, Line, dots, label
+from rpoo.drawing.picture import AMBER, BLUE, BOX, PALE_AMBER, PALE_BLUE, RED, Canvas, Picture, visible_part
+from rpoo.drawing.sources import on_one_line, written
+from rpoo.formats import pnml_net as plain
+from rpoo.language import syntax as s
+
+_ARCS = {
+    "take": ({}, ""),
+    "put": ({}, ""),
+    "read": ({"dir": "none", "style": "dashed", "color": BLUE}, "dashed line: read"),
+    "empty": ({"arrowhead": "odot", "color": RED, "arrowsize": "1.1"}, "ring: must be empty"),
+    "inhibit": ({"arrowhead": "odot", "color": RED, "arrowsize": "1.1"}, "ring: inhibitor"),
+    "reset": ({"arrowhead": "normalnormal", "color": RED}, "double head: reset"),
+}
+
+
+class _Place(NamedTuple):
+    name: str
+    type: str
+    marking: list[str]
+
+
+class _Transition(NamedTuple):
+    name: str
+    guards: Sequence[str] = ()
+    actions: Sequence[str] = ()
+    lazy: bool = False
+
+
+class _Arc(NamedTuple):
+    kind: str
+    place: str
+    transition: int
+    inscription: str
+
+
+def draw_class_net(cls: s.Class, window: Window = Window()) -> Picture:
+    transitions = cls.all(s.Transition)
+    arcs = [
+        _Arc(_kind(part), part.place.text, number, _inscription(part))
+        for number, transition in enumerate(transitions)
+        for part in transition.parts()
+        if isinstance(part, s.Arc | s.Empty)
+    ]
+    title = cls.name.text + (f"({', '.join(map(written, cls.parameters))})" if cls.parameters else "")
+    title = f"{'environment ' * cls.environment}class {title}"
+    return _draw(
+        title, list(map(_place, cls.all(s.Place))), list(map(_transition, transitions)), arcs, window
+    )
+
+
+def draw_plain_net(net: plain.Net, window: Window = Window()) -> Picture:
+    places = [
+        _Place(each.name, "" if each.capacity is None else f"at most {each.capacity}", _dots(each.tokens))
+        for each in net.places.values()
+    ]
+    transitions = [
+        _Transition(each.name, actions=[] if each.label == each.name else [f"label: {each.label}"])
+        for each in net.transitions
+    ]
+    arcs = [arc for number, each in enumerate(net.transitions) for arc in _plain_arcs(each, number)]
+    return _draw(f"Net {net.name}", places, transitions, arcs, window)
+
+
+def _plain_arcs(transition: plain.Transition, number: int) -> Iterator[_Arc]:
+    kinds = {
+        "take": transition.takes,
+        "read": transition.reads,
+        "inhibit": transition.fewer,
+        "reset": dict.fromkeys(transition.resets, 1),
+        "put": transition.puts,
+    }
+    for kind, weights in kinds.items():
+        for place, weight in weights.items():
+            yield _Arc(kind, place, number, "" if weight == 1 else str(weight))
+
+
+def _dots(tokens: int) -> list[str]:
+    return [dots(tokens) or f"= {tokens}"] if tokens else []
+
+
+def _place(place: s.Place) -> _Place:
+    marking = list(map(written, place.markings))
+    if not place.type and marking and marking[0].isdecimal():
+        marking = _dots(int(marking[0]))
+    else:
+        marking[:1] = [f"= {text}" for text in marking[:1]]
+    return _Place(place.name.text, written(place.type) if place.type else "", marking)
+
+
+def _transition(transition: s.Transition) -> _Transition:
+    guards, actions = [], list[str]()
+    for clause in transition.clauses:
+        if isinstance(clause.parts[0], s.Choose | s.Let | s.When):
+            guards.append(written(clause))
+        elif not isinstance(clause.parts[0], s.Arc | s.Empty):
+            actions += map(written, clause.parts)
+    return _Transition(transition.name.text, guards, actions, transition.lazy)
+
+
+def _kind(arc: s.Arc | s.Empty) -> str:
+    if isinstance(arc, s.Take):
+        return "take" if arc.consumes else "read"
+    return "empty" if isinstance(arc, s.Empty) else "put"
+
+
+def _inscription(arc: s.Arc | s.Empty) -> str:
+    """All of the arc but the name of its place: `2 * p(x)` gives `2 * x`."""
+    text, place = arc.at.source.text, arc.place.at
+    before, term = on_one_line(text[arc.at.start : place.start]), on_one_line(text[place.end : arc.at.end])
+    if not term:
+        return before.removesuffix("*").strip()
+    if not any(isinstance(part, s.TupleOf) and part.at.end == arc.at.end for part in arc.children()):
+        term = term[1:-1].strip()
+    return f"{before} {term}".strip()
+
+
+def _draw(
+    title: str, places: list[_Place], transitions: list[_Transition], arcs: list[_Arc], window: Window
+) -> Picture:
+    canvas = Canvas(title, window, rankdir="LR")
+    # The layout starts from the first node, and a net reads best from its tokens.
+    places = sorted(places, key=lambda place: not place.marking)
+    numbers = {place.name: number for number, place in enumerate(places)}
+    edges = [(numbers[arc.place], len(places) + arc.transition) for arc in arcs]
+    nodes: list[_Place | _Transition] = [*places, *transitions]
+    part = visible_part(canvas, [node.name for node in nodes], edges, "places and transitions")
+    for number, lost in part.nodes.items():
+        node = nodes[number]
+        looks = _place_looks(canvas, node, lost) if isinstance(node, _Place) else _box(canvas, node, lost)
+        canvas.graph.node(f"n{number}", **looks, penwidth=part.outline(number))
+    for at in part.edges:
+        arc, ends = arcs[at], [f"n{end}" for end in edges[at]]
+        looks, meaning = _ARCS[arc.kind]
+        if meaning:
+            canvas.explain(meaning)
+        text = label(canvas.lines([arc.inscription], looks.get("color", INK)), padding=2)
+        canvas.graph.edge(*(reversed(ends) if arc.kind == "put" else ends), text or None, **looks)
+    return canvas.finish()
+
+
+def _place_looks(canvas: Canvas, place: _Place, lost: int) -> dict[str, str]:
+    marking = [f"{text}," for text in place.marking[:-1]] + place.marking[-1:]
+    lines = [
+        *canvas.lines([place.name], bold=True),
+        *canvas.lines([place.type], GREY),
+        *canvas.lines(marking),
+        *canvas.more(lost),
+    ]
+    return {"label": label(lines), "shape": "ellipse", "fillcolor": PALE_AMBER, "margin": "0.04"}
+
+
+def _box(canvas: Canvas, transition: _Transition, lost: int) -> dict[str, str]:
+    lazy = [Line("lazy", colour=GREY)] if transition.lazy else []
+    heading = [*lazy, *canvas.lines([transition.name], bold=True), *canvas.more(lost)]
+    groups = heading, canvas.lines(transition.guards, AMBER), canvas.lines(transition.actions)
+    return {
+        "label": label(*groups, align="left", padding=4),
+        "style": "filled,dashed" if lazy else "filled",
+        "fillcolor": PALE_BLUE,
+        **BOX,
+    }

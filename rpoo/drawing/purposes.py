@@ -1,0 +1,82 @@
+"""A `.purpose` file as an automaton. State `n` waits for the step after the first `n`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from rpoo._errors import Span
+from rpoo._files import FilePath, read_text
+from rpoo.drawing.cutting import Window
+from rpoo.drawing.picture import BLUE, RED, Picture
+from rpoo.drawing.sources import on_one_line
+from rpoo.drawing.states import Caption, StateGraph, Stroke, draw_states
+from rpoo.ioco.purposes.building import parse_steps
+from rpoo.ioco.purposes.conditions import Condition, Fact
+from rpoo.ioco.purposes.patterns import OfClass, ValuePattern
+from rpoo.ioco.purposes.sequence import Step
+from rpoo.ioco.purposes.syntax import MAX_BYTES, Source
+from rpoo.ioco.purposes.vocabulary import Vocabulary
+
+_AVOIDED = Stroke("dashed", RED, "dashed: avoided")
+_REACHED = Stroke("bold", BLUE, "bold: a condition, not an event")
+
+
+class _AnyNames(Vocabulary):
+    """Takes each name as it is written, so that a purpose can be drawn without its model."""
+
+    def __init__(self) -> None:
+        pass
+
+    def objects(self, name: str, span: Span | None) -> ValuePattern:
+        return OfClass(name)
+
+    value = objects
+
+    def check_message(self, name: str, span: Span | None) -> None:
+        pass
+
+    def check_transition(self, actor: ValuePattern, name: str, span: Span) -> None:
+        pass
+
+    def check_place(self, owner: ValuePattern, name: str, span: Span, *, needs_type: bool) -> None:
+        pass
+
+
+def draw_purpose(path: FilePath, window: Window = Window()) -> Picture:
+    steps = parse_steps(Source(str(path), read_text(path, MAX_BYTES)), _AnyNames())
+    return draw_steps(steps, f"Purpose {Path(path).name}", window)
+
+
+def draw_steps(steps: Sequence[Step], title: str, window: Window = Window()) -> Picture:
+    numbers: dict[Caption, int] = {}
+    edges = [(source, numbers.setdefault(text, len(numbers)), to) for source, text, to in _edges(steps)]
+    verdicts = {len(steps): "ACCEPT"} | ({len(steps) + 1: "REFUSE"} if any(s.avoided for s in steps) else {})
+    sources, label_ids, targets = np.array(edges).T
+    states, legend = np.arange(len(steps) + len(verdicts)), ["other events change nothing"]
+    graph = StateGraph(title, states, 0, sources, label_ids, targets, list(numbers), verdicts, legend)
+    return draw_states(graph, window)
+
+
+def _edges(steps: Sequence[Step]) -> Iterator[tuple[int, Caption, int]]:
+    for state, step in enumerate(steps):
+        if step.condition:
+            yield state, Caption(_condition(step.condition), _REACHED), state + 1
+        for at, event in enumerate(step.events):
+            yield state, Caption(f"{'or ' if at else 'later ' * step.later}{event}"), state + 1
+        for event in step.avoided:
+            yield state, Caption(str(event), _AVOIDED), len(steps) + 1
+
+
+def _condition(condition: Condition) -> str:
+    if isinstance(condition, Fact):
+        return on_one_line(condition.text)
+    parts = [
+        _condition(part)
+        if isinstance(part, Fact) or part.operator == "not" != condition.operator
+        else f"({_condition(part)})"
+        for part in condition.parts
+    ]
+    return f"not {parts[0]}" if condition.operator == "not" else f" {condition.operator} ".join(parts)

@@ -1,0 +1,93 @@
+"""Which picture a file gives. Each kind imports only what it needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath
+from rpoo._limits import Limits
+from rpoo.drawing.cutting import Window
+from rpoo.drawing.picture import Picture
+from rpoo.ioco.specification import NET_SUFFIXES, read_specification
+
+_FOR_MODELS = ("--class", "--configuration", "--script", "--states", "-D", "--environment")
+_OPTIONS = {
+    ".rpoo": _FOR_MODELS,
+    ".aut": ("--states", "--io"),
+    ".purpose": (),
+    **dict.fromkeys(NET_SUFFIXES, ("--states",)),
+}
+
+
+def draw_file(
+    path: FilePath,
+    window: Window = Window(),
+    *,
+    class_name: str | None = None,
+    configuration: bool = False,
+    script: FilePath | None = None,
+    states: bool = False,
+    io: FilePath | None = None,
+    constants: Mapping[str, str] = {},
+    environment: Sequence[str] = (),
+    limits: Limits = Limits(),
+) -> Picture:
+    """By default a model's classes, a plain net, a purpose, or what an `.aut` file holds."""
+    suffix, configuration = Path(path).suffix.lower(), configuration or script is not None
+    given = {
+        "--class": class_name is not None,
+        "--script": script,
+        "--configuration": configuration,
+        "--states": states,
+        "--io": io,
+        "-D": constants,
+        "--environment": environment,
+    }
+    _check_options(path, suffix, [option for option, value in given.items() if value])
+    if sum([class_name is not None, configuration, states]) > 1:
+        raise InputError(
+            "a picture has one subject: give --class, or --states, or --configuration or --script"
+        )
+    if suffix == ".aut":
+        from rpoo.drawing.automata import draw_aut
+
+        return draw_aut(path, window, plain=states, io=io, limits=limits)
+    if suffix == ".purpose":
+        from rpoo.drawing.purposes import draw_purpose
+
+        return draw_purpose(path, window)
+    if suffix in NET_SUFFIXES and not states:
+        from rpoo.drawing.nets import draw_plain_net
+        from rpoo.formats.pnml import read_pnml
+
+        return draw_plain_net(read_pnml(path), window)
+    specification = read_specification(path, constants=constants, environment=environment)
+    if states:
+        from rpoo.drawing.states import draw_lts
+
+        return draw_lts(specification.state_space(limits=limits), f"State space of {Path(path).name}", window)
+    if configuration:
+        from rpoo.drawing.configurations import draw_run
+
+        assert specification.model
+        return draw_run(specification.model, script, window)
+    from rpoo.drawing.classes import draw_classes
+    from rpoo.drawing.nets import draw_class_net
+    from rpoo.drawing.sources import read_sources
+
+    sources = read_sources(path, constants=constants, environment=environment)
+    if class_name is None:
+        return draw_classes(sources, window)
+    return draw_class_net(sources.named(class_name), window)
+
+
+def _check_options(path: FilePath, suffix: str, options: list[str]) -> None:
+    if suffix == ".scenario":
+        raise InputError("this is a scenario; draw its model, with --script", Span(str(path)))
+    if suffix not in _OPTIONS:
+        raise InputError(f"a file to draw has a name that ends in {', '.join(_OPTIONS)}", Span(str(path)))
+    for option in options:
+        if option not in _OPTIONS[suffix]:
+            raise InputError(f"{option} is not for a {suffix} file", Span(str(path)))
