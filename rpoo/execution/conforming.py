@@ -1,0 +1,101 @@
+"""The answer to whether one specification, run as a system, passes the tests of another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rpoo._files import FilePath
+from rpoo._limits import Limits
+from rpoo._report import warn
+from rpoo.execution.judging import judge_log
+from rpoo.execution.results import Exchange
+from rpoo.execution.traces import write_trace
+from rpoo.formats.plain_text import first_few, printable
+from rpoo.ioco.conformance import compare
+from rpoo.ioco.live_oracle import LiveOracle
+from rpoo.ioco.specification import Specification
+
+_MOST_SHOWN = 8
+_LONGEST_SHOWN = 200
+_WIDTH = 200
+
+
+@dataclass(frozen=True)
+class Conformance:
+    conforms: bool | None
+    """None if the answer depends on how created objects are named."""
+    exchanges: Sequence[Exchange] = ()
+    """If it does not conform: a shortest trace that ends in a forbidden observation."""
+    allowed: Sequence[str] = ()
+    """What the specification allows in place of that observation."""
+    ignored: Sequence[str] = ()
+    """If the answer relies on an ignored input: a trace that ends in one."""
+    reason: str = ""
+
+    @property
+    def trace(self) -> list[str]:
+        return [label for label, _ in self.exchanges]
+
+    def save(self, path: FilePath) -> None:
+        write_trace(path, self.exchanges, "The specification forbids the last line.")
+
+    def __str__(self) -> str:
+        if self.conforms is not False:
+            return "conforms" if self.conforms else f"inconclusive: {self.reason}"
+        heading = _with_trace("does not conform: the specification forbids the last step of", self.trace)
+        allowed = [f"    {label}" for label in first_few(self.allowed, _MOST_SHOWN, _WIDTH)]
+        return "\n".join([heading, "Allowed there:", *(allowed or ["    no observation"])])
+
+
+def check_conformance(
+    implementation: Specification,
+    specification: Specification,
+    *,
+    uioco: bool = False,
+    limits: Limits = Limits(),
+    threads: int | None = None,
+) -> Conformance:
+    """Decide ioco, or uioco. The implementation ignores an input that a quiescent state cannot take."""
+    found = compare(implementation, specification, uioco=uioco, limits=limits, threads=threads)
+    exchanges = [Exchange(*step) for step in found.trace]
+    answer = Conformance(not exchanges, exchanges, found.allowed, found.ignored)
+    if found.maybe_misnamed:
+        return _inconclusive("the implementation does not take the last input of", found.maybe_misnamed)
+    if exchanges and found.names_created and not _fails_under_any_names(answer, specification, limits):
+        return _inconclusive("they differ at the last step of", answer.trace)
+    if found.ignored:
+        problem = (
+            "the answer relies on the implementation's ignoring an input that it cannot take, the last of"
+        )
+        warn(
+            f"{_with_trace(problem, found.ignored)}\nA system that is right by it may do anything after that."
+        )
+    if found.partly_refused:
+        warn(
+            f"only some states of the specification take `{printable(found.partly_refused[-1], _WIDTH)}` "
+            f"at step {len(found.partly_refused):,}; --uioco leaves such inputs out"
+        )
+    return answer
+
+
+def _inconclusive(problem: str, trace: Sequence[str]) -> Conformance:
+    reason = _with_trace(f"the two sides may name created objects differently: {problem}", trace)
+    return Conformance(None, reason=reason)
+
+
+def _fails_under_any_names(answer: Conformance, specification: Specification, limits: Limits) -> bool:
+    """A test matches a system's names to the model's, so it allows more than the labels' texts do."""
+    oracle = LiveOracle(specification, exact_names=False, max_states=limits.states)
+    with TemporaryDirectory() as folder:
+        answer.save(log := Path(folder, "difference.trace"))
+        return judge_log(oracle, log).verdict == "FAIL"
+
+
+def _with_trace(heading: str, trace: Sequence[str]) -> str:
+    lines = [printable(label, _WIDTH) for label in trace[-_LONGEST_SHOWN:]]
+    if len(trace) > len(lines):
+        lines.insert(0, f"// {len(trace) - len(lines):,} earlier steps")
+    return "\n    ".join([heading, *lines])

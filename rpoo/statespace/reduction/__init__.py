@@ -1,0 +1,1 @@
+"""Minimal transition systems, by strong and by branching bisimulation."""
