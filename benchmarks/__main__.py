@@ -12,6 +12,7 @@ from benchmarks.plotting import plot
 
 GROUPS = [
     "exploring",
+    "nets",
     "reaching",
     "determinising",
     "reading",

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 
-def _model(variables: Iterable[str], steps: Iterable[tuple[str, str]]) -> str:
+def one_process(variables: Iterable[str], steps: Iterable[tuple[str, str]]) -> str:
     options = [f"  :: d_step {{ {guard} -> {effect} }}" for guard, effect in steps]
     return "\n".join(
         [*(f"{variable};" for variable in variables), "active proctype all() { do", *options, "od }\n"]
@@ -28,7 +28,7 @@ def philosophers(count: int) -> str:
         ]:
             steps.append((f"{me} == {before} && !{fork}", f"{me} = {after}; {fork} = 1"))
         steps.append((f"{me} == {eating}", f"{me} = {thinking}; {left} = 0; {right} = 0"))
-    return _model((f"unsigned p{i}: 2; bit held{i}" for i in range(count)), steps)
+    return one_process((f"unsigned p{i}: 2; bit held{i}" for i in range(count)), steps)
 
 
 def ring(count: int) -> str:
@@ -47,7 +47,7 @@ def ring(count: int) -> str:
                 steps.append((f"{pending} && best{i} >= {vote}", f"{pending} = 0"))
             else:
                 steps.append((pending, f"{pending} = 0" + "; leader = 1" * (vote == own)))
-    return _model(variables, steps)
+    return one_process(variables, steps)
 
 
 def counters(most: int) -> str:
@@ -59,4 +59,4 @@ def counters(most: int) -> str:
         (f"c > 0 && d < {most}", "c--; d++"),
         (f"credit >= 2 && d == {most}", "credit = credit - 2; d = 0"),
     ]
-    return _model(variables, steps)
+    return one_process(variables, steps)

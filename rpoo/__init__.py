@@ -11,6 +11,9 @@ from rpoo._errors import InputError, LimitError, ModelError, NoTestError, RpooEr
 
 if TYPE_CHECKING:
     from rpoo._api import count, explore, generate, make_purpose
+    from rpoo.formats.networkx_graphs import from_networkx, to_networkx
+    from rpoo.formats.snakes_from_model import to_snakes
+    from rpoo.formats.snakes_to_model import from_snakes
     from rpoo.ioco.graph import TestGraph
     from rpoo.ioco.purposes.purpose import Purpose
     from rpoo.language.model import Model
@@ -31,9 +34,13 @@ __all__ = [
     "TestGraph",
     "count",
     "explore",
+    "from_networkx",
+    "from_snakes",
     "generate",
     "load_model",
     "make_purpose",
+    "to_networkx",
+    "to_snakes",
 ]
 
 _HOMES = {
@@ -42,7 +49,11 @@ _HOMES = {
     "Purpose": "ioco.purposes.purpose.Purpose",
     "Simulation": "simulator.simulation.Simulation",
     "TestGraph": "ioco.graph.TestGraph",
+    "from_networkx": "formats.networkx_graphs.from_networkx",
+    "from_snakes": "formats.snakes_to_model.from_snakes",
     "load_model": "loading.open_model",
+    "to_networkx": "formats.networkx_graphs.to_networkx",
+    "to_snakes": "formats.snakes_from_model.to_snakes",
 }
 
 

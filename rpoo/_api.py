@@ -36,14 +36,16 @@ class Options(TypedDict, total=False):
     threads: int | None
 
 
-def count(specification: Model | FilePath, *, view: View = "events", **options: Unpack[Options]) -> Counts:
+def count(
+    specification: Model | Lts | FilePath, *, view: View = "events", **options: Unpack[Options]
+) -> Counts:
     """The numbers of `states`, `transitions` and `deadlocks`, found without storing a model's edges."""
     opened, limits, threads = _opened(specification, options)
     return count_space(opened, None, tester=_is_testers(view), limits=limits, threads=threads)
 
 
 def explore(
-    specification: Model | FilePath,
+    specification: Model | Lts | FilePath,
     *,
     output: FilePath | None = None,
     view: View = "events",
@@ -91,7 +93,7 @@ def make_purpose(
 
 
 def generate(
-    specification: Model | FilePath, purpose: Purpose | FilePath, **options: Unpack[Options]
+    specification: Model | Lts | FilePath, purpose: Purpose | FilePath, **options: Unpack[Options]
 ) -> TestGraph:
     """The complete test graph. Raises `NoTestError`, with the cause, if there is none."""
     opened, limits, threads = _opened(specification, options)
@@ -99,7 +101,7 @@ def generate(
     return generator.generate(opened, aim, limits=limits, threads=threads)
 
 
-def _opened(source: Model | FilePath, options: Options) -> tuple[Specification, Limits, int | None]:
+def _opened(source: Model | Lts | FilePath, options: Options) -> tuple[Specification, Limits, int | None]:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     specification = read_specification(

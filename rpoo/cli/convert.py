@@ -1,0 +1,58 @@
+"""`rpoo convert`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rpoo._errors import InputError
+from rpoo.cli import options
+from rpoo.cli.generate import Dialect
+
+_FORMS = {".pnml": "net", ".xml": "net", ".rpoo": "model", ".aut": "graph"}
+_BECOMES = {"net": "model", "model": "net", "graph": "graph"}
+
+
+def convert(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="IN", help="A net (.pnml), a plain model (.rpoo) or a test graph (.aut).", readable=False
+        ),
+    ],
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="OUT", help="Its suffix tells the form.", readable=False)
+    ],
+    dialect: Annotated[
+        Dialect | None, typer.Option(help="Whose spelling a test graph is written in; by default tgv.")
+    ] = None,
+    io: options.Io = None,
+    defines: options.Defines = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a PNML net into a model or back, or respell a test graph."""
+    from rpoo import converting
+    from rpoo.language.source import counted
+    from rpoo.loading import open_model
+
+    form = _FORMS.get(source.suffix.lower())
+    if form is None or _FORMS.get(output.suffix.lower()) != _BECOMES[form]:
+        raise InputError(
+            f"cannot convert `{source.name}` to `{output.name}`: the conversions are .pnml to .rpoo, "
+            ".rpoo to .pnml, and a test graph's .aut to .aut; for a state space, use `rpoo explore -o`"
+        )
+    if (dialect or io) and form != "graph":
+        raise InputError("--dialect and --io are for test graphs")
+    if defines and form != "model":
+        raise InputError("-D is for models")
+    size: converting.NetSize | converting.GraphSize
+    if form == "net":
+        size = converting.pnml_to_model(source, output)
+    elif form == "model":
+        size = converting.model_to_pnml(open_model(source, constants=options.constants(defines)), output)
+    else:
+        size = converting.respell_test_graph(source, output, (dialect or Dialect.tgv).value, io)
+    summary = ", ".join(counted(number, name[:-1]) for name, number in size._asdict().items())
+    options.print_result(summary, as_json, **size._asdict())

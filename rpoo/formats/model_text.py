@@ -1,0 +1,91 @@
+"""What it takes to write a model from another tool's names, which must stay names and comments."""
+
+from __future__ import annotations
+
+import functools
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath, check_destination, write_text
+from rpoo.formats.pnml_net import UniqueNames
+from rpoo.language.limits import MAX_MODEL_BYTES
+from rpoo.language.loader import load_model
+from rpoo.language.model import Model
+
+_NAME_LENGTH = 60
+_WIDTH = 100
+
+
+@functools.cache
+def keywords() -> frozenset[str]:
+    grammar = files("rpoo.language").joinpath("grammar.lark").read_text(encoding="utf-8")
+    return frozenset(re.findall(r'"([a-z_]+)"', grammar))
+
+
+def legal_names(originals: Sequence[str], prefix: str) -> dict[str, str]:
+    """A different name for each. A legal one stays, and one that starts with no letter gets `prefix`."""
+    wanted = {original: _legal(original, prefix) for original in originals}
+    names = UniqueNames(list(wanted.values()))
+    return {old: names.give(wanted[old]) for old in sorted(wanted, key=lambda old: wanted[old] != old)}
+
+
+def _legal(original: str, prefix: str) -> str:
+    text = unicodedata.normalize("NFC", original)[:_NAME_LENGTH]
+    name = "_".join("".join(c if f"a{c}".isidentifier() else " " for c in text).split())
+    if not (name[:1].isalpha() and name.isidentifier()):
+        name = unicodedata.normalize("NFC", f"{prefix}_{name}" if name else prefix)
+    return f"{name}_" if name in keywords() else name
+
+
+def class_name(original: str) -> str:
+    return _legal(original[:1].upper() + original[1:], "Net")
+
+
+def comment(*remarks: str) -> str:
+    """The end of a line. Nothing in it can start another."""
+    text = "".join(c if c.isprintable() else " " for c in "; ".join(filter(None, remarks)))
+    return f"  // {text}" if text else ""
+
+
+def transition_lines(name: str, clauses: Iterable[tuple[str, Sequence[str]]], remark: str) -> list[str]:
+    """Each clause is a keyword and its parts, and is left out if it has none."""
+    written = [
+        f"{keyword} {(' and ' if keyword == 'when' else ', ').join(parts)}"
+        for keyword, parts in clauses
+        if parts
+    ]
+    line = f"  transition {name} {{ {'  '.join(written)} }}"
+    if len(line) <= _WIDTH:
+        return [line + remark]
+    return [f"  transition {name} {{{remark}", *(f"    {clause}" for clause in written), "  }"]
+
+
+def model_text(name: str, places: list[str], transitions: list[str], origin: Span) -> str:
+    """One class, and its one object `net`."""
+    cls = class_name(name)
+    head = f"class {cls} {{{comment(name * (cls != name))}"
+    text = "\n".join([head, *places, "", *transitions, "}", "", f"system {{ net = {cls}() }}", ""])
+    if len(text.encode()) > MAX_MODEL_BYTES:
+        raise InputError(f"as a model, this net passes the limit of {MAX_MODEL_BYTES / 2**20:g} MB", origin)
+    return text
+
+
+def check_new_model(path: FilePath) -> None:
+    """A converted model is there to be built on, so it never replaces one."""
+    if Path(path).suffix.lower() != ".rpoo":
+        raise InputError("the name of a model must end in .rpoo", Span(str(path)))
+    check_destination(Path(path).with_suffix(".new"))
+    if Path(path).exists():
+        raise InputError("this model exists, and is not replaced; remove it first", Span(str(path)))
+
+
+def load_text(text: str, title: str) -> Model:
+    with TemporaryDirectory() as folder:
+        write_text(path := Path(folder, "net.rpoo"), text)
+        return replace(load_model(path), path=title)
