@@ -19,9 +19,12 @@ def check(
     from rpoo.loading import open_model
 
     try:
-        warnings = open_model(
-            model, constants=options.constants(define), environment=environment or ()
-        ).warnings
+        opened = open_model(model, constants=options.constants(define), environment=environment or ())
+        warnings = list(opened.warnings)
+        if opened.properties:
+            from rpoo.verification.language.properties import read_properties
+
+            warnings += read_properties(opened).warnings
     except InputError as error:
         if as_json:
             _print("", error.diagnostics, as_json)

@@ -17,6 +17,7 @@ COMMANDS = (
     "check",
     "simulate",
     "explore",
+    "verify",
     "reduce",
     "purpose",
     "generate",

@@ -1,0 +1,1 @@
+"""Private: checks a specification's properties on its state space."""

@@ -1,0 +1,133 @@
+"""Closures for the expressions in a property: the model's own, and those that read a configuration."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, cast
+
+from rpoo._errors import InputError, ModelError
+from rpoo.ioco.purposes.patterns import Equal
+from rpoo.language import syntax as s
+from rpoo.language.definitions import Evaluate
+from rpoo.language.expressions import Builder
+from rpoo.language.limits import MAX_VALUE_SIZE
+from rpoo.language.model import Arguments, Scope
+from rpoo.language.operations import too_large
+from rpoo.language.values import FALSE, TRUE, List, Member, Ref, Value, created_ref
+from rpoo.semantics.configuration import Bag, Configuration, Slot
+from rpoo.semantics.labels import Action, Label
+from rpoo.verification.language.declarations import Declarations
+from rpoo.verification.language.patterns import Pattern
+from rpoo.verification.language.syntax import OBJECT_FUNCTIONS, Created, Events, Part, Quantified, names_in
+from rpoo.verification.states import Reading, Weight
+
+
+class StateBuilder(Builder):
+    """Its closures read the state `reading`, which their caller sets."""
+
+    reading: Reading
+
+    def __init__(self, declarations: Declarations, variables: Iterable[str]) -> None:
+        super().__init__(declarations.definitions, variables, declarations)
+        self._declarations = declarations
+
+    def value(self, node: s.Expr) -> Evaluate:
+        own = self._own(node)
+        self.nodes += own is not None
+        return own or super().value(node)
+
+    def _own(self, node: s.Expr) -> Evaluate | None:
+        declared = self._declarations
+        if isinstance(node, s.Name) and node.text not in self.variables:
+            name, net = node.text, declared.net
+            if net and name in declared.net_places:
+                return lambda scope: sum(self.reading.bag(Slot(net, "place", name)).values())
+            if name not in declared.values:
+                return lambda scope: List(tuple(self.reading.live(name)))
+        if isinstance(node, s.Call) and node.function.text in {*OBJECT_FUNCTIONS} - declared.functions:
+            return self._of_object(node)
+        if isinstance(node, Created):
+            ref = created_ref(node.class_name, node.number)
+            return lambda scope: ref
+        if isinstance(node, Part):
+            return self._part(node)
+        if isinstance(node, Quantified):
+            return self._quantified(node)
+        return self._pending(node) if isinstance(node, Events) else None
+
+    def _of_object(self, node: s.Call) -> Evaluate:
+        owner = self.of_kind(node.arguments[0], Ref, f"`{node.function.text}` needs an object")
+        if node.function.text == "live":
+            return lambda scope: TRUE if self.reading.bag(Slot(owner(scope), "life")) else FALSE
+        return lambda scope: self._listed(self.reading.bag(Slot(owner(scope), "links")), node)
+
+    def _part(self, node: Part) -> Evaluate:
+        name, parts = node.name.text, self._declarations.parts
+        owner = self.of_kind(node.owner, Ref, f"`.{name}` needs an object")
+
+        def read(scope: Scope) -> Value:
+            ref = owner(scope)
+            part = parts[ref.class_name].get(name)
+            if part is None:
+                raise ModelError(f"`{ref.name}` has no place or parameter `{name}`", node.at.span)
+            if part.position is None:
+                tokens = self.reading.bag(Slot(ref, "place", name))
+                return self._listed(tokens, node) if part.shape.kind == "list" else sum(tokens.values())
+            for arguments in self.reading.bag(Slot(ref, "life")):
+                return cast(Arguments, arguments)[part.position]
+            advice = f"put `live({node.owner.at.text}) and` before it"
+            raise ModelError(f"`{ref.name}` is not live, so it has no `{name}`; {advice}", node.at.span)
+
+        return read
+
+    def _listed(self, bag: Bag, node: s.Expr) -> List:
+        if (size := sum(bag.values())) > MAX_VALUE_SIZE:
+            raise too_large("list is longer", f"{MAX_VALUE_SIZE:,} items", node.at)
+        self.work.spend(size, node.at)
+        return List(tuple(item for item in sorted(bag, key=_rank) for _ in range(bag[item])))
+
+    def _quantified(self, node: Quantified) -> Evaluate:
+        source, name = self.items(node.source, node.keyword), node.variable.text
+        outer, before = self.variables, self.nodes
+        self.variables = outer | {name}
+        holds = self.truth(node.body, node.keyword)
+        self.variables, steps = outer, self.nodes - before + 1
+        combine: Callable[[Iterable[bool]], bool] = all if node.keyword == "forall" else any
+
+        def decide(scope: Scope) -> Value:
+            options = source(scope)
+            self.work.spend(len(options) * (steps + len(scope)), node.at)
+            return TRUE if combine(holds({**scope, name: option}) for option in options) else FALSE
+
+        return decide
+
+    def _pending(self, node: Events) -> Evaluate:
+        names = sorted(self.variables & names_in(node))
+
+        @cache
+        def weight(values: tuple[Value, ...]) -> Weight:
+            pattern = bound_pattern(node, self._declarations, dict(zip(names, values, strict=True)))
+            return lambda slot, item: sum(
+                pattern.matches(Label((Action("send", *message),)))
+                for message in Configuration({slot: {item: 1}}).pending
+            )
+
+        return lambda scope: self.reading.total(weight(tuple(scope[name] for name in names)))
+
+
+def bound_pattern(node: Events, declarations: Declarations, scope: Scope) -> Pattern:
+    try:
+        return Pattern(node, declarations.vocabulary, {name: Equal(value) for name, value in scope.items()})
+    except InputError as error:  # Its variables name no object, which matters only where it is evaluated.
+        raise ModelError(error.diagnostics[0].message, error.diagnostics[0].span) from None
+
+
+def _rank(value: Value) -> tuple[Any, ...]:
+    """Orders any two values, and agrees with `<`."""
+    kind = type(value).__name__
+    if isinstance(value, int | str):
+        return kind, value
+    if isinstance(value, tuple | List):
+        return kind, [_rank(item) for item in (value.items if isinstance(value, List) else value)]
+    return (kind, value.enum, value.position) if isinstance(value, Member) else (kind, value.name)

@@ -1,0 +1,1 @@
+"""Private: reads and checks properties. Nothing here loads numba."""

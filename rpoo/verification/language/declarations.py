@@ -1,0 +1,105 @@
+"""What a specification declares, and so what its properties can name."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from rpoo._errors import ModelError
+from rpoo.ioco.purposes.vocabulary import Vocabulary
+from rpoo.language import shapes
+from rpoo.language import syntax as s
+from rpoo.language.check_classes import shape_of_type
+from rpoo.language.check_expressions import ExpressionChecker, Globals, Variable
+from rpoo.language.checker import check_program
+from rpoo.language.definitions import Definitions, Function
+from rpoo.language.expressions import Builder
+from rpoo.language.model import Class, Model
+from rpoo.language.problems import Problems, hint
+from rpoo.language.program import Program, read_program
+from rpoo.language.shapes import ANY, INT, Shape
+from rpoo.language.source import Extent, shortened
+from rpoo.language.values import List, Member, Ref, Value, show
+
+
+class ClassPart(NamedTuple):
+    """A place or a parameter. Where a class has both under one name, it is the place."""
+
+    shape: Shape
+    position: int | None = None
+    """That of a parameter."""
+
+
+class Declarations:
+    """`model` is None for a transition system. A `plain` net has one object, and labels are only text."""
+
+    def __init__(self, model: Model | None, *, plain: bool = False) -> None:
+        has_source = model is not None and not plain
+        self.model = model
+        self.problems = Problems()
+        self.vocabulary = Vocabulary(model) if model and has_source else None
+        self.classes = model.classes if model else {}
+        self.definitions = Definitions(dict(model.constants) if model else {})
+        self.definitions.work.loading = False
+        self._refs = {entry.ref.name: entry.ref for entry in model.objects} if model else {}
+        self.singles = {name for name in self._refs if "[" not in name}
+        self.families = {name.partition("[")[0] for name in self._refs if "[" in name}
+
+        # A model keeps neither its functions nor its types, so they come from its text.
+        program = read_program(model.path, {}, (), Problems()) if model and has_source else Program()
+        self.known = Globals(program, self.problems)
+        self.known.values.update({name: _shape(value) for name, value in self.definitions.constants.items()})
+        self._declare_objects()
+        self._define_functions(program)
+        self.parts = {name: _parts(cls, program) for name, cls in self.classes.items()}
+        self.net = next(iter(self._refs.values())) if plain else None
+        self.net_places = self.parts[self.net.class_name] if self.net else {}
+        self.functions = set(program.functions)
+        self.values = {*self.known.values, *self.singles, *self.families, *self.net_places}
+
+    def find(self, name: str, index: Value | None, at: Extent) -> Ref:
+        full_name = name if index is None else f"{name}[{show(index)}]"
+        if full_name not in self._refs:
+            raise ModelError(
+                f"there is no object `{shortened(full_name)}`{hint(full_name, self._refs)}", at.span
+            )
+        return self._refs[full_name]
+
+    def _declare_objects(self) -> None:
+        for ref in self._refs.values():
+            name, bracket, _ = ref.name.partition("[")
+            table, shape = self.known.families if bracket else self.known.objects, _shape(ref)
+            table[name] = shapes.one_of([shape, table.get(name, shape)])
+
+    def _define_functions(self, program: Program) -> None:
+        for node in check_program(program, Problems()).definitions:
+            if isinstance(node, s.Function):
+                names = tuple(parameter.text for parameter in node.parameters)
+                checker = ExpressionChecker(
+                    Globals(program, Problems(), self.known.values, self.known.functions)
+                )
+                checker.variables = {name: Variable(ANY) for name in names}
+                self.known.functions[node.name.text] = (checker.shape(node.body), checker.deepest)
+                builder = Builder(self.definitions, names)
+                self.definitions.functions[node.name.text] = Function(
+                    names, builder.value(node.body), builder.nodes
+                )
+
+
+def _parts(cls: Class, program: Program) -> dict[str, ClassPart]:
+    written = program.classes.get(cls.name)
+    typed: list[s.Parameter | s.Place] = [*written.parameters, *written.all(s.Place)] if written else []
+    types = {each.name.text: shape_of_type(each.type, program) for each in typed if each.type}
+    parts = {name: ClassPart(types.get(name, ANY), at) for at, name in enumerate(cls.parameters)}
+    for place in cls.places:
+        parts[place.name] = ClassPart(shapes.list_of(types.get(place.name, ANY)) if place.typed else INT)
+    return parts
+
+
+def _shape(value: Value) -> Shape:
+    if isinstance(value, Ref):
+        return Shape("object", value.class_name)
+    if isinstance(value, Member):
+        return Shape("enum", value.enum)
+    if isinstance(value, List):
+        return shapes.list_of(shapes.one_of(map(_shape, value.items)), filled=bool(value.items))
+    return shapes.tuple_of(list(map(_shape, value))) if isinstance(value, tuple) else shapes.of_literal(value)

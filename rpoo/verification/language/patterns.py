@@ -1,0 +1,67 @@
+"""The event patterns of `.purpose` files, inside a property and with its variables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import cast
+
+from rpoo._errors import InputError, Span
+from rpoo.ioco.purposes.building import parse_events
+from rpoo.ioco.purposes.patterns import ValuePattern
+from rpoo.ioco.purposes.purpose import Event
+from rpoo.ioco.purposes.sequence import Actions, Step, StepSequence
+from rpoo.ioco.purposes.syntax import Source
+from rpoo.ioco.purposes.vocabulary import Vocabulary
+from rpoo.language.source import Extent
+from rpoo.verification.language.syntax import Events
+
+_STRING_OR_GAP = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|//.*|\n""")
+
+
+class _OneLine(Source):
+    """A pattern without its comments and line breaks, whose places are those in the property."""
+
+    def __init__(self, at: Extent) -> None:
+        super().__init__(at.source.name, _STRING_OR_GAP.sub(lambda gap: gap[1] or " " * len(gap[0]), at.text))
+        self._at = at
+
+    def _span(self, line: int, column: int, length: int = 1) -> Span:
+        start = self._at.start + column - 1
+        return self._at.source.span(start, start + length)
+
+
+class _WithVariables(Vocabulary):
+    def __init__(self, model_names: Vocabulary, variables: Mapping[str, ValuePattern]) -> None:
+        vars(self).update(vars(model_names))
+        self._variables = variables
+
+    def objects(self, name: str, span: Span | None) -> ValuePattern:
+        return self._variables.get(name) or super().objects(name, span)
+
+    def value(self, name: str, span: Span | None) -> ValuePattern:
+        return self._variables.get(name) or super().value(name, span)
+
+
+class Pattern:
+    """Raises `InputError` for a mistake. With no vocabulary, labels are only text."""
+
+    def __init__(
+        self, node: Events, vocabulary: Vocabulary | None, variables: Mapping[str, ValuePattern]
+    ) -> None:
+        source = _OneLine(node.pattern)
+        if not source.text.strip():
+            raise InputError(f"`{node.keyword}` needs an event pattern; `*` matches any", node.at.span)
+        if node.keyword == "pending" and vocabulary is None:
+            raise InputError("only a model has pending messages", node.at.span)
+        names = vocabulary and _WithVariables(vocabulary, variables)
+        self._events = parse_events(source, cast(Vocabulary, names))
+        self._reader = StepSequence([Step(self._events)])
+        for event in self._events if node.keyword == "pending" else ():
+            kinds = [each.kind for each in event.patterns] if isinstance(event, Actions) else []
+            if kinds not in (["send"], [None]):
+                raise InputError("a pending message is written `sender:receiver.name`", event.span)
+
+    def matches(self, event: Event) -> bool:
+        reading = self._reader.read(event)
+        return any(wanted.find(reading, 0) is not None for wanted in self._events)

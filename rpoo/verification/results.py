@@ -1,0 +1,172 @@
+"""What verifying found, as text, as JSON and as scenario files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from rpoo._errors import InputError, Span
+from rpoo._files import FilePath, write_text
+from rpoo.language.source import counted
+
+DEADLOCK_FREE, LIVELOCK_FREE = "deadlock-free", "livelock-free"
+
+_MOST_LINES = 40
+_LOOP = "// the rest repeats for ever"
+_PARTIAL = "// no single path can show more than this"
+
+
+class Scenario(NamedTuple):
+    """A counterexample or a witness."""
+
+    events: list[str]
+    loop: int | None
+    """For a lasso, how many events come before those that repeat."""
+    is_complete: bool
+    """False if it shows only a part of the result, since the rest takes several paths."""
+    bindings: list[str]
+    """The values of quantified variables for which it was chosen, as `name = value`."""
+    configuration: list[str]
+    """The one that it ends in, for people."""
+
+    def lines(self) -> list[str]:
+        """Those of its `.scenario` file."""
+        stem = len(self.events) if self.loop is None else self.loop
+        return [
+            *([f"// for {', '.join(self.bindings)}"] if self.bindings else []),
+            *self.events[:stem],
+            *([] if self.loop is None else [_LOOP, *self.events[stem:]]),
+            *([] if self.is_complete else [_PARTIAL]),
+        ]
+
+
+class Check(NamedTuple):
+    name: str
+    holds: bool | None
+    """None for livelocks in a model with no environment, where the question has no meaning."""
+    scenario: Scenario | None = None
+    """None if no single path can show the result."""
+
+    @property
+    def headline(self) -> str:
+        if self.holds is None:
+            return f"{self.name}: not checked, since with no environment class every event is internal"
+        verdict = f"{self.name}: {'true' if self.holds else 'false'}"
+        if self.scenario is None:
+            return verdict if self.holds else f"{verdict}; no single path can show that"
+        if not self.scenario.events:
+            return f"{verdict} in the first state"
+        kind = "witness" if self.holds else "counterexample"
+        return f"{verdict}, with a {kind} of {counted(len(self.scenario.events), 'event')}"
+
+
+class Doubt(NamedTuple):
+    subject: str
+    """`Class.transition`, or a message as a label writes it."""
+    span: Span | None = None
+
+
+class Mistakes(NamedTuple):
+    never_fired: list[Doubt]
+    never_received: list[Doubt]
+    never_linked: list[Doubt]
+    """The transitions that get as far as a send, at this place, which then always lacks its link."""
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`mistakes` and `bounds` are None for a transition system, and if only some properties were chosen."""
+
+    states: int
+    transitions: int
+    checks: list[Check]
+    mistakes: Mistakes | None = None
+    bounds: dict[str, int] | None = None
+    """For each `Class.place`, the most tokens that one object has there."""
+
+    @property
+    def holds(self) -> bool:
+        return all(check.holds is not False for check in self.checks)
+
+    def save(self, folder: FilePath) -> list[Path]:
+        """Writes `NAME.scenario` for each check that has a scenario."""
+        make_folder(folder)
+        written = []
+        for check in self.checks:
+            if check.scenario:
+                written.append(Path(folder, f"{check.name}.scenario"))
+                write_text(written[-1], "\n".join([f"// {check.headline}", *check.scenario.lines(), ""]))
+        return written
+
+    def fields(self) -> dict[str, object]:
+        """The JSON object."""
+        return {
+            "holds": self.holds,
+            "states": self.states,
+            "transitions": self.transitions,
+            "checks": list(map(_check_fields, self.checks)),
+            "mistakes": self.mistakes
+            and {kind: list(map(_doubt_fields, found)) for kind, found in self.mistakes._asdict().items()},
+            "bounds": self.bounds,
+        }
+
+    def __str__(self) -> str:
+        lines = [f"{counted(self.states, 'state')}, {counted(self.transitions, 'transition')}"]
+        for check in self.checks:
+            lines.append(check.headline)
+            if scenario := check.scenario:
+                lines += _indented(scenario.lines())
+                if scenario.configuration and not check.holds:
+                    lines += ["  It ends in:", *_indented(scenario.configuration)]
+        if self.mistakes and any(self.mistakes):
+            lines += ["Probable mistakes:", *_mistake_lines(self.mistakes)]
+        if self.bounds:
+            lines += ["Most tokens in a place:", *_bound_lines(self.bounds)]
+        return "\n".join(lines)
+
+
+def make_folder(folder: FilePath) -> None:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make this folder: {error.strerror}", Span(str(folder))) from None
+
+
+def _check_fields(check: Check) -> dict[str, object]:
+    found = check.scenario
+    scenario = found and {
+        "events": found.events,
+        "loop": found.loop,
+        "complete": found.is_complete,
+        "bindings": found.bindings,
+    }
+    return {"name": check.name, "holds": check.holds, "scenario": scenario}
+
+
+def _doubt_fields(doubt: Doubt) -> dict[str, object]:
+    place = {key: getattr(doubt.span, key, None) or None for key in ("file", "line", "column")}
+    return {"subject": doubt.subject, **place}
+
+
+def _indented(lines: list[str]) -> list[str]:
+    if len(lines) > _MOST_LINES:
+        half = _MOST_LINES // 2
+        kept = [line for line in lines[half:-half] if line == _LOOP]
+        lines = [*lines[:half], f"// {len(lines) - _MOST_LINES:,} more lines", *kept, *lines[-half:]]
+    return [f"    {line}" for line in lines]
+
+
+def _mistake_lines(mistakes: Mistakes) -> Iterator[str]:
+    texts = ("`{}` never fires", "`{}` is sent, but never received", "this send of `{}` never has its link")
+    for text, doubts in zip(texts, mistakes, strict=True):
+        yield from _indented([f"{d.span}: " * bool(d.span) + text.format(d.subject) for d in doubts])
+
+
+def _bound_lines(bounds: dict[str, int]) -> Iterator[str]:
+    by_class: dict[str, list[str]] = {}
+    for name, most in bounds.items():
+        class_name, _, place = name.partition(".")
+        by_class.setdefault(class_name, []).append(f"{place} {most:,}")
+    return (f"    {class_name}: {', '.join(places)}" for class_name, places in by_class.items())
