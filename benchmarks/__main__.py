@@ -19,6 +19,7 @@ GROUPS = [
     "scaling",
     "generating",
     "selecting",
+    "reducing",
     "running",
 ]
 
