@@ -67,7 +67,7 @@ def test_a_capacity_bounds_the_marking_after_a_firing(write):
 
 
 def test_pages_references_and_prefixes(write):
-    document = """<x:pnml xmlns:x="http://www.pnml.org/version-2009/grammar/pnml"><x:net id="n"><x:page id="a">
+    document = """<x:pnml xmlns:x="http://www.pnml.org/version-2009/grammar/pnml"><x:net><x:page id="a">
       <x:arc id="1" source="far" target="step"/>
       <x:referencePlace id="far" ref="near"/><x:referenceTransition id="step" ref="t"/>
       <x:page id="b"><x:referencePlace id="near" ref="p"/><x:transition id="t"/>
