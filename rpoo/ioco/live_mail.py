@@ -79,7 +79,7 @@ class Mail:
 def _readers(cls: Class, slot: Slot) -> _Readers:
     def reads(transition: Transition) -> bool:
         receives = (action for action in transition.actions if isinstance(action, Receive))
-        return any((receive.message, receive.arity) == (slot.name, slot.arity) for receive in receives)
+        return any(receive.takes(slot.name, slot.arity) for receive in receives)
 
     tested = {empty.place for transition in cls.transitions for empty in transition.empties}
     readers = list(filter(reads, cls.transitions))
@@ -87,4 +87,6 @@ def _readers(cls: Class, slot: Slot) -> _Readers:
         needs_more = reader.lazy or reader.takes or reader.empties or len(reader.actions) > 1
         if needs_more or any(put.place in tested for put in reader.puts):
             return "other"
-    return "plain" if readers else "none"
+    if readers:
+        return "plain"
+    return "other" if cls.ordered else "none"  # In a queue, it holds up those behind it.

@@ -244,6 +244,8 @@ def _part(slot: Slot) -> str:
     owner = f"the objects of class {slot.owner.class_name}" if slot.owner.created else slot.owner.name
     if slot.kind == "life":
         return owner
+    if slot.kind == "queue":
+        return f"the order of the messages for {owner}"
     return (
         f"place `{slot.name}` of {owner}"
         if slot.kind == "place"

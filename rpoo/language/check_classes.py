@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -131,6 +132,7 @@ class _TransitionChecker:
         self._variables = self._checker.variables = dict(owner.fixed)
         self._in_patterns: dict[str, s.Name] = {}
         self._chosen: dict[str, s.Name] = {}
+        self._unused_in_empties: list[s.Name] = []
 
     def check(self) -> None:
         transition, parts = self._transition, self._transition.parts()
@@ -142,20 +144,23 @@ class _TransitionChecker:
         } - {"_"}
         for take in transition.all(s.Take):
             self._take(take)
-        for empty in transition.all(s.Empty):
-            self._place(empty.place)
         for receive in transition.all(s.Receive):
             self._pattern(receive.sender, OBJECT, "a sender")
             for pattern in receive.patterns:
                 self._pattern(pattern, ANY, "")
         for part in parts:
             self._condition(part)
+        for empty in transition.all(s.Empty):
+            self._empty(empty)
         for part in parts:
             self._action(part)
         for put in transition.all(s.Put):
             self._put(put)
 
     def warn_of_unused_variables(self) -> None:
+        for node in self._unused_in_empties:
+            message = f"variable `{node.text}` is never used, so it matches anything"
+            self._problems.warn(message, node.at, node.text, chain(self._variables, self._program.values))
         for name, node in (self._in_patterns | self._chosen).items():
             if not (self._variables[name].used or name.startswith("_")):
                 near = chain(self._owner.fixed, self._program.values) if name in self._in_patterns else ()
@@ -181,27 +186,50 @@ class _TransitionChecker:
 
     def _take(self, take: s.Take) -> None:
         may_be_no_arc, place = self._may_be_no_arc(take), self._place(take.place)
-        if take.term is None:
-            return
-        if place and not place.type and not (isinstance(take.term, s.Name) and take.term.text == "_"):
-            self._refuse_value(place, take.term)
-        # With a weight of 0 the names stay free, and a later pattern may bind them to anything.
-        token = (
-            shape_of_type(place.type, self._program) if place and place.type and not may_be_no_arc else ANY
-        )
-        self._pattern(take.term, token, f"a token of place `{take.place.text}`")
+        if take.term:
+            # With a weight of 0 the names stay free, and a later pattern may bind them to anything.
+            self._token_pattern(take.term, take.place, place, surely_met=not may_be_no_arc)
+
+    def _token_pattern(self, term: s.Expr, name: s.Name, place: s.Place | None, *, surely_met: bool) -> None:
+        if place and not place.type and not (isinstance(term, s.Name) and term.text == "_"):
+            self._refuse_value(place, term)
+        token = shape_of_type(place.type, self._program) if place and place.type and surely_met else ANY
+        self._pattern(term, token, f"a token of place `{name.text}`")
+
+    def _empty(self, empty: s.Empty) -> None:
+        """The names that its pattern binds exist only there."""
+        place, before = self._place(empty.place), len(self._in_patterns)
+        if empty.term:
+            self._token_pattern(empty.term, empty.place, place, surely_met=True)
+        while len(self._in_patterns) > before:
+            name, node = self._in_patterns.popitem()
+            used = self._variables.pop(name).used
+            if name in self._checker.not_yet:
+                self._checker.shape(node)
+            elif not (used or name.startswith("_")):
+                self._unused_in_empties.append(node)
 
     def _put(self, put: s.Put) -> None:
         may_be_no_arc, place = self._may_be_no_arc(put), self._place(put.place)
         if put.term is None:
-            if place and place.type:
+            if put.each:
+                self._problems.error("`each` needs a typed place and a list: `put each p(xs)`", put.at)
+            elif place and place.type:
                 name = place.name.text
                 self._problems.error(f"place `{name}` has a type, so say which token: `{name}(...)`", put.at)
             return
         with self._checker.perhaps(may_be_no_arc):
-            shape = self._checker.shape(put.term)
+            checker = self._checker
+            shape = (
+                checker.expect(put.term, "list", "`each` needs a list")
+                if put.each
+                else checker.shape(put.term)
+            )
             if place and not place.type:
                 self._refuse_value(place, put.term)
+            elif place and put.each:
+                with checker.perhaps(not shape.filled):
+                    self._owner.expect_token(checker, place, shape.item, put.term)
             elif place:
                 self._owner.expect_token(self._checker, place, shape, put.term)
 
@@ -247,9 +275,12 @@ class _TransitionChecker:
             if part.synchronous and part.receiver.text == "self":
                 advice = f"`self.{part.message.text}(...)` sends asynchronously"
                 self._problems.error(f"an object cannot send to itself synchronously; {advice}", part.at)
-            findings.receivers[part] = checker.expect(part.receiver, "object", "a receiver must be an object")
-            for argument in part.arguments:
-                checker.shape(argument)
+            with checker.looping(part.loop) if part.loop else nullcontext():
+                findings.receivers[part] = checker.expect(
+                    part.receiver, "object", "a receiver must be an object"
+                )
+                for argument in part.arguments:
+                    checker.shape(argument)
         elif isinstance(part, s.Create):
             self._introduce(part.name, check_creation(checker, part), "new")
         elif isinstance(part, s.Unlink):

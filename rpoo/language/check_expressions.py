@@ -144,7 +144,9 @@ class ExpressionChecker:
     def _list(self, node: s.ListOf) -> Shape:
         return shapes.list_of(shapes.one_of(list(map(self.shape, node.items))), filled=bool(node.items))
 
-    def _comprehension(self, node: s.Comprehension) -> Shape:
+    @contextmanager
+    def looping(self, node: s.Comprehension | s.Loop) -> Iterator[bool]:
+        """For what a `for` repeats. Gives whether that may happen no times."""
         source = self.expect(node.source, "list", "`for` needs a list")
         skipped = not source.filled
         with self.binding(node.variable, source.item):
@@ -153,7 +155,11 @@ class ExpressionChecker:
                     self.expect(node.condition, "bool", "`if` needs a boolean")
                 skipped = True
             with self.perhaps(skipped):
-                return shapes.list_of(self.shape(node.item), filled=not skipped)
+                yield skipped
+
+    def _comprehension(self, node: s.Comprehension) -> Shape:
+        with self.looping(node) as skipped:
+            return shapes.list_of(self.shape(node.item), filled=not skipped)
 
     def _call(self, node: s.Call) -> Shape:
         name, program = node.function.text, self.known.program
@@ -165,8 +171,10 @@ class ExpressionChecker:
             builtin = BUILTINS[name]
             if self.expect_count(f"`{name}`", len(builtin.parameters), node.arguments, node.at):
                 for kind, shape, argument in zip(builtin.parameters, arguments, node.arguments, strict=True):
-                    if not shape.may_be(kind):
+                    if kind != "any" and not shape.may_be(kind):
                         self.ill_typed(f"{builtin.need(name)}, not {shape}", argument.at)
+                    elif shape.filled and shapes.clash(shape.item, Shape(builtin.item_kind)):
+                        self.ill_typed(f"{builtin.need(name)}, not a list with {shape.item}", argument.at)
                 return builtin.result(arguments[0])
         elif name in program.classes:
             self.problems.error(f"`{name}` is a class: `system` and `new` make its objects", node.function.at)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from rpoo.language import shapes
 from rpoo.language import syntax as s
 from rpoo.language.check_classes import ClassChecker, Findings, check_creation
 from rpoo.language.check_expressions import ExpressionChecker, Globals, Variable
+from rpoo.language.limits import MAX_LETS
 from rpoo.language.problems import Problems
 from rpoo.language.program import Names, Program
 from rpoo.language.shapes import ANY, Shape
@@ -118,14 +120,38 @@ def _declare_objects(known: Globals) -> None:
             table[name] = shapes.one_of([shape, table.get(name, shape)])
 
 
-def _check_entries(entries: Iterable[s.Located], checker: ExpressionChecker, findings: Findings) -> None:
-    watching = checker.problems.watching
+def _check_let(node: s.Let, checker: ExpressionChecker, earlier: int) -> Shape:
+    name, known, problems = node.name.text, checker.known, checker.problems
+    if earlier == MAX_LETS:
+        problems.error(f"this is past the limit of {MAX_LETS} `let` names in force at once", node.name.at)
+        problems.raise_errors()
+    taken = ""
+    if name in checker.variables:
+        taken = "a variable already"
+    elif name in known.objects or name in known.families:
+        taken = "an object"
+    elif name in known.program.values:
+        taken = known.program.describe_value(name)
+    with problems.watching(node):
+        shape = checker.shape(node.value)
+        if taken:
+            problems.error(f"`let` needs a new name, but `{name}` is {taken}", node.name.at)
+    return ANY if taken else shape
+
+
+def _check_entries(
+    entries: Iterable[s.Located], checker: ExpressionChecker, findings: Findings, lets: int = 0
+) -> None:
+    watching, bindings = checker.problems.watching, ExitStack()
     for entry in entries:
-        if isinstance(entry, s.For):
+        if isinstance(entry, s.Let):
+            bindings.enter_context(checker.binding(entry.name, _check_let(entry, checker, lets)))
+            lets += 1
+        elif isinstance(entry, s.For):
             with watching(entry):
                 source = checker.expect(entry.source, "list", "`for` needs a list")
             with checker.binding(entry.variable, source.item), checker.perhaps(not source.filled):
-                _check_entries(entry.entries, checker, findings)
+                _check_entries(entry.entries, checker, findings, lets)
         elif isinstance(entry, s.Object):
             if entry.index:
                 with watching(entry.index):
@@ -140,3 +166,4 @@ def _check_entries(entries: Iterable[s.Located], checker: ExpressionChecker, fin
                 )
                 for argument in entry.arguments:
                     checker.shape(argument)
+    bindings.close()

@@ -52,15 +52,17 @@ def load_model(
     problems.raise_errors()
 
     definitions.work.loading = False
+    messages = tuple({(node.message.text, len(node.arguments)): None for node in checked.findings.receivers})
     classes = {
-        name: NetBuilder(cls, signatures, definitions).build(places[name]) for name, cls in sound.items()
+        name: NetBuilder(cls, signatures, definitions, messages).build(places[name])
+        for name, cls in sound.items()
     }
     properties = tuple(
         PropertySource(name, node.body.text, node.body._replace(end=node.body.start + 1).span, node.body)
         for name, node in program.properties.items()
     )
     warnings = tuple(problems.diagnostics())
-    return Model(str(path), warnings, classes, definitions.constants, objects, pending, properties)
+    return Model(str(path), warnings, classes, definitions.constants, objects, pending, properties, program)
 
 
 def _define(program: Program, in_order: Sequence[Definition], problems: Problems) -> Definitions:

@@ -5,17 +5,23 @@ Expressions are closures over constants and functions. They raise `ModelError`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rpoo._errors import Diagnostic, Span
 from rpoo.language.source import Extent
 from rpoo.language.values import Ref, Value
 
+if TYPE_CHECKING:
+    from rpoo.language.program import Program
+
 Scope = dict[str, Value]
 """The names that have a value in a firing: `self`, the class's parameters, and variables."""
 
 Arguments = tuple[Value, ...]
+
+ANY_MESSAGE = "*"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +47,8 @@ class Take:
 class Empty:
     place: str
     span: Span
+    pattern: Pattern | None = None
+    """What no token may match. Without one, the place must have no token at all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +58,8 @@ class Put:
     token: Callable[[Scope], Value]
     """Checks the place's type."""
     span: Span
+    each: bool = False
+    """Whether `token` gives a list, whose items are the tokens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,12 +85,18 @@ class When:
 @dataclass(frozen=True, slots=True)
 class Receive:
     message: str
+    """`ANY_MESSAGE` in `x?*`, which has an arity of 0."""
     arity: int
     pattern: Pattern
     """For the pair (sender, tuple of arguments)."""
     links_sender: bool
     """False if the sender is written `_`."""
     span: Span
+    any_of: tuple[tuple[str, int], ...] = ()
+    """For `x?*`: the name and arity of each message in the model."""
+
+    def takes(self, message: str, arity: int) -> bool:
+        return self.message == ANY_MESSAGE or (message, arity) == (self.message, self.arity)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +106,8 @@ class Send:
     arguments: Callable[[Scope], Arguments]
     synchronous: bool
     span: Span
+    turns: Callable[[Scope], Iterable[Scope]] | None = None
+    """For a send with a `for`: the scope of each message, which holds until the next is asked for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,6 +148,11 @@ class Transition:
     label: str = ""
     """Stands for the name in the label, so that several transitions can share one."""
 
+    @property
+    def may_be_step(self) -> bool:
+        """Whether a firing may have no action, so that its label is the transition's name."""
+        return all(isinstance(action, Send) and action.turns for action in self.actions)
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -150,6 +173,8 @@ class Class:
     places: tuple[Place, ...]
     transitions: tuple[Transition, ...]
     span: Span
+    ordered: bool = False
+    """Whether its objects take each sender's messages in the order sent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,6 +218,8 @@ class Model:
     objects: tuple[SystemObject, ...]
     pending: tuple[SystemMessage, ...]
     properties: tuple[PropertySource, ...] = ()
+    program: Program | None = None
+    """Its syntax, for what translates it. A net from another tool has none."""
 
     def __repr__(self) -> str:
         return f"<Model {self.path}>"

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from rpoo._errors import ModelError
 from rpoo.language import model as m
 from rpoo.language import syntax as s
 from rpoo.language.definitions import Definitions
 from rpoo.language.expressions import Builder
+from rpoo.language.limits import MAX_TURNS
 from rpoo.language.matching import ANYTHING, build_pattern, build_type, describe_type, exactly, tuple_pattern
-from rpoo.language.operations import quoted, wrong
+from rpoo.language.operations import quoted, too_large, wrong
 from rpoo.language.source import Extent, counted
-from rpoo.language.values import BLACK, Ref, Value
+from rpoo.language.values import BLACK, List, Ref, Value
 
 TypeCheck = Callable[[Value, m.Scope, Extent], None]
 
@@ -106,8 +107,17 @@ def build_place(place: s.Place, signature: Signature, definitions: Definitions) 
 
 
 class NetBuilder:
-    def __init__(self, cls: s.Class, signatures: Mapping[str, Signature], definitions: Definitions) -> None:
+    """`messages` has the name and arity of each message that the model can send."""
+
+    def __init__(
+        self,
+        cls: s.Class,
+        signatures: Mapping[str, Signature],
+        definitions: Definitions,
+        messages: tuple[tuple[str, int], ...],
+    ) -> None:
         self._cls = cls
+        self._messages = messages
         self._signatures = signatures
         self._constants = definitions.constants
         fixed = [*signatures[cls.name.text].names, "self"]
@@ -133,6 +143,7 @@ class NetBuilder:
             tuple(places),
             transitions,
             cls.name.at.span,
+            cls.ordered,
         )
 
     def _transition(self, node: s.Transition) -> m.Transition:
@@ -141,7 +152,7 @@ class NetBuilder:
             node.name.text,
             node.lazy,
             takes=tuple(map(self._take, node.all(s.Take))),
-            empties=tuple(m.Empty(empty.place.text, empty.at.span) for empty in node.all(s.Empty)),
+            empties=tuple(map(self._empty, node.all(s.Empty))),
             conditions=tuple(filter(None, map(self._condition, parts))),
             actions=tuple(filter(None, map(self._action, parts))),
             puts=tuple(map(self._put, node.all(s.Put))),
@@ -158,9 +169,36 @@ class NetBuilder:
             pattern = build_pattern(arc.term, self._constants) if arc.term else ANYTHING
         return m.Take(arc.place.text, self._weight(arc), pattern, arc.consumes, arc.at.span)
 
+    def _empty(self, node: s.Empty) -> m.Empty:
+        pattern = build_pattern(node.term, self._constants) if node.term else ANYTHING
+        return m.Empty(node.place.text, node.at.span, None if pattern is ANYTHING else pattern)
+
+    def _few_items(self, node: s.Expr, keyword: str) -> Callable[[m.Scope], Sequence[Value]]:
+        evaluate = self._builder.items(node, keyword)
+
+        def items(scope: m.Scope) -> Sequence[Value]:
+            if len(found := evaluate(scope)) > MAX_TURNS:
+                raise too_large("list is longer", f"{MAX_TURNS:,} items for `{keyword}`", node.at)
+            return found
+
+        return items
+
+    def _put_each(self, arc: s.Put, term: s.Expr) -> m.Put:
+        evaluate, check = self._few_items(term, "each"), self._checks[arc.place.text]
+
+        def tokens(scope: m.Scope) -> Value:
+            values = tuple(evaluate(scope))
+            for value in values:
+                check(value, scope, arc.at)
+            return List(values)
+
+        return m.Put(arc.place.text, self._weight(arc), self._builder.metered(tokens), arc.at.span, each=True)
+
     def _put(self, arc: s.Put) -> m.Put:
         if arc.term is None:
             return m.Put(arc.place.text, self._weight(arc), lambda scope: BLACK, arc.at.span)
+        if arc.each:
+            return self._put_each(arc, arc.term)
         evaluate, check = self._builder.value(arc.term), self._checks[arc.place.text]
 
         def token(scope: m.Scope) -> Value:
@@ -186,8 +224,12 @@ class NetBuilder:
         builder, span = self._builder, node.at.span
         if isinstance(node, s.Receive):
             sender, *patterns = (build_pattern(p, self._constants) for p in (node.sender, *node.patterns))
-            pattern = tuple_pattern([sender, tuple_pattern(patterns)])
-            return m.Receive(node.message.text, len(patterns), pattern, node.sender.text != "_", span)
+            takes_any = node.message.text == m.ANY_MESSAGE
+            pattern = tuple_pattern([sender, ANYTHING if takes_any else tuple_pattern(patterns)])
+            any_of = self._messages if takes_any else ()
+            return m.Receive(node.message.text, len(patterns), pattern, node.sender.text != "_", span, any_of)
+        if isinstance(node, s.Send) and node.loop:
+            return self._repeated_send(node, node.loop)
         if isinstance(node, s.Send):
             receiver = builder.of_kind(node.receiver, Ref, "a receiver must be an object")
             arguments = builder.metered(builder.values(node.arguments))
@@ -199,6 +241,26 @@ class NetBuilder:
         if isinstance(node, s.Unlink):
             return m.Unlink(builder.of_kind(node.target, Ref, "unlinking needs an object"), span)
         return m.End(span) if isinstance(node, s.End) else None
+
+    def _repeated_send(self, node: s.Send, loop: s.Loop) -> m.Send:
+        """All its turns share one allowance of steps."""
+        builder, name = self._builder, loop.variable.text
+        source = builder.metered(self._few_items(loop.source, "for"))
+        outer, before = builder.variables, builder.nodes
+        builder.variables = outer | {name}
+        condition = builder.truth(loop.condition, "if") if loop.condition else None
+        receiver = builder.of_kind(node.receiver, Ref, "a receiver must be an object")
+        arguments = builder.values(node.arguments)
+        builder.variables, steps = outer, builder.nodes - before
+
+        def turns(scope: m.Scope) -> Iterator[m.Scope]:
+            inner, items = dict(scope), source(scope)
+            builder.work.spend(len(items) * steps, node.at)
+            for inner[name] in items:
+                if condition is None or condition(inner):
+                    yield inner
+
+        return m.Send(receiver, node.message.text, arguments, node.synchronous, node.at.span, turns)
 
     def _arguments(self, node: s.Create) -> Callable[[m.Scope], m.Arguments]:
         evaluate, signature = self._builder.values(node.arguments), self._signatures[node.class_name.text]

@@ -10,7 +10,7 @@ from rpoo._errors import ModelError, ValueTooLargeError
 from rpoo.language import shapes
 from rpoo.language.limits import MAX_DIGITS, MAX_STEPS, MAX_STRING, MAX_VALUE_NESTING, MAX_VALUE_SIZE
 from rpoo.language.source import Extent, counted, shortened
-from rpoo.language.values import List, Member, Value, show
+from rpoo.language.values import List, Member, Value, show, sort_key
 
 INTEGER_BOUND: int = 10**MAX_DIGITS
 
@@ -170,9 +170,17 @@ class Builtin(NamedTuple):
     """From the shape of the first argument."""
     apply: Callable[..., Value]
     needs_items: bool = False
+    reads_all: bool = False
+    """Whether it goes through the whole of its argument."""
+    item_kind: shapes.Kind = "any"
 
     def need(self, name: str) -> str:
-        return f"`{name}` needs {shapes.Shape(self.parameters[0])}"
+        items = " of integers" if self.item_kind == "int" else ""
+        return f"`{name}` needs {shapes.Shape(self.parameters[0])}{items}"
+
+
+def _sorted(values: List) -> List:
+    return List(tuple(sorted(values.items, key=sort_key)))
 
 
 BUILTINS = {
@@ -182,17 +190,37 @@ BUILTINS = {
     "abs": Builtin(("int",), lambda _: shapes.INT, abs),
     "min": Builtin(("int", "int"), lambda _: shapes.INT, min),
     "max": Builtin(("int", "int"), lambda _: shapes.INT, max),
+    "sort": Builtin(
+        ("list",), lambda xs: xs if xs.kind == "list" else shapes.list_of(shapes.ANY), _sorted, reads_all=True
+    ),
+    "sum": Builtin(
+        ("list",), lambda _: shapes.INT, lambda xs: sum(xs.items), reads_all=True, item_kind="int"
+    ),
+    "str": Builtin(
+        ("any",), lambda _: shapes.STR, lambda x: x if type(x) is str else show(x), reads_all=True
+    ),
 }
 
 
 def call_builtin(name: str, arguments: Sequence[Value], work: Work, at: Extent) -> Value:
     builtin = BUILTINS[name]
     for kind, argument in zip(builtin.parameters, arguments, strict=True):
-        if type(argument) is not (List if kind == "list" else int):
+        if kind != "any" and type(argument) is not (List if kind == "list" else int):
+            raise wrong(builtin.need(name), argument, at)
+        if builtin.reads_all:
+            work.weigh(argument, at)
+        items = argument.items if builtin.item_kind == "int" and isinstance(argument, List) else ()
+        if any(type(item) is not int for item in items):
             raise wrong(builtin.need(name), argument, at)
         if builtin.needs_items and isinstance(argument, List) and not argument.items:
             raise ModelError(f"`{name}` of an empty list", at.span)
     result = builtin.apply(*arguments)
     if isinstance(result, List):
         work.spend(len(result.items) // _ITEMS_PER_STEP, at)
+    elif isinstance(result, int) and abs(result) >= INTEGER_BOUND:
+        raise too_many_digits(at)
+    elif builtin.reads_all and isinstance(result, str):
+        if len(result) > MAX_STRING:
+            raise too_large("string is longer", f"{MAX_STRING:,} characters", at)
+        work.spend(len(result) // _ITEMS_PER_STEP, at)
     return result

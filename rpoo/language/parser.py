@@ -96,6 +96,10 @@ class _Parser:
                 parser.feed_token(word("RBRACE", "}", self.words[position - 1].at))
             result = parser.feed_eof()
         except UnexpectedToken:
+            # The parser may have closed rules before it refused the word, and so expect too little.
+            parser = _grammar().parse_interactive("", start=rule)
+            for accepted in range(piece.start, position):
+                parser.feed_token(self.words[accepted])
             expected = {self._spellings.get(name, name) for name in parser.accepts()}
             if rule == "member" and "$END" in expected:
                 expected |= {"place", "transition", "lazy", "}"}
@@ -148,7 +152,7 @@ class _Parser:
         current = self.words[position]
         if current.type == "PROPERTY":
             return braces == 0 or current.at.span.column == 1
-        if current.type == "NAME" and self.words[position - 1].type == "RBRACE":
+        if current.type == "NAME" and self.words[position - 1].type in ("RBRACE", "TEXT"):
             # Perhaps a misspelt keyword. A missing brace may have spoilt the count.
             follower = self.words[min(position + 1, len(self.words) - 1)]
             return braces == 0 or (current.at.span.column == 1 and follower.type in ("NAME", "LBRACE"))

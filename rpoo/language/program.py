@@ -145,7 +145,8 @@ def _gather(declarations: Iterable[s.Located], problems: Problems) -> Program:
 
 def _override(program: Program, name: str, text: str, problems: Problems) -> None:
     constant = program.values.get(name)
-    expression = parse_expression(Source(f"-D {name}", text), problems)
+    lines = text.replace("\r\n", "\n").replace("\r", "\n")  # As in a file, so that no string holds one.
+    expression = parse_expression(Source(f"-D {name}", lines), problems)
     if isinstance(constant, s.Constant):
         program.set_aside.append(constant)
         program.values[name] = overridden = replace(constant, value=expression or constant.value)

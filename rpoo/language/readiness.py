@@ -8,6 +8,7 @@ from itertools import islice, product
 
 from rpoo.language import syntax as s
 from rpoo.language.check_classes import Findings
+from rpoo.language.model import ANY_MESSAGE
 from rpoo.language.values import FALSE, TRUE, Boolean, List, Member, Value
 
 _MOST_CASES = 256
@@ -40,6 +41,8 @@ class Readiness:
         """Whether a live object of the class is sure to take this message, whatever its marking."""
         takers = self._takers[send.message.text, len(send.arguments)]
         demands = [[self._known(pattern) for pattern in receive.patterns] for _, receive in takers]
+        demands += [[None] * len(send.arguments) for _ in self._takers[ANY_MESSAGE, 0]]
+        takers = takers + self._takers[ANY_MESSAGE, 0]
         cases = [
             self._cases(argument, [row[n] for row in demands]) for n, argument in enumerate(send.arguments)
         ]
@@ -136,7 +139,9 @@ class Readiness:
         """Whether they contain a marked trap: places that no transition takes from without putting back."""
         outputs = {
             transition: {
-                p.place.text for p in transition.all(s.Put) if not p.weight or self._is_positive(p.weight)
+                p.place.text
+                for p in transition.all(s.Put)
+                if not p.each and (not p.weight or self._is_positive(p.weight))
             }
             for place in places
             for transition in self._consumers[place]

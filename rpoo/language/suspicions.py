@@ -8,7 +8,7 @@ from functools import cache
 
 from rpoo.language import syntax as s
 from rpoo.language.check_classes import Findings
-from rpoo.language.model import SystemMessage
+from rpoo.language.model import ANY_MESSAGE, SystemMessage
 from rpoo.language.problems import Problems
 from rpoo.language.program import Program
 from rpoo.language.readiness import Readiness
@@ -32,6 +32,8 @@ def warn_of_messages(
                     review.unreceived(part)
                     if not cls.environment:
                         review.blockable(part, transition)
+                    else:
+                        review.reorderable(part, transition)
                 elif isinstance(part, s.Create) and cls.environment:
                     review.unprompted(part)
 
@@ -63,6 +65,12 @@ class _Review:
         """For each class, and for "" as any class: the numbers of arguments of each message."""
         self._takers: dict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         self._calls: set[tuple[str, str, int]] = set()
+        self._queued = {
+            shape.name
+            for node, shape in findings.receivers.items()
+            if not (isinstance(node, s.Send) and node.synchronous)
+        }
+        """The classes that are sent asynchronous messages, with "" for any class."""
         for name, cls in program.classes.items():
             for part in (part for transition in cls.all(s.Transition) for part in transition.parts()):
                 if isinstance(part, s.Receive):
@@ -75,7 +83,7 @@ class _Review:
     def unreceived(self, node: s.Send | s.Pending) -> None:
         class_name = self._findings.receivers[node].name
         name, arity, receives = node.message.text, len(node.arguments), self._receives[class_name]
-        if arity in receives.get(name, ()):
+        if arity in receives.get(name, ()) or ANY_MESSAGE in receives:
             return
         message = (
             f"no transition of class {class_name} receives `{name}`"
@@ -104,11 +112,29 @@ class _Review:
                 create.at,
             )
 
+    def _receiving_classes(self, send: s.Send) -> list[str]:
+        if (receiver := self._findings.receivers[send].name) in self._classes:
+            return [receiver]
+        return list(self._takers[send.message.text, len(send.arguments)] | self._takers[ANY_MESSAGE, 0])
+
+    def reorderable(self, send: s.Send, transition: s.Transition) -> None:
+        """The tester may send one event's inputs in any order, but the model queues them as written."""
+        for name in self._receiving_classes(send):
+            if self._classes[name].ordered and not self._classes[name].environment:
+                sends = transition.all(s.Send)
+                earlier = (other for other in sends[: sends.index(send)] if _may_share_receiver(other, send))
+                if _varies_for_one_receiver(send) or any(name in self._receiving_classes(o) for o in earlier):
+                    self._problems.warn(
+                        f"the tester may send one event's inputs in any order, but class {name} is ordered, "
+                        f"so {_UNSOUND}; send each from a firing of its own",
+                        send.at,
+                    )
+                    return
+
     def blockable(self, send: s.Send, transition: s.Transition) -> None:
         if not send.synchronous:
             return
-        receiver, message = self._findings.receivers[send].name, send.message.text
-        names = [receiver] if receiver in self._classes else list(self._takers[message, len(send.arguments)])
+        names, message = self._receiving_classes(send), send.message.text
         if not all(self._classes[name].environment for name in names):
             return
         for name in names:
@@ -126,9 +152,28 @@ class _Review:
             return f"class {name} is not always ready to receive `{send.message.text}`"
         if readiness.may_end:
             return f"an object of class {name} may have ended"
+        if self._classes[name].ordered and not self._queued.isdisjoint({name, ""}):
+            return f"class {name} is ordered, and an earlier message may be first in line"
         for receive in transition.all(s.Receive):
-            is_call = (name, receive.message.text, len(receive.patterns)) in self._calls
+            is_call = (name, receive.message.text, len(receive.patterns)) in self._calls or (
+                receive.message.text == ANY_MESSAGE and any(caller == name for caller, _, _ in self._calls)
+            )
             if is_call and receive.sender.text == send.receiver.text:
                 call = f"`{receive.message.text}` synchronously"
                 return f"`{send.receiver.text}` has fired already if it sent {call}"
         return ""
+
+
+def _has_many_receivers(send: s.Send) -> bool:
+    return send.loop is not None and send.loop.variable.text == send.receiver.text
+
+
+def _varies_for_one_receiver(send: s.Send) -> bool:
+    if send.loop is None or _has_many_receivers(send):
+        return False
+    uses = (use for argument in send.arguments for use in s.references(argument))
+    return any(isinstance(use, s.Name) and use.text == send.loop.variable.text for use in uses)
+
+
+def _may_share_receiver(one: s.Send, other: s.Send) -> bool:
+    return one.receiver.text == other.receiver.text or _has_many_receivers(one) or _has_many_receivers(other)

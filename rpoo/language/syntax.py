@@ -127,11 +127,12 @@ class Take(Arc):
 
 
 class Put(Arc):
-    pass
+    each: bool
 
 
 class Empty(Located):
     place: Name
+    term: Expr | None
 
 
 class Choose(Located):
@@ -151,7 +152,16 @@ class When(Located):
 class Receive(Located):
     sender: Name
     message: Name
+    """Its text is `*` for any message."""
     patterns: tuple[Expr, ...]
+
+
+class Loop(Located):
+    """The `for` after a send."""
+
+    variable: Name
+    source: Expr
+    condition: Expr | None = None
 
 
 class Send(Located):
@@ -159,6 +169,7 @@ class Send(Located):
     message: Name
     arguments: tuple[Expr, ...]
     synchronous: bool
+    loop: Loop | None
 
 
 class Create(Located):
@@ -214,6 +225,7 @@ class Parameter(Located):
 class Class(Located):
     name: Name
     environment: bool
+    ordered: bool
     parameters: tuple[Parameter, ...]
     members: tuple[Place | Transition, ...]
 
@@ -238,11 +250,11 @@ class Pending(Located):
 class For(Located):
     variable: Name
     source: Expr
-    entries: tuple[Object | Pending | For, ...]
+    entries: tuple[Object | Pending | For | Let, ...]
 
 
 class System(Located):
-    entries: tuple[Object | Pending | For, ...]
+    entries: tuple[Object | Pending | For | Let, ...]
 
 
 class Import(Located):

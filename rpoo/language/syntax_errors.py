@@ -21,7 +21,7 @@ def explain(expected: set[str], found: Word | None, before: str) -> str:
     """`expected` has keywords and signs as written. `found` is None at the end of the text."""
     if found is not None and found.type == FAULT:
         return str(found.value)
-    wanted = _listed(expected, before)
+    wanted = _listed(expected - {"ORDERED"}, before)
     if found is None:
         return f"expected {wanted}, but the text ends here"
     text = found.at.text
@@ -51,6 +51,10 @@ def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
     wants_operand = expected >= _TYPES
     if found.type == "PROPERTY":
         return ", which belongs at the top level; is a `}` missing before it?" if "}" in expected else ""
+    if text == "ordered" and ("ORDERED" in expected or expected >= _DECLARATIONS or expected == {"class"}):
+        return "; it stands just before the class's `{`"
+    if "ORDERED" in expected:
+        expected = {*expected, "ordered"}
     if found.type == "NAME" and expected >= _DECLARATIONS:
         if text == "property":
             return "; write `property NAME { ... }`, with a name that is no keyword"
@@ -67,6 +71,8 @@ def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
         return "; is a `}` missing before it?"
     if text in _COMPARATORS and "and" in expected:
         return "; comparisons don't chain, so join them with `and`"
+    if before == "_" and expected == {"("}:
+        return "; `?*` takes any message"
     for sign, applies, advice in (
         ("=", "==" in expected, "`==` compares"),
         ("&", "and" in expected, "`and` joins conditions"),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar, cast
 
 from rpoo._errors import ModelError
@@ -34,12 +35,24 @@ def report_failure(
         problems.raise_errors()
 
 
+_Scope = Mapping[str, "Value | _Binding"]
+
+
+@dataclass
+class _Binding:
+    """A `let`. It is evaluated when first needed, since it may name the objects that follow it."""
+
+    entry: s.Let
+    scope: _Scope
+    value: Value | None = None
+
+
 class _Instance(NamedTuple):
-    """An entry, with values for the variables of the loops around it."""
+    """An entry, with the variables of the loops around it and of the `let`s before it."""
 
     order: tuple[int, ...]
     entry: s.Object | s.Pending | s.For
-    scope: m.Scope
+    scope: _Scope
 
 
 class _NotYet(Exception):
@@ -56,10 +69,16 @@ class SystemBuilder:
         self.families = {node.name.text for node in declared if node.index}
         self._objects: dict[str, tuple[Ref, _Instance]] = {}
         self._pending: list[_Instance] = []
-        self._closures: dict[s.Expr, tuple[Callable[[m.Scope], object], int]] = {}
+        self._closures: dict[s.Expr, tuple[Callable[[m.Scope], object], int, list[str]]] = {}
+        self._bindings: list[_Binding] = []
         self._may_wait = True
         self._incomplete = False
-        self._expand([_Instance((n,), entry, {}) for n, entry in enumerate(system.entries)])
+        self._expand(list(self._instances((), system.entries, {})))
+        for binding in self._bindings:
+            try:
+                self._bound(binding)
+            except (ModelError, Unavailable) as error:
+                self._give_up(binding.entry, error)
 
     def find(self, name: str, index: Value | None, at: Extent) -> Ref:
         full_name = self._full_name(name, index, at)
@@ -120,6 +139,25 @@ class SystemBuilder:
             self._may_wait, due = len(self._objects) > declared, waiting
         self._may_wait = False
 
+    def _instances(
+        self, order: tuple[int, ...], entries: Iterable[s.Object | s.Pending | s.For | s.Let], scope: _Scope
+    ) -> Iterator[_Instance]:
+        for n, entry in enumerate(entries):
+            if isinstance(entry, s.Let):
+                self._bindings.append(_Binding(entry, scope))
+                scope = {**scope, entry.name.text: self._bindings[-1]}
+            else:
+                yield _Instance((*order, n), entry, scope)
+
+    def _bound(self, variable: Value | _Binding) -> Value:
+        if not isinstance(variable, _Binding):
+            return variable
+        if variable.entry in self._problems.faulty:
+            raise Unavailable
+        if variable.value is None:
+            variable.value = self._value(variable.entry.value, variable.scope)
+        return variable.value
+
     def _declare(self, instance: _Instance) -> Iterator[_Instance]:
         """Notes an object or a message, or gives the instances inside a loop."""
         order, entry, scope = instance
@@ -128,10 +166,12 @@ class SystemBuilder:
                 raise Unavailable
             values = self._evaluate(entry.source, scope, lambda builder: builder.items(entry.source, "for"))
             name, entries = entry.variable.text, entry.entries
+            lets = sum(isinstance(inner, s.Let) for inner in entries)
+            self._work.spend(len(values) * lets * (_STEPS_PER_ENTRY + len(scope) + lets), entry.at)
             return (
-                _Instance((*order, turn, n), inner, {**scope, name: value})
+                inner
                 for turn, value in enumerate(values if entries else ())
-                for n, inner in enumerate(entries)
+                for inner in self._instances((*order, turn), entries, {**scope, name: value})
             )
         if isinstance(entry, s.Pending):
             self._pending.append(instance)
@@ -162,28 +202,29 @@ class SystemBuilder:
         self._work.spend(_STEPS_PER_LOOKUP + len(full_name), at)
         return full_name
 
-    def _arguments(self, entry: s.Object | s.Pending, scope: m.Scope) -> m.Arguments:
+    def _arguments(self, entry: s.Object | s.Pending, scope: _Scope) -> m.Arguments:
         arguments = []
         for node in entry.arguments:
             arguments.append(self._value(node, scope))
             self._work.weigh(arguments[-1], node.at)
         return tuple(arguments)
 
-    def _value(self, node: s.Expr, scope: m.Scope) -> Value:
+    def _value(self, node: s.Expr, scope: _Scope) -> Value:
         return self._evaluate(node, scope, lambda builder: builder.value(node))
 
-    def _object(self, node: s.Expr, scope: m.Scope, need: str) -> Ref:
+    def _object(self, node: s.Expr, scope: _Scope, need: str) -> Ref:
         return self._evaluate(node, scope, lambda builder: builder.of_kind(node, Ref, need))
 
     def _evaluate(
-        self, node: s.Expr, scope: m.Scope, build: Callable[[Builder], Callable[[m.Scope], Result]]
+        self, node: s.Expr, scope: _Scope, build: Callable[[Builder], Callable[[m.Scope], Result]]
     ) -> Result:
         if node not in self._closures:
             builder = Builder(self._definitions, scope, self)
-            self._closures[node] = (build(builder), builder.nodes)
-        closure, steps = self._closures[node]
+            names = [use.text for use in s.references(node) if isinstance(use, s.Name) and use.text in scope]
+            self._closures[node] = (build(builder), builder.nodes, names)
+        closure, steps, names = self._closures[node]
         self._work.spend(steps, node.at)
-        return cast(Result, closure(scope))
+        return cast(Result, closure({name: self._bound(scope[name]) for name in names}))
 
 
 def _naming_part(entry: s.Object | s.Pending | s.For) -> s.Located:

@@ -53,13 +53,15 @@ def word(kind: str, value: str, at: Extent) -> Word:
 
 def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
     """`terminals` has the grammar's name for each keyword and sign. A string's value is its content."""
-    words = []
+    words: list[Word] = []
     before, openers = "", 0
     pieces = (found for found in _WORD.finditer(source.text) if found.lastgroup != "blank")
     for found in pieces:
         kind, text = found.lastgroup, found.group()
         at = Extent(source, *found.span())
-        if text == "{" and _opens_property(words):
+        if text == "{" and _opens_ordered_class(words):
+            words[-1] = word("ORDERED", "ordered", words[-1].at)
+        elif text == "{" and _opens_property(words):
             words[-2] = word("PROPERTY", "property", words[-2].at)
             words.append(_braced_text(at, pieces))
             continue
@@ -82,6 +84,13 @@ def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:
         else:
             words.append(_stray(text, at))
     return words
+
+
+def _opens_ordered_class(words: list[Word]) -> bool:
+    """Nowhere else does a name follow a class's heading, so `ordered` need not be a keyword."""
+    types = [last.type for last in words[-3:]]
+    follows_heading = types == ["CLASS", "NAME", "NAME"] or types[-2:] == ["RPAR", "NAME"]
+    return follows_heading and words[-1].value == "ordered"
 
 
 def _opens_property(words: list[Word]) -> bool:

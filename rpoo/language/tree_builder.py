@@ -37,6 +37,11 @@ def _clause(part: s.Located) -> s.Clause:
     return s.Clause(part.at, (part,))
 
 
+def _term(brackets: Children) -> s.Expr | None:
+    terms = _nodes(brackets)
+    return s.TupleOf(_at(list(terms)), terms) if len(terms) > 1 else next(iter(terms), None)
+
+
 class TreeBuilder(Transformer[Word, Any]):
     def model(self, c: Children) -> Children:
         return c
@@ -60,7 +65,9 @@ class TreeBuilder(Transformer[Word, Any]):
     def class_(self, c: Children) -> s.Class:
         name, *rest = _nodes(c)
         parameters = tuple(node for node in rest if isinstance(node, s.Parameter))
-        return s.Class(_at(c), name, _starts(c, "environment"), parameters, tuple(rest[len(parameters) :]))
+        ordered = any(isinstance(child, Word) and child.type == "ORDERED" for child in c)
+        members = tuple(rest[len(parameters) :])
+        return s.Class(_at(c), name, _starts(c, "environment"), ordered, parameters, members)
 
     def parameter(self, c: Children) -> s.Parameter:
         return s.Parameter(_at(c), c[0], c[2])
@@ -78,19 +85,18 @@ class TreeBuilder(Transformer[Word, Any]):
         name, *clauses = _nodes(c)
         return s.Transition(_at(c), name, _starts(c, "lazy"), tuple(clauses))
 
-    def arcs(self, c: Children) -> s.Clause:
-        if _starts(c, "put"):
-            return s.Clause(_at(c), tuple(s.Put(**vars(arc)) for arc in _nodes(c)))
+    def takes(self, c: Children) -> s.Clause:
         return s.Clause(_at(c), tuple(s.Take(**vars(arc), consumes=_starts(c, "take")) for arc in _nodes(c)))
 
     def arc(self, c: Children) -> s.Arc:
         weight, (place, *brackets) = (c[0], c[2:]) if _starts(c[1:] or c, "*") else (None, c)
-        terms = _nodes(brackets)
-        term = s.TupleOf(_at(list(terms)), terms) if len(terms) > 1 else next(iter(terms), None)
-        return s.Arc(_at(c), weight, place, term)
+        return s.Arc(_at(c), weight, place, _term(brackets))
 
-    def empties(self, c: Children) -> s.Clause:
-        return s.Clause(_at(c), tuple(s.Empty(name.at, name) for name in _nodes(c)))
+    def put(self, c: Children) -> s.Put:
+        return s.Put(_at(c), c[-1].weight, c[-1].place, c[-1].term, _starts(c, "each"))
+
+    def empty(self, c: Children) -> s.Empty:
+        return s.Empty(_at(c), c[0], _term(c[1:]))
 
     def choose(self, c: Children) -> s.Clause:
         return _clause(s.Choose(_at(c), *_nodes(c)))
@@ -101,7 +107,7 @@ class TreeBuilder(Transformer[Word, Any]):
     def when(self, c: Children) -> s.Clause:
         return _clause(s.When(_at(c), c[1]))
 
-    def actions(self, c: Children) -> s.Clause:
+    def parts(self, c: Children) -> s.Clause:
         return s.Clause(_at(c), _nodes(c))
 
     def create(self, c: Children) -> s.Create:
@@ -110,8 +116,15 @@ class TreeBuilder(Transformer[Word, Any]):
     def receive(self, c: Children) -> s.Receive:
         return s.Receive(_at(c), c[0], c[2], _nodes(c[3:]))
 
+    def receive_any(self, c: Children) -> s.Receive:
+        return s.Receive(_at(c), c[0], self.name(c[2:]), ())
+
     def send(self, c: Children) -> s.Send:
-        return s.Send(_at(c), c[0], c[2], _nodes(c[3:]), synchronous=c[1].value == "!")
+        loop = c[-1] if isinstance(c[-1], s.Loop) else None
+        return s.Send(_at(c), c[0], c[2], _nodes(c[3:-1]), synchronous=c[1].value == "!", loop=loop)
+
+    def loop(self, c: Children) -> s.Loop:
+        return s.Loop(_at(c), *_nodes(c))
 
     def unlink(self, c: Children) -> s.Unlink:
         return s.Unlink(_at(c), c[1])
@@ -128,6 +141,9 @@ class TreeBuilder(Transformer[Word, Any]):
 
     def pending(self, c: Children) -> s.Pending:
         return s.Pending(_at(c), c[1], c[3], c[5], _nodes(c[6:]))
+
+    def system_let(self, c: Children) -> s.Let:
+        return s.Let(_at(c), *_nodes(c))
 
     def for_(self, c: Children) -> s.For:
         return s.For(_at(c), c[1], c[3], _nodes(c[4:]))

@@ -8,9 +8,10 @@ differ between runs, so keep values in dicts, never in sets that are iterated.
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -73,6 +74,21 @@ def show(value: Value) -> str:
     if isinstance(value, List):
         return f"[{','.join(map(show, value.items))}]"
     return value.name
+
+
+def sort_key(value: Value) -> tuple[Any, ...]:
+    """Orders all values, first by their kind. It agrees with `<` where that is defined."""
+    if isinstance(value, int):
+        return 0, value
+    if isinstance(value, Boolean):
+        return 1, value is TRUE
+    if isinstance(value, str):
+        return 2, value
+    if isinstance(value, Member):
+        return 3, value.enum, value.position
+    if isinstance(value, Ref):
+        return 4, re.sub("[0-9]+", lambda digits: f"{len(digits[0]):06}{digits[0]}", value.name)
+    return (5, *map(sort_key, value)) if isinstance(value, tuple) else (6, *map(sort_key, value.items))
 
 
 def mentioned(value: Value) -> Iterator[Ref]:

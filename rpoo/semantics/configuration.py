@@ -17,10 +17,12 @@ class Slot(NamedTuple):
     links    the objects that it has a link to, once each
     place    the tokens of the place `name`
     mailbox  the pending messages called `name` with `arity` arguments, each as (sender, arguments)
+    queue    if its class is ordered, one item while the sender called `name` has messages in its
+             mailboxes: all of those again, oldest first, each as (sender, name, arguments)
     """
 
     owner: Ref
-    kind: Literal["life", "links", "place", "mailbox"]
+    kind: Literal["life", "links", "place", "mailbox", "queue"]
     name: str = ""
     arity: int = 0
 
@@ -41,6 +43,10 @@ class Message(NamedTuple):
     @property
     def item(self) -> Value:
         return (self.sender, self.arguments)
+
+    @property
+    def queue(self) -> Slot:
+        return Slot(self.receiver, "queue", self.sender.name)
 
 
 @dataclass(slots=True)
@@ -103,6 +109,10 @@ class Configuration:
     def pending(self) -> dict[Message, int]:
         return {as_message(slot, item): n for slot, item, n in self.facts() if slot.kind == "mailbox"}
 
+    def in_line(self, queue: Slot) -> list[Message]:
+        """A queue's messages, oldest first. It has none if its owner's class is not ordered."""
+        return queued_messages(queue, self.bag(queue))
+
     def after(self, effect: Effect) -> Configuration:
         changed: dict[Slot, dict[Value, int]] = {}
         for slot, items in effect.added.items():
@@ -133,9 +143,18 @@ def as_message(slot: Slot, item: Value) -> Message:
     return Message(sender, slot.owner, slot.name, arguments)
 
 
+def queued_messages(queue: Slot, bag: Bag) -> list[Message]:
+    entries = cast(tuple[tuple[Ref, str, Arguments], ...], next(iter(bag), ()))
+    return [Message(sender, queue.owner, name, arguments) for sender, name, arguments in entries]
+
+
+def queue_item(messages: Iterable[Message]) -> Value:
+    return tuple((message.sender, message.name, message.arguments) for message in messages)
+
+
 def mentions(slot: Slot, item: Value) -> Iterator[Ref]:
     """The objects whose names `new` may not reuse while this item is in this slot."""
     if slot.kind == "life":
         yield slot.owner
-    if slot.kind != "links":
+    if slot.kind not in ("links", "queue"):
         yield from mentioned(item)

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from rpoo._errors import ModelError
 from rpoo.language.model import (
+    ANY_MESSAGE,
     Choose,
     Create,
+    Empty,
     End,
     Let,
     Model,
     Receive,
+    Scope,
     Send,
     Transition,
     Unlink,
     When,
 )
-from rpoo.language.values import BLACK, Ref
+from rpoo.language.values import BLACK, List, Ref
 from rpoo.semantics.configuration import Configuration, Effect, Message, Slot, as_message
 from rpoo.semantics.labels import Action, Label
 from rpoo.semantics.objects import Blocked, Draft, scope_of
@@ -73,7 +76,7 @@ def start_event(model: Model, starter: Ref, way: Way, first: Transition | None =
     for firing in firings.values():
         firing.put()
     label = Label(tuple(_actions(firings)), firings[starter].transition.lazy)
-    return Event(label, draft.effect, _fired(firings))
+    return Event(label, draft.finish(), _fired(firings))
 
 
 def _fired(firings: dict[Ref, _Firing]) -> list[tuple[Ref, Transition]]:
@@ -81,7 +84,12 @@ def _fired(firings: dict[Ref, _Firing]) -> list[tuple[Ref, Transition]]:
 
 
 def _actions(firings: dict[Ref, _Firing]) -> list[Action]:
-    return [firing.actions[at] for firing in firings.values() for at in sorted(firing.actions)]
+    return [
+        action
+        for firing in firings.values()
+        for at in sorted(firing.actions)
+        for action in firing.actions[at]
+    ]
 
 
 class _Firing:
@@ -92,7 +100,8 @@ class _Firing:
         self.actor = actor
         self.call = call
         self.calls: list[Message] = []
-        self.actions: dict[int, Action] = {}
+        self.actions: dict[int, list[Action]] = {}
+        """What each action of the transition has done, by its position."""
         cls = draft.model.classes[actor.class_name]
         self.scope = scope_of(actor, cls, draft.arguments(actor))
         entry = (given, -1) if given else draft.way.either(lambda: _entries(cls.transitions, call))
@@ -108,17 +117,26 @@ class _Firing:
                 self._receive(at, action)
         for condition in self.transition.conditions:
             self._decide(condition)
+        for empty in self.transition.empties:
+            if self._has_match(empty):
+                raise Blocked(self.actor, "absence", empty.place, empty.span)
         for at, action in enumerate(self.transition.actions):
-            if not isinstance(action, Receive):
-                self.actions[at] = self._act(action)
-        if not self.transition.actions:
+            if isinstance(action, Send):
+                done = self.actions[at] = []
+                for scope in action.turns(self.scope) if action.turns else (self.scope,):
+                    done.append(self._send(action, scope))
+            elif not isinstance(action, Receive):
+                self.actions[at] = [self._act(action)]
+        if not (self.call or any(self.actions.values())):
             step = self.transition.label or self.transition.name
-            self.actions[0] = Action("step", self.actor, self.actor, step)
+            self.actions[0] = [Action("step", self.actor, self.actor, step)]
 
     def put(self) -> None:
         for arc in self.transition.puts:
             if weight := arc.weight(self.scope):
-                self.draft.effect.add(Slot(self.actor, "place", arc.place), arc.token(self.scope), weight)
+                value = arc.token(self.scope)
+                for token in cast(List, value).items if arc.each else (value,):
+                    self.draft.effect.add(Slot(self.actor, "place", arc.place), token, weight)
 
     def _match_tokens(self) -> None:
         for arc in self.transition.takes:
@@ -136,7 +154,7 @@ class _Firing:
             if arc.consumes:
                 self.draft.effect.add(slot, token, -weight)
         for empty in self.transition.empties:
-            if not self.draft.is_empty(Slot(self.actor, "place", empty.place)):
+            if not empty.pattern and not self.draft.is_empty(Slot(self.actor, "place", empty.place)):
                 raise Blocked(self.actor, "emptiness", empty.place, empty.span)
 
     def _count_tokens(self) -> None:
@@ -147,20 +165,36 @@ class _Firing:
             slot = Slot(self.actor, "place", place)
             self.draft.effect.added[slot] = {item: -n for item, n in self.draft.way.contents(slot).items()}
 
+    def _has_match(self, empty: Empty) -> bool:
+        if empty.pattern is None:
+            return False
+        slot = Slot(self.actor, "place", empty.place)
+        if (known := empty.pattern.known(self.scope)) is not None:
+            return self.draft.holds(slot, known)
+        return any(empty.pattern.match(token, dict(self.scope)) for token in self.draft.contents(slot))
+
+    def _mailbox(self, receive: Receive) -> Slot:
+        if receive.message != ANY_MESSAGE:
+            return Slot(self.actor, "mailbox", receive.message, receive.arity)
+        if (kind := self.draft.way.either(lambda: receive.any_of)) is None:
+            raise Blocked(self.actor, "message", receive.message, receive.span)
+        return Slot(self.actor, "mailbox", *kind)
+
     def _receive(self, at: int, receive: Receive) -> None:
         if self.call and at == self.call_taken_at:
             if not receive.pattern.match(self.call.item, self.scope):
                 raise Blocked(self.actor, "receiver", receive.message, receive.span)
+            self.draft.require_no_overtaking(self.call, receive.span)
             self.draft.accept(self.call, links_sender=receive.links_sender)
             return
-        slot = Slot(self.actor, "mailbox", receive.message, receive.arity)
+        slot = self._mailbox(receive)
         known = receive.pattern.known(self.scope)
         item = self.draft.pick(slot) if known is None else known
         if item is None or not receive.pattern.match(item, self.scope):
             raise Blocked(self.actor, "message", receive.message, receive.span)
         message = as_message(slot, item)
         self.draft.consume(message, picked=known is None, span=receive.span)
-        self.actions[at] = self.draft.accept(message, links_sender=receive.links_sender)
+        self.actions[at] = [self.draft.accept(message, links_sender=receive.links_sender)]
 
     def _decide(self, condition: Choose | Let | When) -> None:
         if isinstance(condition, Choose):
@@ -173,14 +207,13 @@ class _Firing:
         elif not condition.holds(self.scope):
             raise Blocked(self.actor, "guard", "", condition.span)
 
-    def _act(self, action: Send | Create | Unlink | End) -> Action:
-        if isinstance(action, Send):
-            message = Message(
-                self.actor, action.receiver(self.scope), action.message, action.arguments(self.scope)
-            )
-            if action.synchronous:
-                self.calls.append(message)
-            return self.draft.send(message, synchronous=action.synchronous, span=action.span)
+    def _send(self, send: Send, scope: Scope) -> Action:
+        message = Message(self.actor, send.receiver(scope), send.message, send.arguments(scope))
+        if send.synchronous:
+            self.calls.append(message)
+        return self.draft.send(message, synchronous=send.synchronous, span=send.span)
+
+    def _act(self, action: Create | Unlink | End) -> Action:
         if isinstance(action, Create):
             cls = self.draft.model.classes[action.class_name]
             created = self.draft.create(self.actor, cls, action.arguments(self.scope))
@@ -199,5 +232,5 @@ def _entries(transitions: tuple[Transition, ...], call: Message | None) -> list[
         (transition, at)
         for transition in transitions
         for at, action in enumerate(transition.actions)
-        if isinstance(action, Receive) and (action.message, action.arity) == (call.name, len(call.arguments))
+        if isinstance(action, Receive) and action.takes(call.name, len(call.arguments))
     ]

@@ -13,7 +13,7 @@ _MESSAGE_SIGNS = {"send": ".", "call": "!", "receive": "?"}
 
 
 class Action(NamedTuple):
-    """What `actor` did. A call is a synchronous send, and a step is a transition with no `do`.
+    """What `actor` did. A call is a synchronous send, and a step is a firing with no other action.
 
     `other` is the receiver, the sender, the new object or the unlinked one; else it is the actor.
     `name` is the message's, or a step's transition's.

@@ -8,12 +8,25 @@ from typing import Literal, cast
 
 from rpoo._errors import Span
 from rpoo.language.model import Arguments, Class, Model, Scope, Transition
-from rpoo.language.values import Ref, Value, created_ref, mentioned
-from rpoo.semantics.configuration import Configuration, Effect, Message, Slot
+from rpoo.language.values import Ref, Value, created_ref, mentioned, show
+from rpoo.semantics.configuration import Bag, Configuration, Effect, Message, Slot, queue_item
 from rpoo.semantics.labels import Action
 from rpoo.semantics.possibilities import Impossible, Way
+from rpoo.semantics.queues import Queues
 
-Lack = Literal["object", "token", "emptiness", "message", "option", "guard", "link", "receiver", "turn"]
+Lack = Literal[
+    "object",
+    "token",
+    "emptiness",
+    "absence",
+    "message",
+    "order",
+    "option",
+    "guard",
+    "link",
+    "receiver",
+    "turn",
+]
 
 
 class Blocked(Impossible):
@@ -21,6 +34,7 @@ class Blocked(Impossible):
 
     `subject` is the place, the message or the other object, by name. A receiver is lacking if no
     transition takes a call, and a turn if the called object has already fired in this event.
+    If it is the order, `subject` is the message that is first in line, with its arguments.
     """
 
     def __init__(self, actor: Ref, lack: Lack, subject: str = "", span: Span | None = None) -> None:
@@ -43,6 +57,13 @@ class Draft:
         self.effect = Effect()
         self._created: dict[Ref, dict[Slot, dict[Value, int]]] = {}
         self._used: dict[tuple[Slot, Value], int] = {}
+        self._queues: Queues | None = None
+
+    def finish(self) -> Effect:
+        """The whole effect. The queues are read last, so that only events which happen depend on them."""
+        if self._queues:
+            self._queues.write(self.effect)
+        return self.effect
 
     def pick(self, slot: Slot) -> Value | None:
         """Any item that the slot had before the event, or when the event created its owner."""
@@ -55,12 +76,20 @@ class Draft:
             return not self._created[slot.owner].get(slot)
         return self.way.is_empty(slot)
 
+    def contents(self, slot: Slot) -> Bag:
+        if slot.owner in self._created:
+            return self._created[slot.owner].get(slot, {})
+        return self.way.contents(slot)
+
+    def holds(self, slot: Slot, item: Value, copies: int = 1) -> bool:
+        if slot.owner in self._created:
+            return self.contents(slot).get(item, 0) >= copies
+        return self.way.holds(slot, item, copies)
+
     def use(self, slot: Slot, item: Value, copies: int = 1, *, picked: bool = False) -> bool:
         """Whether the slot has that many of an item that have not served yet. Now they have."""
         needed = self._used[slot, item] = self._used.get((slot, item), 0) + copies
-        if slot.owner in self._created:
-            return self._created[slot.owner].get(slot, {}).get(item, 0) >= needed
-        return (picked and needed == 1) or self.way.holds(slot, item, needed)
+        return (picked and needed == 1) or self.holds(slot, item, needed)
 
     def arguments(self, ref: Ref) -> Arguments:
         arguments = self.pick(Slot(ref, "life"))
@@ -85,7 +114,13 @@ class Draft:
     def consume(self, message: Message, *, picked: bool = False, span: Span | None = None) -> None:
         if not self.use(message.slot, message.item, picked=picked):
             raise Blocked(message.receiver, "message", message.name, span)
+        if (queues := self._queues_for(message)) and (first := queues.take(message)):
+            raise _out_of_order(first, span)
         self.effect.add(message.slot, message.item, -1)
+
+    def require_no_overtaking(self, call: Message, span: Span | None = None) -> None:
+        if (queues := self._queues_for(call)) and (first := queues.ahead_of(call)):
+            raise _out_of_order(first, span)
 
     def create(self, creator: Ref, cls: Class, arguments: Arguments) -> Action:
         names = (created_ref(cls.name, number) for number in count(1))
@@ -103,6 +138,8 @@ class Draft:
             raise Blocked(sender, "link", receiver.name, span)
         if arrives and not synchronous:
             self.effect.add(message.slot, message.item)
+        if arrives and (queues := self._queues_for(message)):
+            queues.send(message, synchronous=synchronous)
         return Action("call" if synchronous else "send", sender, receiver, message.name, message.arguments)
 
     def unlink(self, holder: Ref, target: Ref) -> Action:
@@ -113,10 +150,20 @@ class Draft:
         self.effect.ended.append(ref)
         return Action("end", ref, ref)
 
+    def _queues_for(self, message: Message) -> Queues | None:
+        if not self.model.classes[message.receiver.class_name].ordered:
+            return None
+        self._queues = self._queues or Queues(self.contents, self.is_empty)
+        return self._queues
+
     def _link(self, holder: Ref, targets: Iterable[Ref]) -> None:
         for target in dict.fromkeys(targets):
             if target is not holder and self.is_live(target):
                 self.effect.links[holder, target] = True
+
+
+def _out_of_order(first: Message, span: Span | None) -> Blocked:
+    return Blocked(first.receiver, "order", f"{first.name}{show(first.arguments)}", span)
 
 
 def scope_of(ref: Ref, cls: Class, arguments: Arguments) -> Scope:
@@ -138,7 +185,12 @@ def initial_configuration(model: Model) -> Configuration:
         effect.links.update(
             {(entry.ref, ref): True for ref in mentioned(entry.arguments) if ref is not entry.ref}
         )
+    queues: dict[Slot, list[Message]] = {}
     for pending in model.pending:
         message = Message(pending.sender, pending.receiver, pending.message, pending.arguments)
         effect.add(message.slot, message.item)
+        if model.classes[message.receiver.class_name].ordered:
+            queues.setdefault(message.queue, []).append(message)
+    for queue, messages in queues.items():
+        effect.add(queue, queue_item(messages))
     return Configuration({}).after(effect)

@@ -26,7 +26,12 @@ def configuration_lines(model: Model, configuration: Configuration, only: Ref | 
     """Each object with its links, its marked places and the messages pending for it."""
     mail: dict[Ref, list[str]] = {}
     for message, count in configuration.pending.items():
-        mail.setdefault(message.receiver, []).append(f"  pending {_pending(message, count)}")
+        if message.queue not in configuration.bags:
+            mail.setdefault(message.receiver, []).append(f"  pending {_pending(message, count)}")
+    for slot in configuration.bags:
+        if slot.kind == "queue":
+            texts = (_pending(message, 1) for message in configuration.in_line(slot))
+            mail.setdefault(slot.owner, []).append(f"  pending {', then '.join(texts)}")
     lines = []
     for ref in configuration.objects:
         if only not in (None, ref):
@@ -46,7 +51,11 @@ def change_lines(before: Configuration, after: Configuration) -> list[str]:
     lines: dict[str, list[str]] = {"life": [], "place": [], "links": [], "mailbox": []}
     for slot in {**before.bags, **after.bags}:
         old, new = before.bag(slot), after.bag(slot)
-        if old == new or (slot.kind == "place" and not after.bag(Slot(slot.owner, "life"))):
+        if (
+            old == new
+            or slot.kind == "queue"
+            or (slot.kind == "place" and not after.bag(Slot(slot.owner, "life")))
+        ):
             continue
         for sign, holder, items in (("-", before, _surplus(old, new)), ("+", after, _surplus(new, old))):
             if items:

@@ -46,6 +46,13 @@ def message_of(action: Action) -> Message:
     return Message(*ends, action.name, action.arguments)
 
 
+def _out_of_order(message: Message, blocked: Blocked) -> str:
+    return (
+        f"`{message.receiver.name}` cannot take {message_text(message)} yet: its class is ordered, "
+        f"and the earlier message `{blocked.subject}` is first in line"
+    )
+
+
 class _MadeUpEvent:
     def __init__(
         self, model: Model, configuration: Configuration, created: Set[Ref], tokens_known: bool
@@ -70,8 +77,17 @@ class _MadeUpEvent:
             for at, action in sorted(firing, key=lambda entry: entry[1].kind != "receive"):
                 self._require_objects(action)
                 done[at] = self._act(action)
+        for action in label.actions:
+            if action.kind == "call":
+                self._require_no_overtaking(message_of(action))
         actions = (done[at] for at in sorted(done))
-        return Event(Label(tuple(action for action in actions if action)), self._draft.effect, [])
+        return Event(Label(tuple(action for action in actions if action)), self._draft.finish(), [])
+
+    def _require_no_overtaking(self, call: Message) -> None:
+        try:
+            self._draft.require_no_overtaking(call)
+        except Blocked as blocked:
+            raise Refusal(_out_of_order(call, blocked)) from None
 
     def _require_objects(self, action: Action) -> None:
         others = () if action.kind == "new" else (action.other,)
@@ -96,7 +112,9 @@ class _MadeUpEvent:
     def _receive(self, message: Message) -> Action | None:
         try:
             self._draft.consume(message)
-        except Blocked:
+        except Blocked as blocked:
+            if blocked.lack == "order":
+                raise Refusal(_out_of_order(message, blocked)) from None
             if message in self._calls:
                 # The user spelled out the receive that takes a call, which labels leave out.
                 self._calls.remove(message)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rpoo._errors import Span, did_you_mean
-from rpoo.language.model import Create, End, Model, Receive, Send, Transition, Unlink, When
+from rpoo.language.model import ANY_MESSAGE, Create, End, Model, Receive, Send, Transition, Unlink, When
 from rpoo.language.source import counted
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Configuration
@@ -19,8 +19,22 @@ from rpoo.simulator.firing import outcomes
 
 _REASONS = 4
 _NEAREST = 5
+_ANY_RECEIVE = ("receive", ANY_MESSAGE, 0)
 _COMPARED_LENGTH = 300
-_STAGES = ("object", "token", "emptiness", "receiver", "message", "option", "guard", "link", "values", "turn")
+_STAGES = (
+    "object",
+    "token",
+    "emptiness",
+    "receiver",
+    "message",
+    "order",
+    "option",
+    "guard",
+    "absence",
+    "link",
+    "values",
+    "turn",
+)
 
 Shape = tuple[str, str, int]
 """What is fixed in the model's text of an action: its kind, its name and its number of arguments."""
@@ -84,9 +98,11 @@ def _failure(configuration: Configuration, outcome: Event | Blocked, wanted: Lab
     for depth, (actor, transition) in enumerate(outcome.transitions, 1):
         own = [action for action in wanted.actions if action.actor is actor]
         asked = Counter(map(_shape, own))
-        offered = _shapes(transition) - Counter(_call_taken_by(actor, settled))
+        offered = _offered(transition, asked, Counter(_call_taken_by(actor, settled)))
         done = [action for action in settled if action.actor is actor]
         strays = [action for action in done if _shape(action) in asked and action not in own]
+        if _ANY_RECEIVE in _shapes(transition) and asked == offered:
+            strays += [action for action in done if action.kind == "receive" and action not in own]
         if not asked <= offered or any(action.kind == "receive" for action in strays):
             return _Failure(depth, exact)
         exact = exact and asked == offered
@@ -119,7 +135,11 @@ def _lack(configuration: Configuration, blocked: Blocked) -> str:
         return f"finds no token in place {subject}"
     if blocked.lack == "guard":
         return f"is stopped by its guard{_source(blocked.span)}"
+    if blocked.lack == "message" and blocked.subject == ANY_MESSAGE:
+        return "finds no message pending that fits"
     return {
+        "order": f"must take the earlier message {subject}, which is first in line",
+        "absence": f"finds a token in place {subject} that its `empty`{_source(blocked.span)} rules out",
         "emptiness": f"needs place {subject} to be empty",
         "message": f"finds no message {subject} pending that fits",
         "option": f"has nothing to choose {subject} from",
@@ -137,6 +157,8 @@ def _other_values(actor: Ref, transition: Transition, own: list[Action], done: l
     guards = [condition.span for condition in transition.conditions if isinstance(condition, When)]
     if guards:
         return f"{text}; see its guard{_source(guards[0])}{_at(guards[0])}"
+    if empties := [empty.span for empty in transition.empties if empty.pattern]:
+        return f"{text}; see its `empty`{_source(empties[0])}{_at(empties[0])}"
     return text + _at(transition.span)
 
 
@@ -144,7 +166,7 @@ def _no_transition(model: Model, wanted: Label) -> str:
     for action in wanted.actions:
         cls = model.classes[action.actor.class_name]
         known = [shape for transition in cls.transitions for shape in _shapes(transition)]
-        if _shape(action) in known:
+        if _shape(action) in known or (action.kind == "receive" and _ANY_RECEIVE in known):
             continue
         reason = f"class {cls.name} has no transition that does `{action}`"
         kind, name, arity = _shape(action)
@@ -169,7 +191,21 @@ def _shape(action: Action) -> Shape:
 
 
 def _shapes(transition: Transition) -> Counter[Shape]:
-    return Counter(map(_written_shape, transition.actions)) or Counter([("step", transition.name, 0)])
+    steps = [("step", transition.name, 0)] if transition.may_be_step else []
+    return Counter([*map(_written_shape, transition.actions), *steps])
+
+
+def _offered(transition: Transition, asked: Counter[Shape], call: Counter[Shape]) -> Counter[Shape]:
+    """What a firing would show, with each `?*` and each `for` of a send fitted to what is asked."""
+    offered = Counter(map(_written_shape, transition.actions))
+    repeated = [_written_shape(each) for each in transition.actions if isinstance(each, Send) and each.turns]
+    offered -= Counter(repeated)
+    for shape in (asked + call - offered).elements():
+        if shape in repeated:
+            offered[shape] += 1
+        elif shape[0] == "receive" and offered[_ANY_RECEIVE]:
+            offered.update({shape: 1, _ANY_RECEIVE: -1})
+    return (+offered or Counter([("step", transition.name, 0)])) - call
 
 
 def _written_shape(action: Receive | Send | Create | Unlink | End) -> Shape:

@@ -146,7 +146,8 @@ class Run:
 
     def _possible_labels(self) -> list[Label]:
         if self.objects_only:
-            return list(map(_receive, self.configurations[0].pending))
+            now = self.configurations[0]
+            return [_receive(each) for each in now.pending if now.in_line(each.queue)[:1] in ([], [each])]
         starts = ((source, starter) for source in self.configurations for starter in source.objects)
         return list(dict.fromkeys(event.label for start in starts for event in events_of(self.model, *start)))
 

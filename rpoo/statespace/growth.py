@@ -43,6 +43,9 @@ def what_grows(encoding: Encoding, expanded: int) -> str:
         if slot.kind in ("place", "mailbox"):
             size = sum(count for _, count in encoding.contents(int(row["newest"])))
             found.append((int(row["contents"]), _describe(slot, int(row["contents"]), size)))
+        elif slot.kind == "queue":
+            part = f"the order of the messages from {slot.name} to {slot.owner.name}"
+            found.append((int(row["contents"]), f"{part}: {row['contents']:,} different contents so far"))
     if not found:
         return "No place, mailbox or class was still growing, so the model may be finite, but large."
     found.sort(key=lambda entry: -entry[0])

@@ -49,7 +49,7 @@ class Vocabulary:
 
     def check_transition(self, actor: ValuePattern, name: str, span: Span) -> None:
         transitions = [transition for cls in self._classes_of(actor) for transition in cls.transitions]
-        silent = {transition.name for transition in transitions if not transition.actions}
+        silent = {transition.name for transition in transitions if transition.may_be_step}
         if name in silent:
             return
         if name in self._messages:
