@@ -27,7 +27,7 @@ from rpoo.ioco.view import LOCK
 
 _SENT = Stroke("bold", BLUE, "bold: the tester sends")
 _SEEN = Stroke(None, INK, "thin: the tester observes")
-_QUIET = Stroke("dashed", GREY, "dashed: quiescence")
+_QUIET = Stroke("dashed", GREY, "dashed: quiescence", loop_inside=True)
 _TAGGED = re.compile(r"(.*);\s*(INPUT|OUTPUT)\s*\(?(PASS|INCONCLUSIVE|FAIL)?\)?\s*", re.DOTALL)
 _LOOPS = {loop: loop.strip(":") for loop in (PASS_LOOP, INCONCLUSIVE_LOOP, FAIL_LOOP)}
 _BYTES_PER_EDGE = 64
@@ -57,7 +57,7 @@ def draw_aut(
         return draw_states(replace(_purpose(graph), title=f"Purpose {name}"), window)
     else:
         return draw_states(replace(graph, title=f"State space {name}", deadlocks=True), window)
-    legend = ["what has no arrow is FAIL, if it is observed"]
+    legend = ["any other observation is FAIL"]
     return draw_states(replace(graph, title=f"Test graph {name}", legend=legend), window)
 
 

@@ -26,7 +26,8 @@ def draw_classes(sources: Sources, window: Window = Window()) -> Picture:
     outside = []
     for number, lost in part.nodes.items():
         cls = sources.classes.get(names[number])
-        heading = [*canvas.lines([names[number]], bold=True), *canvas.more(lost)]
+        order = [Line("ordered", colour=GREY, size=9)] if cls and cls.ordered else []
+        heading = [*canvas.lines([names[number]], bold=True), *order, *canvas.more(lost)]
         text = label(heading, *_members(canvas, cls) if cls else (), align="left", padding=4)
         colour = "white" if not cls or cls.environment else PALE_BLUE
         canvas.graph.node(f"n{number}", text, **BOX, fillcolor=colour, penwidth=part.outline(number))
@@ -39,9 +40,14 @@ def draw_classes(sources: Sources, window: Window = Window()) -> Picture:
         for text in texts:
             if not creates:
                 canvas.explain("!m: synchronous send" if text[0] == "!" else ".m: asynchronous send")
-        looks = {"style": "dashed", "color": BLUE, "arrowhead": "vee"} if creates else {}
+        looks = {"style": "dashed", "color": BLUE} if creates else {}
         text = label(canvas.lines(list(texts), BLUE if creates else INK), align="left", padding=3)
-        canvas.graph.edge(*(f"n{end}" for end in edges[at]), text, **looks)
+        tail, head = (f"n{end}" for end in edges[at])
+        if head in outside and tail not in outside:
+            # The layout puts an arrow's tail above its head, and the environment belongs on top.
+            canvas.graph.edge(head, tail, text, dir="back", **looks)
+        else:
+            canvas.graph.edge(tail, head, text, **looks)
     return canvas.finish()
 
 
@@ -74,6 +80,6 @@ def _dealings(sources: Sources) -> Iterator[tuple[str, str, str]]:
                 yield name, part.class_name.text, "new"
             elif isinstance(part, s.Send):
                 known = sources.findings.receivers[part].name
-                receivers = [known] if known else takers.get((part.message.text, len(part.arguments)))
-                for receiver in receivers or [_NOBODY]:
+                possible = takers.get((part.message.text, len(part.arguments)), {}) | takers.get(("*", 0), {})
+                for receiver in [known] if known else possible or [_NOBODY]:
                     yield name, receiver, f"{'!' if part.synchronous else '.'}{part.message.text}"

@@ -12,7 +12,7 @@ from rpoo.drawing.picture import AMBER, BOX, PALE_AMBER, PALE_BLUE, Canvas, Pict
 from rpoo.language.model import Class, Model
 from rpoo.language.source import counted
 from rpoo.language.values import BLACK, Ref, show
-from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.configuration import Configuration, Message
 from rpoo.simulator.replay import play
 from rpoo.simulator.scenario import load_scenario
 from rpoo.simulator.stepping import Run
@@ -86,9 +86,18 @@ def _marking(cls: Class, configuration: Configuration, ref: Ref) -> Iterator[str
 def _mail(configuration: Configuration) -> dict[Ref, list[str]]:
     mail: dict[Ref, list[str]] = {}
     for message, count in configuration.pending.items():
-        text = f"{message.name}{show(message.arguments)} from {message.sender.name}"
-        mail.setdefault(message.receiver, []).append(_times(count, text))
+        if message.queue not in configuration.bags:
+            mail.setdefault(message.receiver, []).append(_times(count, _in_turn([message])))
+    for slot in configuration.bags:
+        if slot.kind == "queue":
+            mail.setdefault(slot.owner, []).append(_in_turn(configuration.in_line(slot)))
     return mail
+
+
+def _in_turn(messages: list[Message]) -> str:
+    """One sender's messages."""
+    texts = (f"{message.name}{show(message.arguments)}" for message in messages)
+    return f"{', then '.join(texts)} from {messages[0].sender.name}"
 
 
 def _times(count: int, text: str) -> str:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-import html
 import re
-import textwrap
 from collections.abc import Iterable
 from typing import NamedTuple
 
 INK, GREY = "#1f2328", "#59636e"
+WIDTH = 48
 
+# Graphviz expands `\N` and its like in these labels too, and takes a lone `]` for a syntax error.
+_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "]": "&#93;", "\\": "\\\\"})
 _INDENT = "\N{NO-BREAK SPACE}" * 3
 _BEFORE_JOINT = re.compile(r" (?=& )")
+_BREAKS = re.compile(r"(?<=[ ,])(?<!& )(?! )")
+_UNBROKEN = 64
 
 
 class Line(NamedTuple):
@@ -21,7 +24,7 @@ class Line(NamedTuple):
     bold: bool = False
     colour: str = INK
     size: int = 11
-    width: int = 48
+    width: int = WIDTH
 
 
 def label(*groups: Iterable[Line], align: str = "center", padding: int = 0) -> str:
@@ -44,14 +47,26 @@ def dots(tokens: int) -> str:
 def _markup(line: Line) -> str:
     font = f'<font color="{line.colour}" point-size="{line.size}">'
     opening, closing = (f"{font}<b>", "</b></font>") if line.bold else (font, "</font>")
-    # Graphviz expands `\N` and its like in these labels too.
-    pieces = (html.escape(piece, quote=False).replace("\\", "\\\\") for piece in _wrapped(line))
-    return "".join(f"{opening}{piece}{closing}<br/>" for piece in pieces)
+    return "".join(f"{opening}{piece.translate(_ESCAPES)}{closing}<br/>" for piece in _wrapped(line))
 
 
 def _wrapped(line: Line) -> list[str]:
     """A long run of actions has one on each line."""
     text = "".join(c if c.isprintable() or c == "\N{NO-BREAK SPACE}" else ascii(c)[1:-1] for c in line.text)
     parts = _BEFORE_JOINT.split(text) if len(text) > line.width else [text]
-    pieces = [piece for part in parts for piece in textwrap.wrap(part, line.width, break_on_hyphens=False)]
+    pieces = [piece for part in parts for piece in _filled(part, line.width)]
     return [*pieces[:1], *(_INDENT + piece for piece in pieces[1:])]
+
+
+def _filled(text: str, width: int) -> list[str]:
+    """Breaks after spaces and commas, since values are written without spaces."""
+    if len(text) <= width * 4 // 3:
+        width = len(text)  # Spares a last line of a few letters.
+    rows = [""]
+    for word in _BREAKS.split(text):
+        for start in range(0, len(word), _UNBROKEN):
+            piece = word[start : start + _UNBROKEN]
+            if len(rows[-1]) + len(piece.rstrip()) > width:
+                rows.append("")
+            rows[-1] += piece
+    return [row.strip(" ") for row in rows if row.strip()]

@@ -12,11 +12,13 @@ from rpoo.drawing.sources import on_one_line, written
 from rpoo.formats import pnml_net as plain
 from rpoo.language import syntax as s
 
+_WIDEST = 9
+"""A net with more nodes than this runs down the page."""
 _ARCS = {
     "take": ({}, ""),
     "put": ({}, ""),
     "read": ({"dir": "none", "style": "dashed", "color": BLUE}, "dashed line: read"),
-    "empty": ({"arrowhead": "odot", "color": RED, "arrowsize": "1.1"}, "ring: must be empty"),
+    "empty": ({"arrowhead": "odot", "color": RED, "arrowsize": "1.1"}, "ring: no such token"),
     "inhibit": ({"arrowhead": "odot", "color": RED, "arrowsize": "1.1"}, "ring: inhibitor"),
     "reset": ({"arrowhead": "normalnormal", "color": RED}, "double head: reset"),
 }
@@ -51,7 +53,7 @@ def draw_class_net(cls: s.Class, window: Window = Window()) -> Picture:
         if isinstance(part, s.Arc | s.Empty)
     ]
     title = cls.name.text + (f"({', '.join(map(written, cls.parameters))})" if cls.parameters else "")
-    title = f"{'environment ' * cls.environment}class {title}"
+    title = f"{'environment ' * cls.environment}class {title}{' ordered' * cls.ordered}"
     return _draw(
         title, list(map(_place, cls.all(s.Place))), list(map(_transition, transitions)), arcs, window
     )
@@ -118,7 +120,7 @@ def _inscription(arc: s.Arc | s.Empty) -> str:
     before, term = on_one_line(text[arc.at.start : place.start]), on_one_line(text[place.end : arc.at.end])
     if not term:
         return before.removesuffix("*").strip()
-    if not any(isinstance(part, s.TupleOf) and part.at.end == arc.at.end for part in arc.children()):
+    if not before or isinstance(arc.term, s.Name | s.Literal):
         term = term[1:-1].strip()
     return f"{before} {term}".strip()
 
@@ -126,7 +128,7 @@ def _inscription(arc: s.Arc | s.Empty) -> str:
 def _draw(
     title: str, places: list[_Place], transitions: list[_Transition], arcs: list[_Arc], window: Window
 ) -> Picture:
-    canvas = Canvas(title, window, rankdir="LR")
+    canvas = Canvas(title, window, rankdir="LR" if len(places) + len(transitions) <= _WIDEST else "TB")
     # The layout starts from the first node, and a net reads best from its tokens.
     places = sorted(places, key=lambda place: not place.marking)
     numbers = {place.name: number for number, place in enumerate(places)}
@@ -142,7 +144,7 @@ def _draw(
         looks, meaning = _ARCS[arc.kind]
         if meaning:
             canvas.explain(meaning)
-        text = label(canvas.lines([arc.inscription], looks.get("color", INK)), padding=2)
+        text = label(canvas.lines([arc.inscription], looks.get("color", INK), width=28), padding=3)
         canvas.graph.edge(*(reversed(ends) if arc.kind == "put" else ends), text or None, **looks)
     return canvas.finish()
 
@@ -152,7 +154,7 @@ def _place_looks(canvas: Canvas, place: _Place, lost: int) -> dict[str, str]:
     lines = [
         *canvas.lines([place.name], bold=True),
         *canvas.lines([place.type], GREY),
-        *canvas.lines(marking),
+        *canvas.lines(marking, width=24),
         *canvas.more(lost),
     ]
     return {"label": label(lines), "shape": "ellipse", "fillcolor": PALE_AMBER, "margin": "0.04"}

@@ -11,10 +11,10 @@ import numpy as np
 
 from rpoo._errors import InputError, did_you_mean
 from rpoo.drawing.cutting import Window, neighbourhood
-from rpoo.drawing.labels import GREY, INK, Line, label
-from rpoo.language.source import composed
+from rpoo.drawing.labels import GREY, INK, WIDTH, Line, label
+from rpoo.language.source import composed, shortened
 
-BLUE, AMBER, PALE_BLUE, PALE_AMBER, PALE_GREY = "#0550ae", "#8a5a00", "#e3f0fc", "#fff6d6", "#f3f4f6"
+BLUE, AMBER, PALE_BLUE, PALE_AMBER, PALE_GREY = "#0550ae", "#8a5a00", "#e3f0fc", "#fff6d6", "#eaecef"
 RED = "#b3261e"
 BOX = {"shape": "box", "margin": "0", "width": "0", "height": "0"}
 
@@ -33,7 +33,7 @@ class Canvas:
         self._title = title
         self._legend: dict[str, None] = {}
         self._omissions: dict[str, None] = {}
-        font = {"fontname": "Helvetica", "fontsize": "11"}
+        font = {"fontname": "Arial,Helvetica,sans-serif", "fontsize": "11"}
         self.graph = graphviz.Digraph(
             "rpoo",
             graph_attr={**font, "labelloc": "t", "pad": "0.15", "nodesep": "0.3", "ranksep": "0.3", **layout},
@@ -52,7 +52,7 @@ class Canvas:
         if nodes:
             with self.graph.subgraph(name="cluster_environment") as frame:
                 text = label([Line("environment", colour=GREY)])
-                frame.attr(label=text, labeljust="l", style="filled,dashed", color=GREY, fillcolor=PALE_GREY)
+                frame.attr(label=text, labeljust="l", style="filled,rounded", color=PALE_GREY)
                 for node in nodes:
                     frame.node(node)
 
@@ -66,11 +66,13 @@ class Canvas:
             self.explain("+N: arrows left out")
         return [Line(f"+{count:,}", colour=RED, size=9)] if count else []
 
-    def lines(self, texts: Sequence[str], colour: str = INK, *, bold: bool = False) -> list[Line]:
+    def lines(
+        self, texts: Sequence[str], colour: str = INK, *, bold: bool = False, width: int = WIDTH
+    ) -> list[Line]:
         """The user's texts, as far as there is room."""
         most, longest = self.window.items, self.window.characters
         lines = [
-            Line(text if len(text) <= longest else f"{text[:longest]}...", bold, colour)
+            Line(text if len(text) <= longest else f"{text[:longest]}...", bold, colour, width=width)
             for text in texts[:most]
         ]
         if any(len(text) > longest for text in texts[:most]):
@@ -81,10 +83,17 @@ class Canvas:
         return lines
 
     def finish(self) -> Picture:
+        legend = sorted(self._legend)
         caption = [
-            Line(self._title[: self.window.characters], bold=True, size=14, width=80),
-            Line("; ".join(sorted(self._legend)), colour=GREY, size=10, width=100),
-            *(Line(text[: self.window.characters], colour=RED, width=100) for text in self._omissions),
+            Line(shortened(self._title, self.window.characters), bold=True, size=14, width=80),
+            *(
+                Line("; ".join(legend[at : at + 3]), colour=GREY, size=10, width=120)
+                for at in range(0, len(legend), 3)
+            ),
+            *(
+                Line(shortened(text, self.window.characters), colour=RED, width=100)
+                for text in self._omissions
+            ),
         ]
         self.graph.graph_attr["label"] = label(caption, padding=6)
         return Picture(self.graph.source, tuple(self._omissions))

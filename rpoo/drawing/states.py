@@ -32,6 +32,8 @@ class Stroke(NamedTuple):
     style: str | None = None
     colour: str = INK
     meaning: str = ""
+    loop_inside: bool = False
+    """Whether a loop is written in its state. Most states have one, and it would cross other arrows."""
 
 
 PLAIN = Stroke()
@@ -87,12 +89,15 @@ def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
         ends=graph.verdicts,
     )
     arrows: dict[tuple[int, int, str, Stroke], dict[str, None]] = {}
+    loops: dict[int, str] = {}
     inner, lost = set(cut.edges), Counter[int]()
     for edge in np.flatnonzero(np.isin(graph.sources, cut.nodes)).tolist():
         source, target = int(graph.sources[edge]), int(graph.targets[edge])
         text, stroke, verdict = graph.captions[graph.label_ids[edge]]
         verdict = verdict or graph.verdicts.get(target, "")
-        if edge in inner or (verdict and len(arrows) < 4 * window.size):
+        if stroke.loop_inside and source == target and not verdict:
+            loops[source] = text
+        elif edge in inner or (verdict and len(arrows) < 4 * window.size):
             arrows.setdefault((source, target, verdict, stroke), {})[text] = None
         else:
             lost[source] += 1
@@ -104,7 +109,7 @@ def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
         chosen = window.around is not None and state == centre
         if state not in graph.verdicts:
             stuck = graph.deadlocks and state not in busy
-            _add_state(canvas, state, lost[state], chosen=chosen, stuck=stuck)
+            _add_state(canvas, state, lost[state], loops.get(state, ""), chosen=chosen, stuck=stuck)
         elif state not in reached or state == graph.initial:
             _add_verdict(canvas, f"s{state}", state, graph.verdicts[state])
     if graph.initial in cut.nodes:
@@ -141,20 +146,22 @@ def _centre(graph: StateGraph, around: str | None) -> int:
     raise InputError(f"--around: there is no state `{around}`; a state here is {known}")
 
 
-def _add_state(canvas: Canvas, state: int, lost: int, *, chosen: bool, stuck: bool) -> None:
+def _add_state(canvas: Canvas, state: int, lost: int, loop: str, *, chosen: bool, stuck: bool) -> None:
+    if loop:
+        canvas.explain(f"{loop} in a state: a loop of quiescence")
     if stuck:
         canvas.explain("square: deadlock")
     canvas.graph.node(
         f"s{state}",
-        label([Line(str(state)), *canvas.more(lost)]),
+        label([Line(str(state)), Line(loop, colour=GREY, size=7), *canvas.more(lost)]),
         shape="square" if stuck else "circle",
         fillcolor=_BAD["fillcolor"] if stuck else "white" if lost else PALE_BLUE,
         penwidth="3" if chosen else None,
         width="0.35",
-        margin="0.02",
+        margin="0",
     )
 
 
 def _add_verdict(canvas: Canvas, name: str, state: int, verdict: str) -> None:
     text = label([Line(verdict, bold=True, size=10), Line(str(state), colour=GREY, size=8)])
-    canvas.graph.node(name, text, **_VERDICTS[verdict], height="0", margin="0.06,0.03")
+    canvas.graph.node(name, text, **_VERDICTS[verdict], height="0", margin="0.08,0.06")
