@@ -9,12 +9,15 @@ MESSAGES = {"ping": [], "num": ["int"], "meet": ["object"], "both": ["int", "obj
 PLACES = {"a": None, "b": None, "n": "int", "r": "object"}
 
 
-def random_model(seed):
+def random_model(seed, protocols=False):
+    """With `protocols`, it also has ordered classes, `?*`, sends with `for`, `put each` and `empty p(x)`."""
     rng = random.Random(seed)
     names = ["S", "T", "E", "W"]
     messages = rng.sample(sorted(MESSAGES), rng.randint(1, 3))
-    classes = "\n".join(random_class(rng, name, messages) for name in names)
+    classes = "\n".join(random_class(rng, name, messages, protocols) for name in names)
     pending = rng.choice(["", "", "", f"pending e:s.{messages[0]}({constants(MESSAGES[messages[0]])})"])
+    for message in rng.choices(messages, k=rng.randint(0, 3)) if protocols else ():
+        pending += f"  pending t:s.{message}({constants(MESSAGES[message])})"
     peer = rng.choice(["s", "s", "t"])
     return f"{classes}\nsystem {{ s = S(e, t)  t = T(s, e)  e = E(s, {peer})  {pending} }}\n"
 
@@ -23,9 +26,13 @@ def constants(types):
     return ", ".join("1" if kind == "int" else "t" for kind in types)
 
 
-def random_class(rng, name, messages):
-    transitions = [Transition(rng, name, messages).text(f"t{i}") for i in range(rng.randint(2, 4))]
-    return f"""{"environment " if name == "E" else ""}class {name}(x: object, y: object) {{
+def random_class(rng, name, messages, protocols=False):
+    kind = ProtocolTransition if protocols else Transition
+    transitions = [kind(rng, name, messages).text(f"t{i}") for i in range(rng.randint(2, 4))]
+    if protocols and rng.random() < 0.5:
+        transitions.append("transition drain { do _?* }")
+    option = "ordered " if protocols and rng.random() < 0.7 else ""
+    return f"""{"environment " if name == "E" else ""}class {name}(x: object, y: object) {option}{{
   place a = {rng.choice([1, 1, 2])}
   place b = {rng.choice([0, 0, 1])}
   place fuel = {1 if name == "W" else rng.randint(1, 3)}
@@ -111,3 +118,31 @@ class Transition:
         message = rng.choice(self.messages)
         arguments = ", ".join(self.value(kind) for kind in MESSAGES[message])
         return f"{target}{rng.choice('..!')}{message}({arguments})"
+
+
+class ProtocolTransition(Transition):
+    def text(self, name):
+        clauses = []
+        if self.maybe(0.2):
+            clauses.append(f"empty n({self.rng.choice(['0', '1', '_free'])})")
+        if self.maybe(0.15):
+            clauses.append(f"take fuel  put each n({self.rng.choice(['[]', '[2, 2]', '0..1'])})")
+        text = super().text(name)
+        created = [line.split()[-1] for line in text.split(" = new")[:-1]]
+        if self.maybe(0.15):
+            clauses.append(
+                f"empty r({self.rng.choice([o for o in self.known['object'] if o not in created])})"
+            )
+        return f"{text[:-1]} {'  '.join(clauses)} }}"
+
+    def receive(self):
+        return f"{self.pattern('object')}?*" if self.maybe(0.25) else super().receive()
+
+    def action(self):
+        if self.maybe(0.75):
+            return super().action()
+        message = self.rng.choice(self.messages)
+        arguments = ", ".join(self.value(kind) for kind in MESSAGES[message])
+        targets = ", ".join(self.rng.choices(self.known["object"], k=self.rng.randint(0, 2)))
+        condition = self.rng.choice(["", "", " if o != y"])
+        return f"o{self.rng.choice('..!')}{message}({arguments}) for o in [{targets}]{condition}"

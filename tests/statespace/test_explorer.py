@@ -60,13 +60,13 @@ def test_conformance_spaces(name):
     assert same_up_to_numbering(list(space.lts.edges()), edges_in(SPACES / f"{name}.aut"))
 
 
-@pytest.mark.parametrize("batch", range(4))
+@pytest.mark.parametrize("batch", range(5))
 def test_kernel_agrees_with_plain_search(batch, write, request):
     if batch % 2:
         request.getfixturevalue("cramped")
     sizes, errors, labels = [], 0, set()
     for seed in range(100 * batch, 100 * batch + 100):
-        model = load_model(write("random.rpoo", random_model(seed)))
+        model = load_model(write("random.rpoo", random_model(seed, protocols=batch == 4)))
         try:
             expected = plain_search(model, limit=300)
         except TooLarge:
