@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Row, measure, median, require
+from benchmarks.measuring import RPOO, Goal, Row, measure, median, require
 
 RING = ("models/ring.rpoo", "N", "8")
 PHILOSOPHERS = ("models/philosophers.rpoo", "N", "12")
@@ -22,6 +22,8 @@ WORK = [
     (RING, "branching", None, 2_091_894),
     (RING, "strong", ".*vote(8).*", 38_082),
     (RING, "branching", ".*vote(8).*", 10),
+    (PHILOSOPHERS, "strong", r".*\[0\].*", 531_440),
+    (PHILOSOPHERS, "branching", r".*\[0\].*", 17),
 ]
 
 
@@ -42,8 +44,11 @@ def rows(scratch: Path) -> Iterator[Row]:
         yield Row(
             f"`reduce --by {by}` on `{Path(path).stem}` {constant}={value}{hidden}: to {states:,} states",
             str(ours),
-            f"Exploring with edges: {base}, so {ours.seconds / base.seconds:.1f} times the time "
-            f"and {ours.megabytes / base.megabytes:.1f} times the memory",
+            f"Exploring with edges kept: {base}",
+            [
+                Goal("times its time", ours.seconds / base.seconds, 5, at_most=True),
+                Goal("times its memory", ours.megabytes / base.megabytes, 3, at_most=True),
+            ],
         )
 
     conference = ["models/conference.rpoo"] * 2

@@ -11,6 +11,8 @@ from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo._report import warn
 from rpoo.execution.judging import judge_log
+from rpoo.execution.positions import Stepper
+from rpoo.execution.readings import Readings
 from rpoo.execution.results import Exchange
 from rpoo.execution.traces import write_trace
 from rpoo.formats.plain_text import first_few, printable
@@ -64,14 +66,19 @@ def check_conformance(
     answer = Conformance(not exchanges, exchanges, found.allowed, found.ignored)
     if found.maybe_misnamed:
         return _inconclusive("the implementation does not take the last input of", found.maybe_misnamed)
-    if exchanges and found.names_created and not _fails_under_any_names(answer, specification, limits):
-        return _inconclusive("they differ at the last step of", answer.trace)
+    if found.may_cross or (exchanges and found.names_created):
+        oracle = LiveOracle(specification, exact_names=False, max_states=limits.states)
+        if found.names_created and not _is_forbidden_under_any_names(exchanges, oracle):
+            return _inconclusive("they differ at the last step of", answer.trace)
+        if found.may_cross and not _is_judged_fail(answer, oracle):
+            warn(
+                "`rpoo judge` and a test of a real system do not fail this trace: "
+                "they allow for an output that left before an earlier input arrived"
+            )
     if found.ignored:
-        problem = (
-            "the answer relies on the implementation's ignoring an input that it cannot take, the last of"
-        )
+        problem = "the answer relies on the implementation's ignoring the last input of"
         warn(
-            f"{_with_trace(problem, found.ignored)}\nA system that is right by it may do anything after that."
+            f"{_with_trace(problem, found.ignored)}\nIt cannot take it, so it leaves open what a system does."
         )
     if found.partly_refused:
         warn(
@@ -86,9 +93,18 @@ def _inconclusive(problem: str, trace: Sequence[str]) -> Conformance:
     return Conformance(None, reason=reason)
 
 
-def _fails_under_any_names(answer: Conformance, specification: Specification, limits: Limits) -> bool:
+def _is_forbidden_under_any_names(exchanges: Sequence[Exchange], oracle: LiveOracle) -> bool:
     """A test matches a system's names to the model's, so it allows more than the labels' texts do."""
-    oracle = LiveOracle(specification, exact_names=False, max_states=limits.states)
+    readings = Readings(Stepper(oracle, oracle.fixed_names))
+    for label, is_input in exchanges:
+        if is_input:
+            readings.send(label)
+        elif readings.observe(label, may_cross=False) is None:
+            return not readings.gaps
+    return False
+
+
+def _is_judged_fail(answer: Conformance, oracle: LiveOracle) -> bool:
     with TemporaryDirectory() as folder:
         answer.save(log := Path(folder, "difference.trace"))
         return judge_log(oracle, log).verdict == "FAIL"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from rpoo._limits import Limits
 from rpoo.ioco.conformance_graph import BothSides, Graph, side_by_side
 from rpoo.ioco.conformance_search import IGNORED, MAYBE_MISNAMED, PARTLY_REFUSED, Step, search
 from rpoo.ioco.specification import Specification
+from rpoo.ioco.view import LOCK
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Comparison:
     """The answer may be another if the sides' names for created objects were matched."""
     names_created: bool
     """Whether the specification's labels name created objects."""
+    may_cross: bool
+    """Whether `trace` has an input where the specification may give an output."""
 
 
 def compare(
@@ -42,8 +45,9 @@ def compare(
     sides = side_by_side(implementation, specification, limits, threads)
     graph = sides.graph
     forbidden, ignored, maybe_misnamed = search(graph, uioco, limits)
+    allowed = [_observations(sides, states) for states in _along(graph, graph.border, forbidden[:-1])]
     if forbidden:
-        needs_ignoring = not _after(graph, 0, forbidden)
+        needs_ignoring = not all(_along(graph, 0, forbidden))
         ignored = _up_to(forbidden, IGNORED) if needs_ignoring else []
         maybe_misnamed = _up_to(forbidden, MAYBE_MISNAMED) if needs_ignoring else []
 
@@ -52,11 +56,15 @@ def compare(
 
     return Comparison(
         trace=[(sides.labels[label], bool(graph.is_input[label])) for label, _ in forbidden],
-        allowed=_observations(sides, _after(graph, graph.border, forbidden[:-1])) if forbidden else [],
+        allowed=allowed[-1] if forbidden else [],
         ignored=texts(ignored),
         partly_refused=texts(_up_to(forbidden, PARTLY_REFUSED)),
         maybe_misnamed=texts(maybe_misnamed),
         names_created=bool(graph.names_created.any()),
+        may_cross=any(
+            graph.is_input[step.label] and there != [LOCK]
+            for step, there in zip(forbidden, allowed, strict=False)
+        ),
     )
 
 
@@ -64,13 +72,14 @@ def _up_to(steps: list[Step], remark: int) -> list[Step]:
     return steps[: next((count for count, step in enumerate(steps, 1) if step.remarks & remark), 0)]
 
 
-def _after(graph: Graph, start: int, steps: list[Step]) -> set[int]:
-    """Where a trace leads if no input is ignored."""
+def _along(graph: Graph, start: int, steps: list[Step]) -> Iterator[set[int]]:
+    """Where each prefix of a trace leads, if no input is ignored."""
     states = _closed(graph, [start])
+    yield states
     for label, _ in steps:
         edges = _visible_edges(graph, states)
         states = _closed(graph, (graph.targets.item(e) for e in edges if graph.label_ids.item(e) == label))
-    return states
+        yield states
 
 
 def _closed(graph: Graph, kernel: Iterable[int]) -> set[int]:

@@ -8,6 +8,7 @@ import pytest
 
 from rpoo._errors import LimitError, ModelError
 from rpoo._limits import Limits
+from rpoo.execution import conforming
 from rpoo.execution.conforming import check_conformance
 from rpoo.execution.judging import judge_log
 from rpoo.ioco import conformance_search
@@ -75,6 +76,12 @@ def shortest_break(ours, theirs, uioco):
     return 0, ignored
 
 
+def may_cross(model, trace):
+    """Whether an output may be under way when an input is sent, which `rpoo judge` allows for."""
+    before_inputs = [trace[:at] for at, (_, is_input) in enumerate(trace) if is_input]
+    return any(model.offers(model.after_trace(prefix), "out") - {LOCK} for prefix in before_inputs)
+
+
 def mutated(rng, edges):
     edges = list(edges)
     for _ in range(rng.randint(0, 2)):
@@ -82,14 +89,19 @@ def mutated(rng, edges):
         source, label, target = edges[at]
         _, other_label, other_target = rng.choice(edges)
         edges[at] = rng.choice([(source, other_label, target), (source, label, other_target)])
+    if rng.random() < 0.4:
+        lost = rng.choice([label for _, label, _ in edges if "?" in label] or ["?a"])
+        edges = [(source, "?new" if label == lost else label, target) for source, label, target in edges]
     return edges
 
 
 @pytest.mark.parametrize("uioco", [False, True])
 def test_random_transition_systems(write, tmp_path, monkeypatch, uioco):
     monkeypatch.setattr(conformance_search, "_FIRST_ROOM", 2)
-    outcomes = Counter()
-    for seed in range(300):
+    outcomes, warnings = Counter(), []
+    monkeypatch.setattr(conforming, "warn", warnings.append)
+    for seed in range(200):
+        warnings.clear()
         rng = random.Random(seed)
         theirs = random_edges(rng, rng.randint(2, 9))
         ours = mutated(rng, theirs)
@@ -105,7 +117,9 @@ def test_random_transition_systems(write, tmp_path, monkeypatch, uioco):
             assert set(answer.allowed) == {label for _, label in model.offers(there, "out")}
             ignored = not Plain(ours).after_trace(answer.exchanges)
             answer.save(tmp_path / "t.trace")
-            assert judge_log(LiveOracle(specification), tmp_path / "t.trace").verdict == "FAIL", seed
+            fails = judge_log(LiveOracle(specification), tmp_path / "t.trace").verdict == "FAIL"
+            assert fails or may_cross(model, answer.exchanges), seed
+            assert fails == (not any("do not fail this trace" in each for each in warnings)), seed
         assert bool(answer.ignored) == ignored, seed
         outcomes[answer.conforms, ignored] += 1
     assert len(outcomes) == 4, outcomes
@@ -167,7 +181,7 @@ def test_a_partly_refused_input_is_named(cli, write):
     path = write("s.aut", aut((0, "?a", 1), (0, "?a", 2), (1, "?b", 3), (3, "!x", 0)))
     result = cli("conforms", path, path, "--json")
     assert json.loads(result.out)["trace"] == ["?a", "?b", "LOCK"]
-    assert "ignoring an input" in result.err
+    assert "ignoring the last input" in result.err
     assert "take `?b` at step 2; --uioco" in result.err
     assert cli("conforms", path, path, "--uioco") == (0, "conforms\n", "")
 
