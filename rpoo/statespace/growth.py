@@ -9,7 +9,7 @@ from rpoo.statespace.encoding import Encoding
 
 # Without --max-states, a search also stops at these. They are met long before the limit on states
 # by the commonest unbounded models, which grow in one place and so teach the kernel nothing.
-MAX_CONTENTS = 5_000_000
+MAX_CONTENTS = 2_000_000
 MAX_VALUES = 250_000
 MAX_VALUE_TEXT = 20_000_000
 MAX_CREATED = 1_000
