@@ -18,6 +18,7 @@ GROUPS = [
     "reading",
     "scaling",
     "generating",
+    "verifying",
     "selecting",
     "reducing",
     "running",
