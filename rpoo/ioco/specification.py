@@ -198,6 +198,7 @@ def read_specification(
     classes = model.classes.values() if model else ()
     boundary = Boundary(
         environment=frozenset(each.name for each in classes if each.environment),
+        ordered=frozenset(each.name for each in classes if each.ordered),
         rename=None if rename is None else read_rename(rename).apply,
         hides=None if hide is None else read_hide(hide).hides,
         is_input=None if io is None else read_io(io).is_input,

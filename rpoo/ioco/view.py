@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from rpoo.language.values import Ref
 from rpoo.semantics.labels import Action, Label
 
 LOCK = "LOCK"
@@ -43,6 +44,8 @@ class Boundary:
     hides: Callable[[str], bool] | None = None
     is_input: Callable[[str], bool] | None = None
     atomic: bool = False
+    ordered: frozenset[str] = frozenset()
+    """The classes that keep each sender's order."""
 
     @property
     def is_adjusted(self) -> bool:
@@ -69,7 +72,9 @@ class Boundary:
         system that waits after a hidden output would not count as quiescent.
         """
         messages = [self._after_side_files(message) for message in self.crossing(event)]
-        runs = [tuple(run) for _, run in groupby(messages, lambda message: message.is_input)]
+        stretches = [0] * len(messages) if self.atomic else self._stretches(event)
+        grouped = groupby(zip(messages, stretches, strict=True), lambda pair: (pair[0].is_input, pair[1]))
+        runs = [tuple(message for message, _ in run) for _, run in grouped]
         if self.atomic:
             runs = [(_joined(run),) for run in runs]
         idle = not runs and all(ref.class_name in self.environment for ref in event.firing_objects)
@@ -82,6 +87,17 @@ class Boundary:
             for action in event.actions
             if self._crosses(action)
         ]
+
+    def _stretches(self, event: Label) -> Iterator[int]:
+        """A number for each crossing message, which rises where an input must follow an earlier one."""
+        stretch = 0
+        lines: set[tuple[Ref, Ref]] = set()
+        for action in filter(self._crosses, event.actions):
+            if action.other.class_name in self.ordered - self.environment:
+                if (action.actor, action.other) in lines:
+                    stretch, lines = stretch + 1, set()
+                lines.add((action.actor, action.other))
+            yield stretch
 
     def _crosses(self, action: Action) -> bool:
         return action.kind in ("send", "call") and (

@@ -32,8 +32,6 @@ def warn_of_messages(
                     review.unreceived(part)
                     if not cls.environment:
                         review.blockable(part, transition)
-                    else:
-                        review.reorderable(part, transition)
                 elif isinstance(part, s.Create) and cls.environment:
                     review.unprompted(part)
 
@@ -117,20 +115,6 @@ class _Review:
             return [receiver]
         return list(self._takers[send.message.text, len(send.arguments)] | self._takers[ANY_MESSAGE, 0])
 
-    def reorderable(self, send: s.Send, transition: s.Transition) -> None:
-        """The tester may send one event's inputs in any order, but the model queues them as written."""
-        for name in self._receiving_classes(send):
-            if self._classes[name].ordered and not self._classes[name].environment:
-                sends = transition.all(s.Send)
-                earlier = (other for other in sends[: sends.index(send)] if _may_share_receiver(other, send))
-                if _varies_for_one_receiver(send) or any(name in self._receiving_classes(o) for o in earlier):
-                    self._problems.warn(
-                        f"the tester may send one event's inputs in any order, but class {name} is ordered, "
-                        f"so {_UNSOUND}; send each from a firing of its own",
-                        send.at,
-                    )
-                    return
-
     def blockable(self, send: s.Send, transition: s.Transition) -> None:
         if not send.synchronous:
             return
@@ -162,18 +146,3 @@ class _Review:
                 call = f"`{receive.message.text}` synchronously"
                 return f"`{send.receiver.text}` has fired already if it sent {call}"
         return ""
-
-
-def _has_many_receivers(send: s.Send) -> bool:
-    return send.loop is not None and send.loop.variable.text == send.receiver.text
-
-
-def _varies_for_one_receiver(send: s.Send) -> bool:
-    if send.loop is None or _has_many_receivers(send):
-        return False
-    uses = (use for argument in send.arguments for use in s.references(argument))
-    return any(isinstance(use, s.Name) and use.text == send.loop.variable.text for use in uses)
-
-
-def _may_share_receiver(one: s.Send, other: s.Send) -> bool:
-    return one.receiver.text == other.receiver.text or _has_many_receivers(one) or _has_many_receivers(other)
