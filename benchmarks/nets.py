@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks import spin
-from benchmarks.measuring import RPOO, Row, measure, median, require
+from benchmarks.exploring import beside_peers, explored
+from benchmarks.measuring import RPOO, Row, measure, require
 
 LARGE = 10**6
 BESIDE_SPIN = "Kanban-PT-00005.pnml"
@@ -26,15 +26,11 @@ def rows(scratch: Path) -> Iterator[Row]:
         net, states, transitions = folder / row["file"], int(row["states"]), int(row["transitions"])
         if states <= LARGE:
             continue
-        ours = median([*RPOO, "explore", net, "--json"])
-        counts = json.loads(ours.output)
-        require((counts["states"], counts["transitions"]), (states, transitions))
-        require(counts["deadlocks"] > 0, row["deadlock"] == "true")
-        beside = ""
+        ours = explored(f"`{net.name}`", [net], states)
+        require(ours.transitions, transitions)
+        require(json.loads(ours.cost.output)["deadlocks"] > 0, row["deadlock"] == "true")
         if net.name == BESIDE_SPIN:
-            # In a process of its own, since a child's peak memory starts at its parent's.
             peer_model = measure([sys.executable, "-m", "benchmarks.net_promela", net]).output
-            theirs = median(spin.build_verifier(peer_model, states, scratch), scratch)
-            require(spin.counts(theirs.output), (states, transitions))
-            beside = f"Spin: {theirs}, so {theirs.seconds / ours.seconds:.1f} times its speed"
-        yield Row(f"`{net.name}`: {states:,} states, {transitions:,} transitions", str(ours), beside)
+            yield beside_peers(ours, peer_model, 5, scratch)[0]
+        else:
+            yield Row(ours.work, str(ours.cost))
