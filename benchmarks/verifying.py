@@ -32,8 +32,8 @@ def rows(scratch: Path) -> Iterator[Row]:
         found = json.loads(ours.output)
         require((found["states"], found["holds"]), (2_355_780, True))
         goals = [
-            Goal("Times the time", ours.seconds / exploring.seconds, 5, at_most=True),
-            Goal("Times the memory", ours.megabytes / exploring.megabytes, 3, at_most=True),
+            Goal("times the time of exploring", ours.seconds / exploring.seconds, 5, at_most=True),
+            Goal("times the memory of exploring", ours.megabytes / exploring.megabytes, 3, at_most=True),
         ]
         yield Row(
             f"`verify` on `ring -D N=8`: {kind}", str(ours), f"Exploring with edges: {exploring}", goals

@@ -1,4 +1,4 @@
-"""The whole method on the case study: from scenarios to purposes, and from purposes to test graphs."""
+"""The whole method on the case study: verify the model, then go from scenarios to purposes to test graphs."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
-from rpoo._errors import Diagnostic, InputError, Span
+from rpoo._errors import Diagnostic, InputError, NoTestError, Span
 from rpoo._files import FilePath, read_text, reading, write_text, writing
 from rpoo.ioco.generator import generate
 from rpoo.ioco.purposes.reading import read_purpose
@@ -22,6 +22,8 @@ from rpoo.language.loader import load_model
 from rpoo.language.model import Model
 from rpoo.semantics.labels import Label
 from rpoo.simulator.replay import replay_scenario
+from rpoo.verification.results import Verification
+from rpoo.verification.verifier import verify
 
 
 class Figures(NamedTuple):
@@ -68,6 +70,7 @@ _DIGESTS = ".rpoo-demo"
 class Demo(NamedTuple):
     constants: dict[str, str]
     graphs: list[tuple[Pattern, Figures]]
+    verification: Verification
 
 
 def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
@@ -92,10 +95,13 @@ def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
             )
             save_purpose(purpose, draft / pattern.file(".purpose"))
         _check_destination(folder, draft)  # now, so that a refusal comes before the long work
+        verification = verify(read_specification(model))
+        if not verification.holds:
+            raise NoTestError(f"the model fails its verification, so no tests are made of it\n{verification}")
         _generate(PATTERNS[0], draft, {})  # small, and keeps the engine's compiling out of the times
         graphs = [(pattern, _generate(pattern, draft, size)) for pattern in PATTERNS]
         _publish(draft, folder)
-    return Demo(size, graphs)
+    return Demo(size, graphs, verification)
 
 
 def _bundled(kind: str, name: str) -> Path:

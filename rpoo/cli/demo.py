@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rpoo.demo import Demo, Figures
 
 _REPORT = """\
+Verified {states:,} states: {checks}.
 Replayed {scenarios} scenarios, made {graphs} of them into purposes, and generated a test graph for each.
 Size: {size}
 
@@ -42,7 +43,10 @@ def demo(
     from rpoo.demo import GRAPH_SUFFIX, SCENARIOS, run_demo
 
     done = run_demo(folder, constants=constants)
+    verified = [check.name for check in done.verification.checks]
     report = _REPORT.format(
+        states=done.verification.states,
+        checks=", ".join(verified),
         scenarios=len(SCENARIOS),
         graphs=len(done.graphs),
         size=shlex.join(word for name, value in done.constants.items() for word in ("-D", f"{name}={value}")),
@@ -59,7 +63,9 @@ def demo(
         }
         for pattern, ours in done.graphs
     ]
-    options.print_result(report, as_json, folder=str(folder), constants=done.constants, graphs=graphs)
+    options.print_result(
+        report, as_json, folder=str(folder), constants=done.constants, verified=verified, graphs=graphs
+    )
 
 
 def _table(done: Demo) -> str:

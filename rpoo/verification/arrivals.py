@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rpoo._compiled import hot, interruptibly
+from rpoo._compiled import hot
 from rpoo._errors import LimitError
 from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, offsets_of
 from rpoo.verification.graph import Graph
@@ -41,7 +41,7 @@ def split_by_arrival(graph: Graph, patterns: Sequence[Flags]) -> Arrivals:
                     f"stopped at {graph.limits.states_text}, while telling states apart for `after`"
                 )
             grow([copies], min(count + 1, 2**31 - 1), graph.limits, "telling states apart for `after`")
-        edge, count = interruptibly(
+        edge, count = graph.run(
             _find_copies, graph.label_ids, graph.targets, kinds, latest, copies, renamed, edge, count
         )
 
@@ -50,7 +50,7 @@ def split_by_arrival(graph: Graph, patterns: Sequence[Flags]) -> Arrivals:
     graph.limits.require(8 * int(offsets[-1]), "telling states apart for `after`")
     label_ids, targets = (np.empty(offsets[-1], np.int32) for _ in range(2))
     for old, new in ((graph.label_ids, label_ids), (renamed, targets)):
-        interruptibly(_copy_rows, graph.offsets, origins, old, new)
+        graph.run(_copy_rows, graph.offsets, origins, old, new)
     labels = examples.astype(np.int32)[copies[:count, 1]]
     return Arrivals(Graph(offsets, label_ids, targets, graph.limits), origins, labels)
 

@@ -118,7 +118,7 @@ def negation(formula: Formula) -> Formula:
 
 
 def temporal(operator: str, *operands: Formula) -> Formula:
-    path, kind = operator
+    path, kind = operator[0], operator[1]
     if kind == "U":
         return Until(path == "A", *operands)
     (operand,) = operands

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +14,14 @@ from rpoo._limits import Limits
 from rpoo.ioco.arrays import Flags, Ids, Offsets, row_numbers
 from rpoo.ioco.reachability import reach
 
+Result = TypeVar("Result")
 Costs = NDArray[np.int64]
 ENDLESS = 2**62
 """The cost of a state from which there is no path."""
+
+_MOST_SWEEPS = 8
+_FEW = 64
+_QUICK_EDGES = 2**20
 
 
 class Graph:
@@ -32,6 +39,10 @@ class Graph:
         if (more := per_state * self.states + per_edge * len(self.targets)) > 2**12:
             self.limits.require(more, f"verifying {self.states:,} states")
 
+    def run(self, kernel: Callable[..., Result], *arguments: object) -> Result:
+        """On a small graph, a thread for Ctrl-C would take longer than the search."""
+        return kernel(*arguments) if len(self.targets) < _QUICK_EDGES else interruptibly(kernel, *arguments)
+
     @cached_property
     def deadlocks(self) -> Flags:
         return np.equal(self.offsets[1:], self.offsets[:-1])
@@ -40,7 +51,7 @@ class Graph:
     def _backwards(self) -> tuple[Offsets, Ids]:
         self.require(8, 4)
         offsets, sources = np.zeros(self.states + 2, np.int64), np.empty(len(self.targets), np.int32)
-        interruptibly(_reverse, self.offsets, self.targets, offsets, sources)
+        self.run(_reverse, self.offsets, self.targets, offsets, sources)
         return offsets[:-1], sources
 
     def only(self, edges: Flags) -> Graph:
@@ -79,7 +90,7 @@ class Graph:
     def _attracted(self, rows: tuple[Offsets, Ids], lacking: Ids, goal: Flags) -> Flags:
         self.require(16)
         found = goal.copy()
-        interruptibly(_attract, *rows, lacking, found, np.empty(self.states, np.int32))
+        self.run(_attract, *rows, lacking, found, np.empty(self.states, np.int32))
         return found
 
     def on_cycles(self, inside: Flags) -> Flags:
@@ -98,10 +109,16 @@ class Graph:
     def costs(self, ends: Costs, through: Flags) -> Costs:
         """For each state, the least sum of a path's length and its end's cost. It leads `through` these."""
         self.require(48)
-        seeds = np.flatnonzero(ends < ENDLESS)
-        seeds = seeds[np.argsort(ends[seeds], kind="stable")]
-        costs = ends.copy()
-        interruptibly(_spread, *self._backwards, through, seeds, ends, costs, np.empty(self.states, np.int32))
+        costs, lowered = ends.copy(), np.zeros(self.states, np.bool_)
+        # Sweeps read memory in order, so a few of them are quicker than the queue, which does what is left.
+        for _ in range(_MOST_SWEEPS):
+            if self.run(_sweep, self.offsets, self.targets, through, costs, lowered) * _FEW < self.states:
+                break
+        seeds = np.flatnonzero(lowered)
+        seeds = seeds[np.argsort(costs[seeds], kind="stable")]
+        self.run(
+            _spread, *self._backwards, through, seeds, costs[seeds], costs, np.empty(self.states, np.int32)
+        )
         return costs
 
     def one_step_more(self, ends: Costs, edges: Flags | None = None) -> Costs:
@@ -136,7 +153,8 @@ class Graph:
         home = np.full(self.states, ENDLESS, np.int64)
         home[state] = 0
         back = self.costs(home, inside)
-        out, turn = [], state
+        out: list[int] = []
+        turn = state
         if needed is not None:
             ends = self.one_step_more(back, needed)
             out, turn = self.descent(state, self.costs(ends, inside), ends)
@@ -200,16 +218,32 @@ def _attract(offsets: Offsets, neighbours: Ids, lacking: Ids, found: Flags, stac
 
 
 @hot
+def _sweep(offsets: Offsets, targets: Ids, through: Flags, costs: Costs, lowered: Flags) -> int:
+    """Lower each cost to that of a successor plus 1. Only an edge to a `lowered` state can then do more."""
+    count = 0
+    for state in range(len(costs) - 1, -1, -1):
+        if through[state]:
+            least = ENDLESS
+            for edge in range(offsets[state], offsets[state + 1]):
+                least = min(least, costs[targets[edge]])
+            lowered[state] = least + 1 < costs[state]
+            if lowered[state]:
+                costs[state] = least + 1
+                count += 1
+    return count
+
+
+@hot
 def _spread(
-    offsets: Offsets, sources: Ids, through: Flags, seeds: Offsets, ends: Costs, costs: Costs, queue: Ids
+    offsets: Offsets, sources: Ids, through: Flags, seeds: Offsets, starts: Costs, costs: Costs, queue: Ids
 ) -> None:
     """Dijkstra's algorithm for edges of length 1: the sorted seeds are merged with a plain queue."""
     seed = head = tail = 0
     while seed < len(seeds) or head < tail:
-        if head == tail or (seed < len(seeds) and ends[seeds[seed]] <= costs[queue[head]]):
+        if head == tail or (seed < len(seeds) and starts[seed] <= costs[queue[head]]):
             state = seeds[seed]
             seed += 1
-            if costs[state] < ends[state]:
+            if costs[state] < starts[seed - 1]:
                 continue
         else:
             state = queue[head]

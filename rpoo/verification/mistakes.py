@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from rpoo._errors import Span
-from rpoo.language.model import Model, Receive, Send, Transition
+from rpoo.language.model import ANY_MESSAGE, Model, Receive, Send, Transition
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Message
 from rpoo.semantics.events import start_event
@@ -65,16 +65,16 @@ def _starters(model: Model, suspects: list[Transition]) -> list[tuple[str, Trans
     others = [each for cls in model.classes.values() for each in cls.transitions if each not in suspects]
     found = list(suspects)
     for callee in found:
-        taken = {action.message for action in callee.actions if isinstance(action, Receive)}
-        callers = [each for each in others if _calls(each, taken)]
+        callers = [each for each in others if _calls(each, callee)]
         found += callers
         others = [each for each in others if each not in callers]
     return [(classes[each.span], each) for each in found]
 
 
-def _calls(transition: Transition, messages: Collection[str | None]) -> bool:
-    calls = [action for action in transition.actions if isinstance(action, Send) and action.synchronous]
-    return any(call.message in messages or None in messages for call in calls)
+def _calls(caller: Transition, callee: Transition) -> bool:
+    calls = {action.message for action in caller.actions if isinstance(action, Send) and action.synchronous}
+    taken = {action.message for action in callee.actions if isinstance(action, Receive)}
+    return bool(calls if ANY_MESSAGE in taken else calls & taken)
 
 
 def _try(

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rpoo.ioco.arrays import Flags
 from rpoo.verification.formulas import All, Atom, Deadlock, Formula, Next, Not, Until, negation
 from rpoo.verification.graph import ENDLESS, Costs, free_in
 from rpoo.verification.labelling import Labelling
@@ -60,24 +59,21 @@ class _Planner:
         if isinstance(core, All):
             return self._any(core) if denied else self._all(core.parts, core.bindings)
         if isinstance(core, Next):
-            return self._for_every_path(formula, self._graph.deadlocks) if denied else self._next(core)
+            return self._for_every_path(formula) if denied else self._next(core)
         if not isinstance(core, Until):
             holds = self._holds(formula)
             if isinstance(core, Atom) and core.faults:
                 holds &= ~self._labelling.flags(core.faults.states)
             return _Plan(free_in(holds))
         if core.on_every_path != denied:
-            # These are settled on the spot: A[p U q] by q, and not E[p U q] by not p or by a deadlock.
-            settled = (
-                self._graph.deadlocks | ~self._holds(core.meanwhile) if denied else self._holds(core.goal)
-            )
-            return self._for_every_path(formula, settled & (not any(o.is_temporal for o in core.operands)))
+            return self._for_every_path(formula)
         if denied:
             return self._never(core)
         return self._until(core.meanwhile, self.plan(core.goal))
 
-    def _for_every_path(self, formula: Formula, settled: Flags) -> _Plan:
-        return _Plan(np.where(self._holds(formula), np.where(settled, 0, _PARTIAL), ENDLESS))
+    def _for_every_path(self, formula: Formula) -> _Plan:
+        """The path stops where this first holds: for a false `AG EF p`, at the point of no return."""
+        return _Plan(free_in(self._holds(formula), _PARTIAL))
 
     def _any(self, denied: All) -> _Plan:
         """Only the chosen part's plan is needed, so it is made again, and none is kept."""

@@ -15,7 +15,7 @@ from rpoo.language.definitions import Definitions, Function
 from rpoo.language.expressions import Builder
 from rpoo.language.model import Class, Model
 from rpoo.language.problems import Problems, hint
-from rpoo.language.program import Program, read_program
+from rpoo.language.program import Program
 from rpoo.language.shapes import ANY, INT, Shape
 from rpoo.language.source import Extent, shortened
 from rpoo.language.values import List, Member, Ref, Value, show
@@ -33,10 +33,8 @@ class Declarations:
     """`model` is None for a transition system. A `plain` net has one object, and labels are only text."""
 
     def __init__(self, model: Model | None, *, plain: bool = False) -> None:
-        has_source = model is not None and not plain
-        self.model = model
         self.problems = Problems()
-        self.vocabulary = Vocabulary(model) if model and has_source else None
+        self.vocabulary = Vocabulary(model) if model and not plain else None
         self.classes = model.classes if model else {}
         self.definitions = Definitions(dict(model.constants) if model else {})
         self.definitions.work.loading = False
@@ -44,8 +42,7 @@ class Declarations:
         self.singles = {name for name in self._refs if "[" not in name}
         self.families = {name.partition("[")[0] for name in self._refs if "[" in name}
 
-        # A model keeps neither its functions nor its types, so they come from its text.
-        program = read_program(model.path, {}, (), Problems()) if model and has_source else Program()
+        program = (model and model.program) or Program()
         self.known = Globals(program, self.problems)
         self.known.values.update({name: _shape(value) for name, value in self.definitions.constants.items()})
         self._declare_objects()
