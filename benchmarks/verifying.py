@@ -19,7 +19,7 @@ _PROPERTIES = {
     "an invariant": "forall a in Node: forall b in Node: a.leader > 0 and b.leader > 0 -> a == b",
     "a response": f"AG (pending(vote) > 0 -> AF {_ELECTED})",
     "a response to an event": f"AG (after(vote(N)) -> AF {_ELECTED})",
-    "a response for each node, with a counterexample": "not forall n in Node: AG (n.asleep == 0 -> AF n.leader == 1)",
+    "8 responses, with a scenario": "not forall n in Node: AG (n.asleep == 0 -> AF n.leader == 1)",
 }
 
 

@@ -140,7 +140,8 @@ def test_quantifiers_are_written_out_within_a_limit(workers, monkeypatch):
 
 
 def test_check_reports_every_property_in_place_without_numba(write):
-    text = "class C { place p }\r\nsystem { c = C() }\r\nproperty a { c.q > 0 }\r\nproperty b {\r\n  EF after(c:t)\r\n}"
+    text = "class C { place p }\r\nsystem { c = C() }\r\n"
+    text += "property a { c.q > 0 }\r\nproperty b {\r\n  EF after(c:t)\r\n}"
     script = (
         "import sys; from rpoo.cli.main import main; print(main(sys.argv[1:]), 'llvmlite' in sys.modules)"
     )
