@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 
-from rpoo._compiled import compiled, hot, interruptibly
+from rpoo._compiled import hot, interruptibly
 from rpoo._report import progress
 from rpoo.ioco.arrays import Ids, Offsets, offsets_of
 from rpoo.ioco.suites.graphs import FAR, Graph
+from rpoo.ioco.suites.heaps import pop, push
 
 
 class _Residual(NamedTuple):
@@ -43,13 +43,14 @@ def cheapest_flow(network: Graph, supply: Offsets, slack: int = 0) -> Offsets:
         np.where(order < edges, FAR, 0),
     )
     excess, potential = supply.astype(np.int64), np.zeros(nodes, np.int64)
+    heap, scratch = np.empty((2 * edges, 2), np.int64), np.empty((3, nodes + 1), np.int64)
     direction = 1
     while left := int(excess[excess > 0].sum()):
         if slack and np.where(excess > 0, network.to_end.cost, -network.from_start.cost) @ excess <= slack:
             break
         progress(f"planning tours, with {left:,} loose ends")
-        interruptibly(_reprice, graph, excess, potential, direction)
-        interruptibly(_route, graph, excess, potential, direction, *np.empty((3, nodes + 1), np.int64))
+        interruptibly(_reprice, graph, excess, potential, direction, heap, *scratch[:2])
+        interruptibly(_route, graph, excess, potential, direction, *scratch)
         direction = -direction
     flow: Offsets = graph.room[arc[edges:]]
     for node in np.flatnonzero(excess).tolist():
@@ -57,31 +58,44 @@ def cheapest_flow(network: Graph, supply: Offsets, slack: int = 0) -> Offsets:
     return flow
 
 
-@compiled
-def _reprice(graph: _Residual, excess: Offsets, potential: Offsets, direction: int) -> None:
+@hot
+def _reprice(
+    graph: _Residual,
+    excess: Offsets,
+    potential: Offsets,
+    direction: int,
+    heap: Offsets,
+    cost: Offsets,
+    level: Offsets,
+) -> None:
     """Make every cheapest path from a supply free, or with direction -1, every one to a demand."""
-    cost = np.full(len(excess), FAR)
-    due = [(0, 0) for _ in range(0)]
-    level = [node for node in range(len(excess)) if excess[node] * direction > 0]
-    for node in level:
-        cost[node] = 0
-    while level or due:
+    on_level = due = 0
+    for node in range(len(excess)):
+        cost[node] = FAR
+        if excess[node] * direction > 0:
+            cost[node], level[on_level] = 0, node
+            on_level += 1
+    while on_level or due:
         # Most arcs on cheapest paths are free already, and need no heap.
-        if level:
-            node = level.pop()
+        if on_level:
+            on_level -= 1
+            node = level[on_level]
         else:
-            so_far, node = heapq.heappop(due)
+            so_far, node = pop(heap, due)
+            due -= 1
             if so_far > cost[node]:
                 continue
         for arc in range(graph.offsets[node], graph.offsets[node + 1]):
-            other = np.int64(graph.head[arc])
+            other = graph.head[arc]
             step = direction * (graph.cost[arc] + potential[node] - potential[other])
             if cost[node] + step < cost[other] and graph.room[arc if direction > 0 else graph.twin[arc]]:
                 cost[other] = cost[node] + step
                 if step:
-                    heapq.heappush(due, (cost[other], other))
+                    push(heap, due, cost[other], other)
+                    due += 1
                 else:
-                    level.append(other)
+                    level[on_level] = other
+                    on_level += 1
     for node in range(len(excess)):
         if cost[node] < FAR:
             potential[node] += direction * cost[node]

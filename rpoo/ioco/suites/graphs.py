@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rpoo._compiled import compiled, interruptibly
+from rpoo._compiled import hot, interruptibly
 from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_items
+from rpoo.ioco.suites.heaps import pop, push
 
 NONE = -1
 FAR = 2**60
@@ -47,13 +47,19 @@ class Graph:
     @cached_property
     def from_start(self) -> Tree:
         edges, start = np.arange(len(self.sources)), np.zeros(1, np.int64)
-        return Tree(*interruptibly(_dijkstra, self.offsets, edges, self.targets, self.costs, start))
+        return self._tree(self.offsets, edges, self.targets, start)
 
     @cached_property
     def to_end(self) -> Tree:
         offsets = offsets_of(np.bincount(self.targets, minlength=self.nodes))
         edges, ends = np.argsort(self.targets, kind="stable"), np.flatnonzero(self.final)
-        return Tree(*interruptibly(_dijkstra, offsets, edges, self.sources, self.costs, ends))
+        return self._tree(offsets, edges, self.sources, ends)
+
+    def _tree(self, offsets: Offsets, edges: Offsets, ends: Ids, roots: Offsets) -> Tree:
+        tree = Tree(np.full(self.nodes, FAR), np.full(self.nodes, NONE))
+        heap = np.empty((len(roots) + len(edges), 2), np.int64)
+        interruptibly(_dijkstra, offsets, edges, ends, self.costs, roots, tree, heap)
+        return tree
 
     @cached_property
     def useful(self) -> Flags:
@@ -100,21 +106,24 @@ def places(keys: Offsets, wanted: Offsets) -> Offsets:
     return np.where(keys[found] == wanted, found, NONE)
 
 
-@compiled
+@hot
 def _dijkstra(
-    offsets: Offsets, edges: Offsets, ends: Ids, costs: Offsets, starts: Offsets
-) -> tuple[Offsets, Offsets]:
-    cost, via = np.full(len(offsets) - 1, FAR), np.full(len(offsets) - 1, NONE)
-    due = [(0, start) for start in starts]
-    for start in starts:
-        cost[start] = 0
+    offsets: Offsets, edges: Offsets, ends: Ids, costs: Offsets, roots: Offsets, tree: Tree, heap: Offsets
+) -> None:
+    cost, via = tree
+    due = 0
+    for root in roots:
+        cost[root] = 0
+        push(heap, due, 0, root)
+        due += 1
     while due:
-        so_far, node = heapq.heappop(due)
+        so_far, node = pop(heap, due)
+        due -= 1
         if so_far > cost[node]:
             continue
         for at in range(offsets[node], offsets[node + 1]):
             edge = edges[at]
             if so_far + costs[edge] < cost[ends[edge]]:
                 cost[ends[edge]], via[ends[edge]] = so_far + costs[edge], edge
-                heapq.heappush(due, (so_far + costs[edge], np.int64(ends[edge])))
-    return cost, via
+                push(heap, due, so_far + costs[edge], ends[edge])
+                due += 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rpoo._compiled import compiled, interruptibly
+from rpoo._compiled import hot, interruptibly
 from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.ioco.product import Product
 from rpoo.ioco.specification import Specification
@@ -34,6 +34,20 @@ class _Members(NamedTuple):
     """Two for each state, which may be NONE."""
 
 
+class _Scratch(NamedTuple):
+    """The members that offer a label, and those that have an identity, are linked lists."""
+
+    last_offer: Offsets
+    earlier_offer: Offsets
+    last_holder: Offsets
+    earlier_holder: Offsets
+    owner: Ids
+    queue: Ids
+    inside: Offsets
+    found: Offsets
+    merged: Offsets
+
+
 def partly_refused(
     specification: Specification, space: StateSpace | Lts, view: View, product: Product, sets: Subsets
 ) -> Flags:
@@ -55,7 +69,19 @@ def partly_refused(
         identities[product.pairs[:, 0]].ravel(),
     )
     rows = sets.offsets, sets.label_ids, sets.pool, sets.extents
-    interruptibly(_settle, members, *rows, len(is_input), int(identities.max()) + 1, doubtful)
+    states, edges, known = product.states, len(product.label_ids), int(identities.max()) + 1
+    scratch = _Scratch(
+        last_offer=np.full(len(is_input), NONE),
+        earlier_offer=np.empty(edges, np.int64),
+        last_holder=np.full(known, NONE),
+        earlier_holder=np.empty(2 * states, np.int64),
+        owner=np.empty(edges, np.int32),
+        queue=np.empty(states, np.int32),
+        inside=np.full(states, NONE),
+        found=np.full(states, NONE),
+        merged=np.full(known, NONE),
+    )
+    interruptibly(_settle, members, *rows, scratch, doubtful)
     return doubtful
 
 
@@ -101,24 +127,18 @@ def _rest_of_event(view: View, state: int) -> tuple[int, list[str | None], int]:
     return event, due, state
 
 
-@compiled
+@hot
 def _settle(
     members: _Members,
     offsets: Offsets,
     label_ids: Ids,
     pool: Ids,
     extents: Offsets,
-    labels: int,
-    identities: int,
+    scratch: _Scratch,
     doubtful: Flags,
 ) -> None:
     """Clear the doubt of each input that all members take, by a search back from those that offer it."""
-    states = len(members.visible)
-    # The members that offer a label, and those that have an identity, are linked lists.
-    last_offer, earlier_offer = np.full(labels, NONE), np.empty(len(members.label_ids), np.int64)
-    last_holder, earlier_holder = np.full(identities, NONE), np.empty(2 * states, np.int64)
-    owner, queue = np.empty(len(members.label_ids), np.int32), np.empty(states, np.int32)
-    inside, found, merged = np.full(states, NONE), np.full(states, NONE), np.full(identities, NONE)
+    last_offer, earlier_offer, last_holder, earlier_holder, owner, queue, inside, found, merged = scratch
     for number in range(len(offsets) - 1):
         if not doubtful[offsets[number] : offsets[number + 1]].any():
             continue

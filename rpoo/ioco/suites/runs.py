@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rpoo._compiled import compiled
+from rpoo._compiled import hot
 from rpoo._limits import Limits
 from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.ioco.suites.game import Game, Ground
@@ -135,7 +135,7 @@ def runs_of_members(
     return Runs(game, graph, position, moves, marked[edges], marks, elements)
 
 
-@compiled
+@hot
 def _sweep(
     into: _Backwards,
     marks: Marks,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rpoo._compiled import compiled, interruptibly
+from rpoo._compiled import hot, interruptibly
 from rpoo._limits import Limits
 from rpoo.ioco.arrays import Flags, Ids, Offsets
 from rpoo.ioco.reachability import reach
@@ -40,7 +40,8 @@ def tours(graph: Graph, costs: Offsets, required: Flags, limits: Limits) -> Iter
             break
         required = _joined_to_start(graph, required)
 
-    walk = interruptibly(_euler_circuit, network.offsets, targets, times, end)
+    walk = np.empty(times.sum(), np.int64)
+    interruptibly(_euler_circuit, network.offsets, targets, times, end, network.offsets.copy(), walk)
     for piece in np.split(origin[walk], np.flatnonzero(sources[walk] == end))[1:]:
         yield from _cut(graph, piece[1:-1].tolist())
 
@@ -91,11 +92,12 @@ def _cut(graph: Graph, tour: Path) -> Iterator[Path]:
         start = end
 
 
-@compiled
-def _euler_circuit(offsets: Offsets, targets: Ids, times: Offsets, start: int) -> Offsets:
+@hot
+def _euler_circuit(
+    offsets: Offsets, targets: Ids, times: Offsets, start: int, resume: Offsets, circuit: Offsets
+) -> None:
     """Hierholzer's algorithm, with each edge taken the given number of times."""
-    left = times.sum()
-    circuit, resume = np.empty(left, np.int64), offsets.copy()
+    left = len(circuit)
     # The open path grows from the front, and the finished circuit from the back.
     node, length = start, 0
     while left:
@@ -111,4 +113,3 @@ def _euler_circuit(offsets: Offsets, targets: Ids, times: Offsets, start: int) -
             length, left = length - 1, left - 1
             circuit[left] = circuit[length]
             node = targets[circuit[length - 1]] if length else start
-    return circuit
