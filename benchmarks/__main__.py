@@ -18,6 +18,7 @@ GROUPS = [
     "reading",
     "scaling",
     "generating",
+    "on_the_fly",
     "verifying",
     "selecting",
     "reducing",

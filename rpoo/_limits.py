@@ -25,6 +25,7 @@ class Limits:
 
     max_states: int | None = None
     max_gigabytes: float | None = None
+    default_states: int = DEFAULT_MAX_STATES
 
     def __post_init__(self) -> None:
         if not all(limit is None or limit > 0 for limit in (self.max_states, self.max_gigabytes)):
@@ -32,7 +33,7 @@ class Limits:
 
     @property
     def states(self) -> int:
-        return min(_MAX_STATE_NUMBER, DEFAULT_MAX_STATES if self.max_states is None else self.max_states)
+        return min(_MAX_STATE_NUMBER, self.default_states if self.max_states is None else self.max_states)
 
     @property
     def bytes(self) -> int:

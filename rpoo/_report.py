@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import logging
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from rpoo._errors import Diagnostic, Span
 
@@ -22,3 +25,27 @@ def note(message: str) -> None:
 def progress(message: str) -> None:
     """Say how far a long job is. Each such message supersedes the one before."""
     logger.log(PROGRESS, "%s", message)
+
+
+@contextmanager
+def held_back() -> Iterator[list[logging.LogRecord]]:
+    """Collects this thread's warnings, for work that may be done again. `release` gives them."""
+    held: list[logging.LogRecord] = []
+    thread = threading.get_ident()
+
+    def passes(record: logging.LogRecord) -> bool:
+        if record.thread != thread or record.levelno != logging.WARNING:
+            return True
+        held.append(record)
+        return False
+
+    logger.addFilter(passes)
+    try:
+        yield held
+    finally:
+        logger.removeFilter(passes)
+
+
+def release(held: Iterable[logging.LogRecord]) -> None:
+    for record in held:
+        logger.handle(record)

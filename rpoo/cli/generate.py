@@ -27,6 +27,7 @@ def generate(
         Path | None,
         typer.Option("-o", "--output", metavar="F.aut", help="Write the graph here.", readable=False),
     ] = None,
+    first: Annotated[bool, options.flag("--first", "Stop at the first test case.")] = False,
     atomic: options.Atomic = False,
     dialect: Annotated[Dialect, typer.Option(help="Whose spelling the graph is written in.")] = Dialect.tgv,
     io: options.Io = None,
@@ -58,7 +59,9 @@ def generate(
     )
     aim = read_purpose(purpose, specification.model)
     try:
-        graph = generator.generate(specification, aim, limits=Limits(max_states, max_memory), threads=threads)
+        graph = generator.generate(
+            specification, aim, first=first, limits=Limits(max_states, max_memory), threads=threads
+        )
     except NoTestError:
         if as_json:
             options.print_result("", as_json, states=0, transitions=0)

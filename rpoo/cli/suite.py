@@ -43,6 +43,7 @@ def suite(
     strategy: Annotated[Strategy | None, typer.Option(help="Pick such paths instead of tours.")] = None,
     cases: Annotated[int | None, typer.Option(min=1, metavar="N", help="How many paths to pick.")] = None,
     seed: Annotated[int, typer.Option(metavar="S", help="For random and dissimilar paths.")] = 0,
+    first: Annotated[bool, options.flag("--first", "Stop at the purpose's first test case.")] = False,
     uioco: Annotated[
         bool, options.flag("--uioco", "Send only inputs that every possible state takes.")
     ] = False,
@@ -89,6 +90,7 @@ def suite(
             cover=None if cover is None else cover.value,
             cases=cases,
             seed=seed,
+            first=first,
             uioco=uioco,
             observations=observe,
             limits=Limits(max_states, max_memory),

@@ -5,13 +5,11 @@ from __future__ import annotations
 from rpoo._errors import NoTestError
 from rpoo._limits import Limits
 from rpoo.ioco.graph import TestGraph
-from rpoo.ioco.product import ACCEPTING, OPEN, REFUSING, Product, multiply
-from rpoo.ioco.pruning import prune
+from rpoo.ioco.on_the_fly import rounds
+from rpoo.ioco.product import ACCEPTING, OPEN, REFUSING, Product
+from rpoo.ioco.pruning import one_case, prune
 from rpoo.ioco.purposes.purpose import Purpose
-from rpoo.ioco.purposes.table import tabulate
-from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.specification import Specification
-from rpoo.ioco.subsets import determinise
 
 _ACCEPTS_AT_ONCE = "the purpose accepts at the start, before the tester sends or sees anything"
 _NEVER_ACCEPTS = "the purpose cannot reach acceptance"
@@ -26,16 +24,20 @@ def generate(
     specification: Specification,
     purpose: Purpose,
     *,
+    first: bool = False,
     limits: Limits = Limits(),
     threads: int | None = None,
 ) -> TestGraph:
-    """Raises NoTestError, with the cause, if the purpose gives no test."""
-    product = _product(specification, purpose, limits, threads)
-    require_open(product)
-    graph = prune(determinise(product, limits), limits)
+    """With `first`, just the first test case. Raises NoTestError, with the cause, if there is no test."""
+    found = rounds(specification, purpose, first=first, limits=limits, threads=threads)
+    findings = next(each for each in found if each.is_exact or (first and each.may_pass))
+    found.close()  # which frees the search
+    findings.warn()
+    require_open(findings.product)
+    graph = prune(findings.sets, limits) if findings.sets else None
     if graph is None:
         raise NoTestError(f"no test: {ALWAYS_REFUSED_TOO}")
-    return graph
+    return one_case(graph) if first else graph
 
 
 def require_open(product: Product) -> None:
@@ -43,10 +45,3 @@ def require_open(product: Product) -> None:
     if outlook != OPEN:
         cause = {ACCEPTING: _ACCEPTS_AT_ONCE, REFUSING: _REFUSES_AT_ONCE}.get(outlook, _NO_PATH)
         raise NoTestError(f"no test: {cause}")
-
-
-def _product(specification: Specification, purpose: Purpose, limits: Limits, threads: int | None) -> Product:
-    """A function of its own, so that the state space is freed before the sets are built."""
-    space = specification.explore(limits=limits, threads=threads)
-    view = specification.view(space, limits=limits)
-    return multiply(view, quiescent_states(view, limits), tabulate(purpose, space, limits=limits), limits)

@@ -21,7 +21,11 @@ from rpoo.ioco.unfolding import SILENT, UNFINISHED, View
 from rpoo.ioco.view import LOCK
 
 # A state's outlook. That of a set of states is the highest among its members.
-HOPELESS, OPEN, ACCEPTING, REFUSING = range(4)
+HOPELESS, OPEN, UNEXPLORED, ACCEPTING, UNEXPLORED_MAY_REFUSE, REFUSING = range(6)
+UNKNOWN_OUTLOOKS = (UNEXPLORED, UNEXPLORED_MAY_REFUSE)
+
+LEAST_TO_REPORT = 50_000
+"""Work on fewer states is over too soon for its progress to be news."""
 
 _STAYS = -1
 _EDGES_PER_CALL = 2**21
@@ -39,7 +43,7 @@ class Product:
     pairs: Ids
     """For each state, its state in the view and its state in the purpose."""
     outlook: NDArray[np.int8]
-    """ACCEPTING or REFUSING if silent edges lead to such a state, HOPELESS if no path accepts, else OPEN."""
+    """The highest that silent edges lead to, if that is above OPEN. Else HOPELESS if no path can accept."""
     labels: Sequence[str]
     """The view's labels, then LOCK."""
     inputs: frozenset[str]
@@ -75,8 +79,17 @@ class _Growing(NamedTuple):
     """If not, every possible pair has a slot of its own."""
 
 
-def multiply(view: View, quiescent: Flags, purpose: PurposeTable | None, limits: Limits) -> Product:
-    """With no purpose every state is OPEN. Accepting and refusing states get no edges."""
+def multiply(
+    view: View,
+    quiescent: Flags,
+    purpose: PurposeTable | None,
+    limits: Limits,
+    unexplored: Flags | None = None,
+) -> Product:
+    """With no purpose no state is HOPELESS. Accepting and refusing states get no edges.
+
+    `unexplored` marks the states of the state space whose events are not known.
+    """
     for label in RESERVED_LABELS:
         if label in view.labels:
             raise InputError(
@@ -88,16 +101,35 @@ def multiply(view: View, quiescent: Flags, purpose: PurposeTable | None, limits:
     offsets, pairs = built.offsets[: states + 1], built.pairs[:states]
     label_ids, targets = built.label_ids[: offsets[-1]], built.targets[: offsets[-1]]
 
-    outlook = np.full(states, OPEN, np.int8)
+    outlook = _own_outlooks(pairs, purpose, unexplored)
+    if (outlook > OPEN).any():
+        outlook = reach(offsets, targets, label_ids == SILENT, outlook, limits).highest
     if purpose:
-        verdicts = np.select([purpose.refusing, purpose.accepting], [REFUSING, ACCEPTING], HOPELESS)
-        outlook = reach(
-            offsets, targets, label_ids == SILENT, verdicts.astype(np.int8)[pairs[:, 1]], limits
-        ).highest
-        hope = reach(offsets, targets, np.ones(len(targets), np.bool_), outlook == ACCEPTING, limits).highest
+        may_accept = (outlook > OPEN) & (outlook < REFUSING)
+        hope = reach(offsets, targets, np.ones(len(targets), np.bool_), may_accept, limits).highest
         outlook = np.maximum(outlook, hope * np.int8(OPEN))
     labels = [*view.labels, LOCK]
     return Product(offsets, built.visible[:states], label_ids, targets, pairs, outlook, labels, view.inputs)
+
+
+def _own_outlooks(pairs: Ids, purpose: PurposeTable | None, unexplored: Flags | None) -> NDArray[np.int8]:
+    """For each state of the product, as if it had no edges."""
+    choices = np.array([[OPEN, UNEXPLORED]])
+    if purpose:
+        decided = [purpose.refusing, purpose.accepting]
+        unknown = np.where(
+            True if purpose.may_refuse is None else purpose.may_refuse, *UNKNOWN_OUTLOOKS[::-1]
+        )
+        choices = np.stack(
+            [np.select(decided, [REFUSING, ACCEPTING], each) for each in (HOPELESS, unknown)], 1
+        )
+    places, aims = pairs.T
+    # The states between two messages come last, and are all explored.
+    is_unknown = (
+        0 if unexplored is None else np.append(unexplored, False).view(np.int8).take(places, mode="clip")
+    )
+    outlooks: NDArray[np.int8] = choices.astype(np.int8)[aims, is_unknown]
+    return outlooks
 
 
 def _no_purpose(view: View) -> PurposeTable:
@@ -149,7 +181,8 @@ def _build(factors: _Factors, limits: Limits) -> tuple[_Growing, int]:
     indexed, expanded, states = 0, 0, 1
     while expanded < states:
         work = f"building the product with the purpose, at {states:,} states"
-        progress(work)
+        if states >= LEAST_TO_REPORT:
+            progress(work)
         room = max(states, len(factors.quiescent)) + widest
         edge_room = max(int(built.offsets[expanded]), len(factors.targets)) + widest
         if hashed and 2 * room > len(built.slots):

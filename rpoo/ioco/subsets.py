@@ -8,6 +8,7 @@ with the kernel that first led to it, so the two share their memory.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,18 +21,21 @@ from rpoo._errors import LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
 from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
-from rpoo.ioco.product import ACCEPTING, OPEN, Product
+from rpoo.ioco.product import ACCEPTING, HOPELESS, LEAST_TO_REPORT, OPEN, REFUSING, Product
 
 ACCEPTED = -1
 """In place of a target: any accepting set."""
 LOST = -2
 """In place of a target: any refusing set, or one in which no member has a path that accepts."""
+UNSETTLED = -3
+"""In place of a target: a set whose outlook depends on a state that is not explored."""
 
 _START, _SIZE, _HASH, _SET = range(4)  # the columns of `entries`
 _POOLED, _ENTRIES, _INDEXED, _SETS, _EXPANDED = range(5)  # the items of `counts`
 _NONE = -1
 _WORK_PER_CALL = 2**23
 _FIRST_ROOM = 2**10
+_SETS_AFTER_ACCEPTING = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,7 @@ class _Source(NamedTuple):
     label_ids: Ids
     targets: Ids
     outlook: NDArray[np.int8]
+    keep_accepting: bool
 
 
 class _Table(NamedTuple):
@@ -87,8 +92,15 @@ class _Gathered(NamedTuple):
     targets: Ids
 
 
-def determinise(product: Product, limits: Limits) -> Subsets:
-    source = _Source(product.offsets, product.visible, product.label_ids, product.targets, product.outlook)
+def determinise(
+    product: Product, limits: Limits, *, keep_accepting: bool = False, until_accepted: bool = False
+) -> Subsets:
+    """With `keep_accepting`, accepting sets are sets like the others, but have no edges.
+
+    With `until_accepted`, the work ends soon after the first accepting set, and later sets have no edges.
+    """
+    rows = product.offsets, product.visible, product.label_ids, product.targets
+    source = _Source(*rows, product.outlook, keep_accepting)
     labels, edges = len(product.labels), int((product.offsets[1:] - product.visible).sum())
     gathered = _Gathered(
         np.empty(labels, np.int32),
@@ -100,9 +112,12 @@ def determinise(product: Product, limits: Limits) -> Subsets:
     counts = table.counts
     table.pool[0], table.marked[0] = 0, True
     interruptibly(_close, source, table, 1)
-    while counts[_EXPANDED] < counts[_SETS]:
+    enough = math.inf
+    while counts[_EXPANDED] < min(counts[_SETS], enough):
         work = f"determinising, at {counts[_SETS]:,} sets of states, {counts[_EXPANDED]:,} of them done"
-        progress(work)
+        if counts[_POOLED] >= LEAST_TO_REPORT:
+            progress(work)
+        first_edge = table.offsets[counts[_EXPANDED]]
         table = _with_room(table, labels, limits, work)
         interruptibly(_expand, source, table, gathered, limits.states)
         if counts[_SETS] > limits.states:
@@ -111,7 +126,10 @@ def determinise(product: Product, limits: Limits) -> Subsets:
                 f"{counts[_EXPANDED]:,} sets of states were done"
             )
         limits.require(0, work)
+        if until_accepted and ACCEPTED in table.targets[first_edge : table.offsets[counts[_EXPANDED]]]:
+            enough = min(enough, counts[_EXPANDED] + _SETS_AFTER_ACCEPTING)
     offsets = table.offsets[: counts[_SETS] + 1]
+    offsets[counts[_EXPANDED] :] = offsets[counts[_EXPANDED]]
     return Subsets(
         offsets,
         table.label_ids[: offsets[-1]],
@@ -169,6 +187,10 @@ def _expand(source: _Source, table: _Table, gathered: _Gathered, most_sets: int)
     while counts[_EXPANDED] < counts[_SETS] and work < _WORK_PER_CALL:
         expanded = counts[_EXPANDED]
         start, members = table.extents[expanded, 0], table.extents[expanded, 1]
+        if source.keep_accepting:
+            for index in range(start, start + members):
+                if source.outlook[pool[index]] == ACCEPTING:
+                    members = 0
         labels = links = 0
         for index in range(start, start + members):
             for edge in range(source.visible[pool[index]], source.offsets[pool[index] + 1]):
@@ -196,10 +218,11 @@ def _expand(source: _Source, table: _Table, gathered: _Gathered, most_sets: int)
                     size += 1
                     if source.outlook[target] > outlook:
                         outlook = source.outlook[target]
-            if outlook == OPEN:
+            if outlook == OPEN or (outlook == ACCEPTING and source.keep_accepting):
                 table.targets[edges] = _close(source, table, size)
             else:
-                table.targets[edges] = ACCEPTED if outlook == ACCEPTING else LOST
+                is_lost = outlook in (HOPELESS, REFUSING)
+                table.targets[edges] = ACCEPTED if outlook == ACCEPTING else LOST if is_lost else UNSETTLED
                 _unmark(table, top, size)
             table.label_ids[edges] = label
             edges += 1

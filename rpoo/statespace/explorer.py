@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -37,8 +36,15 @@ class StateSpace:
     So does `firings`: each set of transitions, as `Class.transition`, that gives the label somewhere.
     """
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: Search, *, snapshot: bool = False) -> None:
+        """It takes over the search's arrays, unless it is a snapshot of a search that may go on."""
         store, tally, labels = search.storage.store, search.tally, search.learner.labels
+        offsets = store.offsets[: tally["expanded"] + 1]
+        label_ids, targets = store.labels[: tally["transitions"]], store.targets[: tally["transitions"]]
+        if snapshot:
+            offsets = np.pad(offsets, (0, tally["states"] - tally["expanded"]), "edge")
+            label_ids, targets = label_ids.copy(), targets.copy()
+            labels = {number: labels[number] for number in np.flatnonzero(np.bincount(label_ids)).tolist()}
         self._encoding = search.encoding
         self._words = store.words
         ordered = sorted((str(label), label.lazy, number) for number, label in labels.items())
@@ -46,10 +52,8 @@ class StateSpace:
         self.firings = [search.learner.firings[event.actions] for event in self.events]
         renumbered = np.zeros(max(labels, default=0) + 1, np.int32)
         renumbered[[number for _, _, number in ordered]] = range(len(ordered))
-        label_ids = store.labels[: tally["transitions"]]
         for start in range(0, len(label_ids), _CHUNK):
             label_ids[start : start + _CHUNK] = renumbered[label_ids[start : start + _CHUNK]]
-        offsets, targets = store.offsets[: tally["states"] + 1], store.targets[: tally["transitions"]]
         self.lts = Lts(offsets, label_ids, targets, [text for text, _, _ in ordered])
 
     def configuration(self, state: int) -> Configuration:
@@ -91,13 +95,9 @@ def count_model(model: Model, *, limits: Limits = Limits(), threads: int | None 
 
 
 def finished_search(model: Model, limits: Limits, threads: int | None, *, keep_edges: bool) -> Search:
-    search = interruptibly(Search, model, limits, max(1, threads or _cores()), keep_edges)
+    search = interruptibly(Search, model, limits, threads, keep_edges)
     try:
         interruptibly(search.run)
     finally:
         search.cancelled = True
     return search
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -15,13 +15,13 @@ MAX_VALUE_TEXT = 20_000_000
 MAX_CREATED = 1_000
 
 
-def passed_limit(encoding: Encoding) -> str | None:
-    """The default limit on growth that the model has passed, if any."""
-    if max(encoding.values_seen.values(), default=0) > MAX_VALUES:
+def passed_limit(encoding: Encoding, share: int = 1) -> str | None:
+    """The default limit on growth that the model has passed, if any. Each counts `share` times."""
+    if max(encoding.values_seen.values(), default=0) > share * MAX_VALUES:
         return f"{MAX_VALUES:,} different values in one place or mailbox"
-    if max(encoding.text_seen.values(), default=0) > MAX_VALUE_TEXT:
+    if max(encoding.text_seen.values(), default=0) > share * MAX_VALUE_TEXT:
         return f"{MAX_VALUE_TEXT:,} characters of different values in one place or mailbox"
-    if max(_created(encoding).values(), default=0) > MAX_CREATED:
+    if max(_created(encoding).values(), default=0) > share * MAX_CREATED:
         return f"{MAX_CREATED:,} created objects of one class"
     return None
 

@@ -53,14 +53,19 @@ class Learner:
         self._plant_roots()
 
     def learn(self, misses: Rows, words: Words, keep_going: Callable[[], None]) -> None:
-        """Grow each missing branch, as far as the state that missed it leads. `keep_going` may raise."""
+        """Grow each missing branch, as far as the state that missed it leads.
+
+        `keep_going` may raise. The branch at hand is then still missing, and the trees stay right.
+        """
         needed_by = {(node, answer): state for state, node, answer in reversed(misses.tolist())}
         states: dict[int, PackedState] = {}
-        for (node, answer), state in reversed(needed_by.items()):
-            if state not in states:
-                states[state] = PackedState(self._encoding, words, state)
-            self._grow(node, self._meaning(self._asked[node].question, answer), states[state], keep_going)
-        self._plant_roots()
+        try:
+            for (node, answer), state in reversed(needed_by.items()):
+                if state not in states:
+                    states[state] = PackedState(self._encoding, words, state)
+                self._grow(node, self._meaning(self._asked[node].question, answer), states[state], keep_going)
+        finally:
+            self._plant_roots()
 
     def _meaning(self, question: Question, answer: int) -> Any:
         if question[0] == "pick":
@@ -85,6 +90,7 @@ class Learner:
 
     def _grow(self, node: int, answer: Any, state: PackedState, keep_going: Callable[[], None]) -> None:
         trail, path = [], []
+        stem, stem_answer, branch = node, answer, 0
         while node:
             asked = self._asked[node]
             trail.append(Fork(asked.question, [answer]))
@@ -110,12 +116,16 @@ class Learner:
                     if fork
                     else self._add_end(outcome, path[0])
                 )
-                self._attach(path[-1], answer, child, options, state)
+                if path[-1] == stem:
+                    branch = child
+                else:
+                    self._attach(path[-1], answer, child, options, state)
                 path.append(child)
             keep_going()
         for node, children in options.items():
             head = self._encoding.as_list(children)
             self._encoding.tables.nodes["subject"][node] = head
+        self._attach(stem, stem_answer, branch, options, state)
 
     def _attach(
         self, parent: int, answer: Any, child: int, options: dict[int, list[int]], state: PackedState

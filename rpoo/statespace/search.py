@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -26,9 +27,11 @@ _LONG_STRIDE = 2**19
 
 
 class Search:
-    def __init__(self, model: Model, limits: Limits, threads: int, keep_edges: bool) -> None:
+    def __init__(self, model: Model, limits: Limits, threads: int | None, keep_edges: bool) -> None:
         self._limits = limits
-        self._workspaces = [Workspace() for _ in range(threads)]
+        self._workspaces = [Workspace() for _ in range(max(1, threads or _cores()))]
+        self._calm = False
+        self._growth_share = 1
         self._next_check = time.monotonic() + _CHECK_SECONDS
         self.cancelled = False
         self.learning_seconds = 0.0
@@ -47,17 +50,17 @@ class Search:
             self._workspaces.clear()
         self._check_size()
 
-    def _search_until(self, states: int) -> None:
-        """Until all is explored, or this many states are found."""
+    def _search_until(self, states: int, expanded: int = 2**31) -> None:
+        """Until all is explored, or this many states are found, or this many expanded."""
         tally = self.tally
-        calm = False
         with ThreadPoolExecutor(len(self._workspaces)) as pool:
-            while tally["expanded"] < tally["states"] < states:
+            while tally["expanded"] < tally["states"] < states and tally["expanded"] < expanded:
                 self._check_now_and_then()
-                together = calm and tally["states"] - tally["expanded"] >= CALM_STATES
+                together = self._calm and tally["states"] - tally["expanded"] >= CALM_STATES
                 workspaces = self._workspaces if together else self._workspaces[:1]
                 stride = min(states - int(tally["states"]), _LONG_STRIDE if together else CALM_STATES)
-                calm = self._respond(self._take_turns(pool, workspaces, stride), alone=len(workspaces) == 1)
+                outcome = self._take_turns(pool, workspaces, min(stride, expanded - int(tally["expanded"])))
+                self._calm = self._respond(outcome, alone=len(workspaces) == 1)
 
     def _take_turns(self, pool: ThreadPoolExecutor, workspaces: list[Workspace], stride: int) -> int:
         tables, store = self.encoding.tables, self.storage.store
@@ -87,7 +90,7 @@ class Search:
             case status.MISSED:
                 started = time.perf_counter()
                 misses = batch.misses[: batch.counts["misses"][0]]
-                self.learner.learn(misses, self.storage.store.words, self._check_now_and_then)
+                self.learner.learn(misses, self.storage.store.words, self._after_each_way)
                 self.learning_seconds += time.perf_counter() - started
             case status.NO_BITS:
                 width = int(self.tally["width"]) * 5 // 4 + 1
@@ -104,6 +107,9 @@ class Search:
                     raise self._explained(self.learner.errors[batch.counts["error"][0]])
         return False
 
+    def _after_each_way(self) -> None:
+        self._check_now_and_then()
+
     def _check_now_and_then(self) -> None:
         if time.monotonic() < self._next_check:
             return
@@ -119,8 +125,11 @@ class Search:
     def _check_size(self) -> None:
         if self.tally["states"] > self._limits.states:
             raise self._stopped(self._limits.states_text)
-        if self._limits.max_states is None and (limit := growth.passed_limit(self.encoding)):
+        if limit := self._passed_limit():
             raise self._outgrown(limit)
+
+    def _passed_limit(self) -> str | None:
+        return None if self._limits.max_states else growth.passed_limit(self.encoding, self._growth_share)
 
     def _outgrown(self, limit: str) -> LimitError:
         return self._stopped(f"the default limit of {limit} (--max-states lifts it)")
@@ -146,3 +155,7 @@ class Search:
             trace.append(str(self.learner.labels[store.labels[goal]]))
             goal = store.targets[goal]
         return trace[::-1]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

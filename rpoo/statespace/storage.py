@@ -69,11 +69,19 @@ class Storage:
 
     def restart_with_parents(self) -> None:
         """Forget all but the initial state."""
-        store, tally = self.store, self.tally
-        tally["states"], tally["expanded"], tally["transitions"], tally["keeps"] = 1, 0, 0, PARENTS
-        store.buckets[:] = 0
-        fill_buckets(store)
+        self.tally["keeps"] = PARENTS
+        self.cut_back(1, 0, 0)
         self.make_room(0)
+
+    def cut_back(self, states: int, expanded: int, transitions: int) -> None:
+        """Forget all but the first states and transitions, which may have been moved."""
+        self.tally["states"], self.tally["expanded"], self.tally["transitions"] = (
+            states,
+            expanded,
+            transitions,
+        )
+        self.store.buckets[:] = 0
+        fill_buckets(self.store)
 
     def widen(self, width: int) -> None:
         states = int(self.tally["states"])

@@ -213,7 +213,7 @@ def test_reserved_labels_are_refused_until_renamed(run, label):
 @pytest.mark.parametrize(
     ("name", "arguments", "message"),
     [
-        ("net.pnml", [], "ends in .rpoo"),
+        ("net.txt", [], "ends in .rpoo"),
         ("s", [], "ends in .rpoo"),
         ("s.aut", ["-D", "N=1"], "are for models"),
     ],

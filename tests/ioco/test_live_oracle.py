@@ -175,7 +175,8 @@ def test_uioco_and_freed_names_are_as_in_a_suite(write):
     paths += [write(f"{seed}.aut", aut(*random_edges(random.Random(seed), 7))) for seed in range(30)]
     for specification in map(read_specification, paths):
         try:
-            stored = Suspension(specification, True, Limits(max_states=120), 1)
+            limits = Limits(max_states=120)
+            stored = Suspension(specification, specification.explore(limits=limits, threads=1), True, limits)
         except (LimitError, ModelError):
             continue
         live, pairs = LiveOracle(specification, uioco=True), [(0, 0)]

@@ -52,8 +52,21 @@ class Automaton(Purpose):
         self.states = len(reached)
         self.accepting = frozenset(numbers[state] for state in reached if verdicts.get(state) is True)
         self.refusing = frozenset(numbers[state] for state in reached if verdicts.get(state) is False)
+        self.may_refuse = self._leading_to(self.refusing)
         self._lines = [line for line in lines if line.source in numbers and line.source not in verdicts]
         self._expressions = Expressions((line.label, line.span) for line in self._lines)
+
+    def _leading_to(self, goals: Collection[int]) -> set[int]:
+        before: list[list[int]] = [[] for _ in self._edges]
+        for state, edges in enumerate(self._edges):
+            for _, target in edges.values():
+                before[target].append(state)
+        found, due = set(goals), list(goals)
+        while due:
+            fresh = set(before[due.pop()]) - found
+            found |= fresh
+            due += fresh
+        return found
 
     def read(self, event: Event) -> Reading:
         return Reading(self._expressions.matching(event))

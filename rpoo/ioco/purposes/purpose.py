@@ -43,6 +43,8 @@ class Purpose(ABC):
     states: int
     accepting: frozenset[int]
     refusing: frozenset[int]
+    may_refuse: Collection[int]
+    """Includes each state from which some events lead to a refusing one."""
     facts: Sequence[Fact] = ()
     """What it asks of configurations."""
 
@@ -50,9 +52,12 @@ class Purpose(ABC):
         self._readings: dict[Event, Reading] = {}
 
     def step(self, state: int, event: Event) -> int:
+        return self.move(state, self.reading(event))
+
+    def reading(self, event: Event) -> Reading:
         if event not in self._readings:
             self._readings[event] = self.read(event)
-        return self.move(state, self._readings[event])
+        return self._readings[event]
 
     def settle(self, state: int, facts: Iterable[tuple[Slot, Value, int]]) -> int:
         holding = {fact for slot, item, _ in facts for fact in self.facts if fact.matches(slot, item)}

@@ -83,6 +83,7 @@ class StepSequence(Purpose):
         self.states = len(steps) + 2
         self.accepting = frozenset([len(steps)])
         self.refusing = frozenset([len(steps) + 1])
+        self.may_refuse = range(max((n for n, step in enumerate(steps, 1) if step.avoided), default=0))
         self.facts = [fact for step in steps if step.condition for fact in step.condition.facts()]
         self._users: dict[str, list[int]] = {}
         self._events: dict[EventPattern, None] = {}

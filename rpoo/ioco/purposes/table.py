@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,13 +42,46 @@ class PurposeTable:
     settles: NDArray[np.int32]
     accepting: NDArray[np.bool_]
     refusing: NDArray[np.bool_]
+    may_refuse: NDArray[np.bool_] | None = None
+    """Also by events that the table lacks. None stands for every state."""
+
+
+class Doubts(NamedTuple):
+    """The parts of a purpose that are of no use with these events."""
+
+    doubts: Sequence[Doubt]
+    events: Sequence[Event]
+
+    def warn(self, space: StateSpace | Lts | None, *, is_whole: bool) -> None:
+        """The space is asked for facts to suggest."""
+        shown = self.doubts[:MAX_WARNINGS]
+        labels = Nearest(_label_by_spelling(self.events) if any(each.sought_label for each in shown) else {})
+        scope = "" if is_whole else "in the part that was explored, "
+        for doubt in shown:
+            near: list[str] = []
+            if doubt.sought_label:
+                near = labels.to(doubt.sought_label)
+            elif doubt.sought_fact and space and not isinstance(space, Lts):
+                near = _nearest_facts(doubt.sought_fact, space)
+            hint = "; nearest: " + ", ".join(f"`{text}`" for text in near) if near else ""
+            warn(scope + doubt.message + hint, doubt.span)
+        if len(self.doubts) > len(shown):
+            warn(f"the purpose has {len(self.doubts) - len(shown):,} more such steps")
 
 
 def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = Limits()) -> PurposeTable:
     """Also warns of the steps that match nothing."""
+    table, doubts = tabulate_with_doubts(purpose, space, limits)
+    doubts.warn(space, is_whole=True)
+    return table
+
+
+def tabulate_with_doubts(
+    purpose: Purpose, space: StateSpace | Lts, limits: Limits
+) -> tuple[PurposeTable, Doubts]:
     lts = space if isinstance(space, Lts) else space.lts
     events: Sequence[Event] = space.labels if isinstance(space, Lts) else space.events
-    readings = [purpose.read(event) for event in events]
+    readings = [purpose.reading(event) for event in events]
     label_class, moves = _moves(purpose, readings, limits)
     state_class, holdings = _state_classes(purpose.facts, space, lts.states, limits)
     limits.require(4 * purpose.states * len(holdings), _WORK)
@@ -56,11 +89,13 @@ def tabulate(purpose: Purpose, space: StateSpace | Lts, *, limits: Limits = Limi
     for column, holding in enumerate(holdings):
         settles[:, column] = [purpose.advance(state, holding) for state in range(purpose.states)]
     used = _used_labels(lts)
-    if doubts := list(purpose.doubts({readings[label] for label in used}, holdings)):
-        _warn_of(doubts, [events[label] for label in used], space)
+    doubts = list(purpose.doubts({readings[label] for label in used}, holdings))
     states = np.arange(purpose.states)
-    accepting, refusing = (np.isin(states, list(kind)) for kind in (purpose.accepting, purpose.refusing))
-    return PurposeTable(label_class, moves, state_class, settles, accepting, refusing)
+    kinds = (
+        np.isin(states, list(kind)) for kind in (purpose.accepting, purpose.refusing, purpose.may_refuse)
+    )
+    table = PurposeTable(label_class, moves, state_class, settles, *kinds)
+    return table, Doubts(doubts, [events[label] for label in used])
 
 
 def _moves(
@@ -114,21 +149,6 @@ def _used_labels(lts: Lts) -> list[int]:
     for start in range(0, lts.transitions, _EDGES_AT_ONCE):
         used[lts.label_ids[start : start + _EDGES_AT_ONCE]] = True
     return [int(label) for label in np.flatnonzero(used)]
-
-
-def _warn_of(doubts: Sequence[Doubt], events: Sequence[Event], space: StateSpace | Lts) -> None:
-    shown = doubts[:MAX_WARNINGS]
-    labels = Nearest(_label_by_spelling(events) if any(doubt.sought_label for doubt in shown) else {})
-    for doubt in shown:
-        near: list[str] = []
-        if doubt.sought_label:
-            near = labels.to(doubt.sought_label)
-        elif doubt.sought_fact and not isinstance(space, Lts):
-            near = _nearest_facts(doubt.sought_fact, space)
-        hint = "; nearest: " + ", ".join(f"`{text}`" for text in near) if near else ""
-        warn(doubt.message + hint, doubt.span)
-    if len(doubts) > len(shown):
-        warn(f"the purpose has {len(doubts) - len(shown):,} more such steps")
 
 
 def _label_by_spelling(events: Sequence[Event]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from rpoo.ioco.oracle import UNKNOWN
 from rpoo.ioco.suites.board import Board
 from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case, Node
 from rpoo.ioco.view import LOCK
@@ -138,7 +139,7 @@ class _Builder:
     def _closing_node(self, spot: _Closing) -> Node:
         following = {
             label: PASS
-            if label == LOCK or spot.observations == 1
+            if label == LOCK or spot.observations == 1 or target == UNKNOWN
             else self._place(_Closing(target, spot.observations - 1))
             for label, target in self._board.allowed(spot.state).outputs.items()
         }

@@ -124,6 +124,8 @@ def _transitions(suspension: Suspension, delays: Ids) -> Structure:
     sizes = np.array(list(map(len, groups)), np.int64)
     elements = listed[rows_of(offsets_of(sizes), group)[1]]
     never = dict.fromkeys(np.setdiff1d(np.arange(len(names)), elements).tolist(), NEVER_FIRES)
+    if suspension.unexplored is not None:
+        never = {}
     marks = Marks(offsets_of(sizes[group]), elements, delays[lts.label_ids])
     return Structure(lts, suspension.view, None, marks, names, never)
 

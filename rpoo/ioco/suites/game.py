@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rpoo._limits import Limits
 from rpoo.ioco.arrays import Flags, Ids, Offsets, row_numbers
-from rpoo.ioco.product import ACCEPTING, OPEN, Product
+from rpoo.ioco.product import ACCEPTING, Product
 from rpoo.ioco.subsets import Subsets, determinise
 from rpoo.ioco.suites.graphs import FAR, NONE, Graph, paired, places
 from rpoo.ioco.suites.suspension import Suspension, members_of
@@ -55,7 +55,7 @@ def ground_of(product: Product, has_purpose: bool, limits: Limits) -> Ground:
         return Ground(product, determinise(product, limits), None)
     # Accepting sets stay apart, since a case goes on to observe from each.
     accepts = product.outlook == ACCEPTING
-    sets = determinise(replace(product, outlook=np.where(accepts, np.int8(OPEN), product.outlook)), limits)
+    sets = determinise(product, limits, keep_accepting=True)
     offsets, members = members_of(sets, np.arange(sets.states))
     return Ground(product, sets, np.logical_or.reduceat(accepts[members], offsets[:-1]))
 
@@ -67,9 +67,7 @@ def game_of(ground: Ground, suspension: Suspension, allowed: Flags) -> Game | No
     sources = row_numbers(sets.offsets)
     state = _states(sets, suspension)
     mirror = places(paired(suspension.sources, automaton.label_ids), paired(state[sources], sets.label_ids))
-    usable = (sets.targets >= 0) & allowed[mirror]
-    if ground.accepted is not None:
-        usable &= ~final[sources]
+    usable = (sets.targets >= 0) & allowed[mirror] & (automaton.targets[mirror] >= 0)
     whole = Graph(sources[usable], sets.targets[usable], np.ones(usable.sum(), np.int64), final)
     if whole.to_end.cost[0] == FAR:
         return None

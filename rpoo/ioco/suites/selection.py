@@ -16,7 +16,7 @@ from rpoo.ioco.arrays import Flags
 from rpoo.ioco.generator import ALWAYS_REFUSED_TOO, require_open
 from rpoo.ioco.product import multiply
 from rpoo.ioco.purposes.purpose import Purpose
-from rpoo.ioco.purposes.table import tabulate
+from rpoo.ioco.purposes.table import PurposeTable
 from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.specification import Specification
 from rpoo.ioco.suites import criteria, strategies
@@ -27,6 +27,7 @@ from rpoo.ioco.suites.criteria import Criterion
 from rpoo.ioco.suites.game import Ground, game_of, ground_of
 from rpoo.ioco.suites.graphs import NONE
 from rpoo.ioco.suites.runs import Runs, runs_of_members, runs_of_moves
+from rpoo.ioco.suites.scope import for_purpose, whole
 from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.strategies import Strategy
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
@@ -54,21 +55,31 @@ def select_suite(
     cover: Criterion | None = None,
     cases: int | None = None,
     seed: int = 0,
+    first: bool = False,
     uioco: bool = False,
     observations: int = DEFAULT_OBSERVATIONS,
     limits: Limits = Limits(),
     threads: int | None = None,
 ) -> Suite:
     """The options are those of docs/suites.md. Raises NoTestError, with the cause, if there is no test."""
+    if first:
+        if not purpose or strategy or cover or cases:
+            raise InputError(
+                "--first needs --purpose, and makes one case: it takes no --cover, --strategy or --cases"
+            )
+        strategy = "shortest"
     picks_paths = strategy in ("random", "dissimilar") or bool(strategy and purpose and not cover)
     _check(strategy, cover, cases, observations, picks_paths)
     criterion = cover or ("messages" if picks_paths else "responses" if purpose else "edges")
-    suspension = Suspension(specification, uioco, limits, threads)
+    if purpose and criterion not in ("states", "edges", "edge-pairs"):
+        suspension, table = for_purpose(specification, purpose, first, uioco, observations, limits, threads)
+    else:
+        suspension, table = whole(specification, purpose, uioco, limits, threads)
     if not uioco and suspension.refused.any():
         _warn_of_refusal(suspension)
 
     with collector_paused():
-        task = _Task(suspension, purpose, criterion, limits)
+        task = _Task(suspension, table, criterion, limits)
         runs, elements = task.runs(suspension.kept)
         if picks_paths:
             plans = _picked(runs, strategy, cases, seed)
@@ -91,19 +102,18 @@ class _Task:
     """A criterion, on the part of a specification that a purpose leaves."""
 
     def __init__(
-        self, suspension: Suspension, purpose: Purpose | None, criterion: Criterion, limits: Limits
+        self, suspension: Suspension, table: PurposeTable | None, criterion: Criterion, limits: Limits
     ) -> None:
         self._suspension, self._criterion, self._limits = suspension, criterion, limits
         self._structure, lts, view, origin = None, suspension.lts, suspension.view, None
         if criterion not in ("messages", "responses"):
             self._structure = criteria.structure_of(criterion, suspension, limits)
             lts, view, origin = self._structure[:3]
-        table = purpose and tabulate(purpose, suspension.space, limits=limits)
         if table and origin is not None:
             table = replace(table, state_class=table.state_class[origin])
         self.ground = Ground(suspension.product, suspension.sets, None)
         if table or view is not suspension.view:
-            product = multiply(view, quiescent_states(view, limits), table, limits)
+            product = multiply(view, quiescent_states(view, limits), table, limits, suspension.unexplored)
             require_open(product)
             self.ground = ground_of(product, table is not None, limits)
         places, aims = self.ground.product.pairs.T

@@ -17,6 +17,7 @@ from rpoo.ioco.suites.graphs import Graph
 from rpoo.ioco.suites.refusals import partly_refused
 from rpoo.language.values import Member, Ref, mentioned
 from rpoo.semantics.configuration import mentions
+from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 
 SPARE_EDGES = 200_000
@@ -27,13 +28,18 @@ class Suspension:
     """It is an `Oracle`. With `uioco` it lacks the inputs that only some members of a set take."""
 
     def __init__(
-        self, specification: Specification, uioco: bool, limits: Limits, threads: int | None
+        self,
+        specification: Specification,
+        space: StateSpace | Lts,
+        uioco: bool,
+        limits: Limits,
+        unexplored: Flags | None = None,
     ) -> None:
-        self.specification = specification
-        self.space = specification.explore(limits=limits, threads=threads)
-        self.lts = self.space if isinstance(self.space, Lts) else self.space.lts
-        self.view = specification.view(self.space, limits=limits)
-        self.product = multiply(self.view, quiescent_states(self.view, limits), None, limits)
+        """An edge into a set that has an `unexplored` state of the space leads to UNKNOWN."""
+        self.specification, self.space, self.unexplored = specification, space, unexplored
+        self.lts = space if isinstance(space, Lts) else space.lts
+        self.view = specification.view(space, limits=limits)
+        self.product = multiply(self.view, quiescent_states(self.view, limits), None, limits, unexplored)
         self.sets = sets = determinise(self.product, limits)
         self.labels = sets.labels
         self.sources = row_numbers(sets.offsets)
@@ -55,13 +61,15 @@ class Suspension:
     def _rows(self) -> tuple[list[int], list[str], list[int]]:
         sets, kept = self.sets, self.kept
         labels = np.array(self.labels, object)[sets.label_ids[kept]]
-        return offsets_of(kept)[sets.offsets].tolist(), labels.tolist(), sets.targets[kept].tolist()
+        targets = sets.targets[kept].clip(min=UNKNOWN)
+        return offsets_of(kept)[sets.offsets].tolist(), labels.tolist(), targets.tolist()
 
     def shortest_refusal(self) -> list[str]:
         """A trace whose last label is an input that only some states take. There must be one."""
         sets = self.sets
+        targets = sets.targets.clip(min=0)  # An edge back to the start is on no shortest path.
         graph = Graph(
-            self.sources, sets.targets, np.ones(len(sets.targets), np.int64), np.ones(sets.states, np.bool_)
+            self.sources, targets, np.ones(len(sets.targets), np.int64), np.ones(sets.states, np.bool_)
         )
         edges = np.flatnonzero(self.refused)
         edge = int(edges[graph.from_start.cost[self.sources[edges]].argmin()])
@@ -79,7 +87,7 @@ class Suspension:
         for state in states:
             inputs, outputs, _ = self.allowed(state)
             for target in (*outputs.values(), *inputs.values()):
-                if target not in numbers and spare > 0:
+                if target != UNKNOWN and target not in numbers and spare > 0:
                     numbers[target] = len(states)
                     states.append(target)
                     spare -= self.sets.offsets.item(target + 1) - self.sets.offsets.item(target)

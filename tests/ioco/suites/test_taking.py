@@ -28,7 +28,8 @@ ASK = "transition ask { take on  do user?start() & user!query() }"
 
 
 def refused(path):
-    suspension = Suspension(read_specification(path), False, Limits(), None)
+    specification = read_specification(path)
+    suspension = Suspension(specification, specification.explore(), False, Limits())
     return {suspension.labels[label] for label in suspension.sets.label_ids[suspension.refused]}
 
 
