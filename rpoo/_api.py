@@ -93,12 +93,12 @@ def make_purpose(
 
 
 def generate(
-    specification: Model | Lts | FilePath, purpose: Purpose | FilePath, **options: Unpack[Options]
+    specification: Model | Lts | FilePath, purpose: Purpose | FilePath, *, first: bool = False, **options: Unpack[Options]
 ) -> TestGraph:
-    """The complete test graph. Raises `NoTestError`, with the cause, if there is none."""
+    """The complete test graph, or the `first` test case. Raises `NoTestError`, with the cause, if there is none."""
     opened, limits, threads = _opened(specification, options)
     aim = purpose if isinstance(purpose, Purpose) else read_purpose(purpose, opened.model)
-    return generator.generate(opened, aim, limits=limits, threads=threads)
+    return generator.generate(opened, aim, first=first, limits=limits, threads=threads)
 
 
 def _opened(source: Model | Lts | FilePath, options: Options) -> tuple[Specification, Limits, int | None]:

@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -6,6 +7,9 @@ import pytest
 
 from rpoo.cli.main import main
 from tests.output import without_passing_remarks
+
+# A shell makes its background jobs ignore Ctrl-C, and the processes that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Result(NamedTuple):

@@ -182,7 +182,7 @@ def test_an_input_is_taken_in_every_state_that_its_trace_may_lead_to():
     for states in sets:
         assert len({frozenset(steps(closure(state)).keys() & inputs) for state in states}) == 1
         sets.extend(set(steps(states).values()).difference(sets))
-    assert len(sets) > graph_of("itinerary").states
+    assert len(sets) == 757
 
 
 class Application(NamedTuple):

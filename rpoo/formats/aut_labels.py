@@ -123,7 +123,7 @@ def _move_slots(old: Array, new: Array) -> None:
 
 @inlined
 def _stored_word(data: Array, at: int, end: int) -> int:
-    word = eight_bytes(data, at)
+    word: int = eight_bytes(data, at)
     if end - at >= 8:
         return word
     bits = 8 * (end - at)

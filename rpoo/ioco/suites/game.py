@@ -104,7 +104,7 @@ def _states(sets: Subsets, suspension: Suspension) -> Ids:
     state, done = np.full(sets.states, NONE, np.int32), 0
     state[0] = 0
     while done < len(edges):
-        layer = slice(done, parents.searchsorted(np.int32(done), "right"))
+        layer = slice(done, int(parents.searchsorted(np.int32(done), "right")))
         state[1:][layer] = targets[keys.searchsorted(paired(state[parents[layer]], label_ids[layer]))]
         done = layer.stop
     return state

@@ -50,7 +50,9 @@ class Suspension:
 
     def allowed(self, state: int) -> Allowed:
         if state not in self._allowed:
-            allowed = self._allowed[state] = Allowed(inputs := {}, outputs := {})
+            inputs: dict[str, int] = {}
+            outputs: dict[str, int] = {}
+            allowed = self._allowed[state] = Allowed(inputs, outputs)
             offsets, labels, targets = self._rows
             for edge in range(offsets[state], offsets[state + 1]):
                 (inputs if labels[edge] in self.sets.inputs else outputs)[labels[edge]] = targets[edge]
