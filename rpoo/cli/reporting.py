@@ -44,12 +44,14 @@ Html = Annotated[
 ]
 
 
-def finish(report: Report, junit: Path | None, html: Path | None, as_json: bool) -> NoReturn:
+def finish(
+    report: Report, junit: Path | None, html: Path | None, as_json: bool, **fields: object
+) -> NoReturn:
     from rpoo.execution.reports.html import write_html
     from rpoo.execution.reports.junit import write_junit
     from rpoo.execution.reports.text import report_fields, report_text
 
-    options.print_result(report_text(report), as_json, **(report_fields(report) if as_json else {}))
+    options.print_result(report_text(report), as_json, **(fields | report_fields(report) if as_json else {}))
     if junit is not None:
         write_junit(report, junit)
     if html is not None:

@@ -9,7 +9,7 @@ import typer
 
 from rpoo._errors import InputError
 from rpoo.cli import options, reporting, system_options
-from rpoo.execution.patience import DEFAULT_TIMEOUT
+from rpoo.execution import defaults
 
 
 def run(
@@ -20,27 +20,19 @@ def run(
     tcp: system_options.Tcp = None,
     adapter: system_options.Adapter = None,
     json_lines: system_options.JsonLines = False,
-    timeout: system_options.Timeout = DEFAULT_TIMEOUT,
+    timeout: system_options.Timeout = defaults.TIMEOUT,
     jobs: Annotated[
         int, typer.Option("--jobs", min=1, max=256, metavar="N", help="Run this many systems at once.")
     ] = 1,
     retries: Annotated[
         int, typer.Option("--retries", min=0, metavar="N", help="Try an inconclusive case again, this often.")
-    ] = 3,
+    ] = defaults.RETRIES,
     cases: Annotated[
         list[str] | None, typer.Option("--case", metavar="NAME", help="Run only the cases named so.")
     ] = None,
-    replay: Annotated[
-        Path | None,
-        typer.Option("--replay", metavar="F.trace", help="Run a saved trace, and no case.", readable=False),
-    ] = None,
-    shrink_seconds: Annotated[
-        float,
-        typer.Option("--shrink-seconds", min=0, metavar="SECONDS", help="Time for shrinking all failures."),
-    ] = 30,
-    failures: Annotated[
-        Path, typer.Option("--failures", metavar="FOLDER", help="Save failing traces here.", readable=False)
-    ] = Path("rpoo-failures"),
+    replay: system_options.Replay = None,
+    shrink_seconds: system_options.ShrinkSeconds = defaults.SHRINK_SECONDS,
+    failures: system_options.Failures = defaults.FAILURES,
     junit: reporting.Junit = None,
     html: reporting.Html = None,
     as_json: options.Json = False,
@@ -54,9 +46,17 @@ def run(
     if replay is not None and cases:
         raise InputError("--replay runs a trace in place of the cases, so it does not go with --case")
     loaded = read_suite(suite)
-    system = launcher(command=sut, tcp=tcp, adapter=adapter, json_lines=json_lines)
+    system = launcher(command=sut, tcp=tcp, adapter=adapter, json_lines=json_lines, timeout=timeout)
     if replay is not None:
-        report = replaying.replay(loaded, replay, system, timeout=timeout, retries=retries)
+        report = replaying.replay(
+            loaded,
+            loaded.fixed_names,
+            replay,
+            system,
+            title=loaded.specification,
+            timeout=timeout,
+            retries=retries,
+        )
     else:
         report = run_suite(
             loaded,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ import typer
 from rpoo._errors import InputError
 from rpoo._report import note
 from rpoo.cli import live_options, options, reporting, system_options
-from rpoo.execution.patience import DEFAULT_TIMEOUT
+from rpoo.execution import defaults
 
 
 def test(
@@ -22,26 +21,18 @@ def test(
     json_lines: system_options.JsonLines = False,
     steps: Annotated[
         int, typer.Option("--steps", min=1, metavar="N", help="Stop after this many messages and LOCKs.")
-    ] = 1000,
+    ] = defaults.STEPS,
     seed: Annotated[
         int | None, typer.Option("--seed", metavar="S", help="The same seed gives the same inputs.")
     ] = None,
-    timeout: system_options.Timeout = DEFAULT_TIMEOUT,
+    timeout: system_options.Timeout = defaults.TIMEOUT,
     purpose: live_options.Purpose = None,
     uioco: Annotated[
-        bool, typer.Option("--uioco", help="Send only inputs that all the possible states take.")
+        bool, options.flag("--uioco", "Send only inputs that all the possible states take.")
     ] = False,
-    replay: Annotated[
-        Path | None,
-        typer.Option("--replay", metavar="F.trace", help="Send the inputs of a saved trace.", readable=False),
-    ] = None,
-    shrink_seconds: Annotated[
-        float,
-        typer.Option("--shrink-seconds", min=0, metavar="SECONDS", help="Time for shrinking a failure."),
-    ] = 30,
-    failures: Annotated[
-        Path, typer.Option("--failures", metavar="FOLDER", help="Save a failing trace here.", readable=False)
-    ] = Path("rpoo-failures"),
+    replay: system_options.Replay = None,
+    shrink_seconds: system_options.ShrinkSeconds = defaults.SHRINK_SECONDS,
+    failures: system_options.Failures = defaults.FAILURES,
     io: options.Io = None,
     hide: options.Hide = None,
     rename: options.Rename = None,
@@ -53,17 +44,20 @@ def test(
     as_json: options.Json = False,
 ) -> None:
     """Make a test up while the system runs, straight from the specification."""
+    from rpoo.execution import replaying
     from rpoo.execution.adapters.launchers import launcher
-    from rpoo.execution.online import replay_online, run_online
+    from rpoo.execution.online import run_online
 
     if replay is not None and (purpose is not None or seed is not None):
         raise InputError("--replay sends a trace's inputs, so it does not go with --purpose or --seed")
     oracle = live_options.oracle(
         spec, purpose, (io, hide, rename), defines, environment, max_states, uioco=uioco
     )
-    system = launcher(command=sut, tcp=tcp, adapter=adapter, json_lines=json_lines)
+    system = launcher(command=sut, tcp=tcp, adapter=adapter, json_lines=json_lines, timeout=timeout)
     if replay is not None:
-        report = replay_online(oracle, replay, system, timeout=timeout)
+        report = replaying.replay(
+            oracle, oracle.fixed_names, replay, system, title=str(spec), timeout=timeout
+        )
     else:
         seed = random.randrange(10**6) if seed is None else seed
         note(f"Using --seed {seed}")
@@ -76,4 +70,4 @@ def test(
             shrink_seconds=shrink_seconds,
             failures=failures,
         )
-    reporting.finish(report, junit, html, as_json)
+    reporting.finish(report, junit, html, as_json, seed=seed)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 from rpoo.execution.connection import Connection
 from rpoo.execution.monitor import TOO_EARLY, Monitor, Silence
-from rpoo.execution.patience import GUESSED_START_UP, LONG_WAIT, Patience
+from rpoo.execution.patience import GUESSED_START_UP, Patience
 from rpoo.ioco.view import LOCK
 
 _SLICE = 0.2
@@ -33,7 +34,7 @@ class Conversation:
         self._deadline = deadline
         self._may_stop = patience.cancelled is not None or deadline < math.inf
         self._launched = patience.clock()
-        self._interruptions = 0
+        self._interruptions = self._outputs = 0
         self._heard = False
         self._start_up: float | None = None
         self._timed_out = False
@@ -45,6 +46,8 @@ class Conversation:
         """How many LOCKs may be on their way from before the last input."""
         self._may_lag = False
         """Whether a LOCK that may have been stale was taken for the answer to an input."""
+        if patience.is_slow:
+            monitor.distrust_silences(later_ones_too=True)
 
     def send_unless_interrupted(self, label: str) -> None:
         """An observation that has come already goes to the monitor instead."""
@@ -114,13 +117,15 @@ class Conversation:
                     patience.may_wait_for_start, self._start_up = False, patience.before_failing_unheard
                 too_hasty = self._start_up is None and patience.start_up is None
                 wait = max(wait, self._start_up_left(0))
+        started = patience.clock() - patience.timeout
         if wait > 0 and (label := self._receive(wait)) is not None:
             monitor.distrust_silences(later_ones_too=was_heard)
-            if allowed and label != LOCK:
-                patience.note_late_output()
+            patience.note_delay(patience.clock() - started, is_first_line=not was_heard)
             return label
         if not allowed:
             self._failing_silence(wait)
+            if monitor.outcome and self._has_failed and not self._connection.ended:
+                monitor.outcome = replace(monitor.outcome, waited=patience.timeout + wait)
         else:
             monitor.observe(LOCK, Silence.SURE if self._connection.ended else Silence.TIMED)
             self._timed_out = True
@@ -149,23 +154,33 @@ class Conversation:
 
     def _output_despite_lock(self) -> str | None:
         patience = self._patience
-        may_be_stale = self._stale_locks or self._may_lag
-        wait = patience.before_failing if may_be_stale else LONG_WAIT
-        if patience.waiting_left <= 0:
-            wait = min(wait, patience.timeout)
         started, locks = patience.clock(), 1
-        while (left := started + wait - patience.clock()) > 0 and (label := self._receive(left)) is not None:
+        while True:
+            is_fresh = locks > self._stale_locks and not self._may_lag
+            wait = patience.after_fresh_lock if is_fresh else patience.before_failing
+            is_cut_short = patience.waiting_left <= 0 and wait > patience.timeout
+            wait = patience.timeout if is_cut_short else wait
+            if (left := started + wait - patience.clock()) <= 0 or (label := self._receive(left)) is None:
+                break
             if label != LOCK:
-                if locks > self._stale_locks and not self._may_lag:
+                if is_fresh:
+                    patience.has_broken_lock = True
                     self._monitor.distrust_silences(later_ones_too=True)
                 self._stale_locks = max(0, self._stale_locks - locks)
                 return label
+            if locks <= self._stale_locks:
+                started = patience.clock()
             locks += 1
-        if patience.waiting_left <= 0 and not self._connection.ended:
+        if is_cut_short and not self._connection.ended:
             self._monitor.outcome = self._monitor.ending("INCONCLUSIVE", NOT_WAITED_FOR)
         else:
             self._failing_silence(wait)
+            patience.has_failed_by_lock |= is_fresh and self._has_failed
         return None
+
+    @property
+    def _has_failed(self) -> bool:
+        return self._monitor.outcome is not None and self._monitor.outcome.verdict == "FAIL"
 
     def _failing_silence(self, waited: float) -> None:
         self._monitor.observe(LOCK)
@@ -179,8 +194,10 @@ class Conversation:
     def _output(self, label: str) -> None:
         monitor = self._monitor
         self._said_quiet = False
+        self._outputs += 1
         if not monitor.observe(label):
             if monitor.outcome and monitor.outcome.reason == TOO_EARLY:
+                self._patience.is_slow |= self._outputs > 1
                 self._patience.note_late_output()
         elif not monitor.in_flight:
             self._stale_locks, self._may_lag = 0, False

@@ -7,11 +7,9 @@ from collections import Counter
 from rpoo.execution.monitor import Monitor
 from rpoo.execution.positions import Edge
 from rpoo.execution.readings import Reading
-from rpoo.execution.session import End
+from rpoo.execution.session import CLOSING_OUTPUTS, End
 from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case
 from rpoo.ioco.view import LOCK
-
-CLOSING_OUTPUTS = 10
 
 # More marks, beside a case's nodes and verdicts.
 _AS_PLANNED, _OUTSIDE = -3, -4

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rpoo._errors import InputError, LimitError, Span
 from rpoo._files import FilePath
@@ -14,16 +14,16 @@ from rpoo.execution.monitor import TOO_EARLY, Silence
 from rpoo.execution.results import Verdict
 from rpoo.execution.traces import TraceLine, trace_lines
 from rpoo.formats.plain_text import first_few, printable
-from rpoo.formats.posix import composed
 from rpoo.ioco.live_oracle import LiveOracle
 from rpoo.ioco.view import LOCK, is_input_by_default
 from rpoo.language.model import Send
-from rpoo.language.source import counted
+from rpoo.language.source import composed, counted
 
 _NAME = r"""[^\s:,()\[\]'"&]+(?:\[[^\s:]{0,200}?\])?"""
 _MESSAGE = re.compile(rf"({_NAME}):({_NAME})\.(\w+)\(.*\)", re.DOTALL)
 _MOST_SHOWN = 8
 _WIDTH = 200
+_LATE = "the output that was due comes after this LOCK, which may have been recorded too early"
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,10 @@ class _Judge:
         self._oracle = oracle
         self._monitor = LiveMonitor(oracle)
         self._directions = _Directions(oracle, self._monitor)
+        self._missing: Judgement | None = None
+        """The FAIL of a LOCK, which stands unless the output that was due comes next."""
+        self._late: Judgement | None = None
+        """The first LOCK that was followed by such an output."""
         self.steps = 0
 
     def read(self, line: TraceLine) -> Judgement | None:
@@ -79,6 +83,14 @@ class _Judge:
         if self.steps % 1024 == 0:
             progress(f"{self.steps:,} lines judged")
             monitor.take_path()
+        if missing := self._missing:
+            if line.label == LOCK:
+                return None
+            if line.mark or not monitor.expects(monitor.messages(self._directions.spelling(line.label))[0]):
+                return missing
+            self._late = self._late or replace(missing, verdict="INCONCLUSIVE", reason=_LATE)
+            self._missing = None
+            monitor.distrust_silences(later_ones_too=True)
         if line.mark == "fault":
             crash = monitor.crashed(line.label)
             return Judgement(crash.verdict, self.steps, crash.reason, line.span)
@@ -92,6 +104,10 @@ class _Judge:
         return None
 
     def at_end(self) -> Judgement:
+        if self._missing:
+            return self._missing
+        if self._late:
+            return replace(self._late, steps=self.steps)
         monitor = self._monitor
         owed = () if monitor.allows_silence else self._outputs()
         reason = f"the specification allows the log's {counted(self.steps, 'step')}"
@@ -123,7 +139,12 @@ class _Judge:
             reason = outcome.reason
             if reason == TOO_EARLY:
                 reason = "only an earlier LOCK forbids this output, and that may have been recorded too early"
-            return Judgement(outcome.verdict, self.steps, reason, line.span, outcome.allowed)
+            judgement = Judgement(outcome.verdict, self.steps, reason, line.span, outcome.allowed)
+            if message != LOCK or outcome.verdict != "FAIL":
+                return judgement
+            # The monitor's readings are still those from before the LOCK.
+            self._missing, monitor.outcome = judgement, None
+            return None
         if not monitor.settled:
             return Judgement("INCONCLUSIVE", self.steps, monitor.gap or "", line.span)
         return None

@@ -1,4 +1,4 @@
-"""A monitor for long traces on a live oracle, and for its purpose."""
+"""A monitor on a live oracle, which follows its purpose too."""
 
 from __future__ import annotations
 
@@ -26,32 +26,8 @@ class LiveMonitor(Monitor):
         self.timed_out = label == LOCK and silence is Silence.TIMED
         return super().observe(label, silence)
 
-    def messages(self, label: str) -> list[str]:
-        return self._stepper.messages(label)
-
-    def expects(self, output: str) -> bool:
-        return any(self._stepper.moves(reading.position, output, False) for reading in self._readings.trails)
-
     @property
     def outlook(self) -> Outlook:
         """Accepted if some reading is, and else as in the likeliest."""
-        marks = [reading.mark or self._decided_at_once for reading in self._readings.trails]
+        marks = [reading.mark or self._decided_at_once for reading in self.readings]
         return "accepted" if _MARKS.index("accepted") in marks else _MARKS[marks[0]]
-
-    @property
-    def gap(self) -> str | None:
-        """Why no FAIL is possible any more, if none is."""
-        return next((gap.value for gap in self._readings.gaps), None)
-
-    @property
-    def is_unambiguous(self) -> bool:
-        return len(self._readings.trails) == 1
-
-    def take_path(self) -> list[Edge]:
-        """The likeliest reading's edges since the last call. To keep all would keep their states alive."""
-        path = self.path()
-        self._readings.trails = dict.fromkeys(self._readings.trails)
-        return path
-
-    def trust_silences(self) -> None:
-        self._has_doubtful_silence = False

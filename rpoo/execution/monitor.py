@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Collection
 from enum import Enum, auto
 
 from rpoo.execution.names import in_real_names
@@ -91,6 +92,26 @@ class Monitor:
         """The system has shown that it can be slower than the timeout."""
         self._distrusted = max(self._distrusted, math.inf if later_ones_too else len(self._log))
 
+    def trust_silences(self) -> None:
+        """Those seen so far will excuse nothing."""
+        self._has_doubtful_silence = False
+
+    def messages(self, label: str) -> list[str]:
+        return self._stepper.messages(label)
+
+    def expects(self, output: str) -> bool:
+        return any(self._stepper.moves(reading.position, output, False) for reading in self.readings)
+
+    @property
+    def readings(self) -> Collection[Reading]:
+        """The likeliest first."""
+        return self._readings.trails.keys()
+
+    @property
+    def gap(self) -> str | None:
+        """Why no FAIL is possible any more, if none is."""
+        return next((gap.value for gap in self._readings.gaps), None)
+
     @property
     def settled(self) -> list[Reading]:
         """The readings in which the system has consumed every input, the likeliest first."""
@@ -167,9 +188,15 @@ class Monitor:
             edges.append(edge)
         return edges[::-1]
 
+    def take_path(self) -> list[Edge]:
+        """The likeliest reading's edges since the last call. To keep all would keep their states alive."""
+        path = self.path()
+        self._readings.forget_trails()
+        return path
+
     def _surprise(self, message: str) -> Outcome:
-        if self._readings.gaps:
-            return self.ending("INCONCLUSIVE", next(iter(self._readings.gaps)).value)
+        if gap := self.gap:
+            return self.ending("INCONCLUSIVE", gap)
         if self._has_doubtful_silence and self._only_silences_forbid(message):
             timed = any(silence is Silence.TIMED for _, _, silence in self._log)
             return self.ending("INCONCLUSIVE", TOO_EARLY if timed else CROSSED_LOCK)

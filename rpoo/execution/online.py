@@ -13,26 +13,22 @@ from pathlib import Path
 from rpoo._errors import LimitError
 from rpoo._files import FilePath
 from rpoo._report import note, progress, warn
+from rpoo.execution import defaults
 from rpoo.execution.connection import Connection, Launcher
 from rpoo.execution.live_monitor import LiveMonitor
 from rpoo.execution.monitor import Monitor
-from rpoo.execution.patience import DEFAULT_TIMEOUT, Patience
+from rpoo.execution.patience import Patience
 from rpoo.execution.pursuit import MOST_MISSES, Pursuer
-from rpoo.execution.replaying import replay
 from rpoo.execution.results import CaseResult, Exchange, Outcome, Report
 from rpoo.execution.saving import save_failures
-from rpoo.execution.session import End, run_session
-from rpoo.execution.shrinking import DEFAULT_SECONDS, shrink_failures
+from rpoo.execution.session import CLOSING_OUTPUTS, End, run_session
+from rpoo.execution.shrinking import shrink_failures
 from rpoo.execution.steering import Coverer, Steering, Tally, Turn
 from rpoo.formats.plain_text import printable
 from rpoo.ioco.live_oracle import LiveOracle
-from rpoo.ioco.oracle import Allowed
-from rpoo.ioco.suites.suite import Suite
 from rpoo.ioco.view import LOCK
 from rpoo.language.source import counted
 
-DEFAULT_STEPS = 1_000
-CLOSING_OUTPUTS = 10
 _MOST_MUTE_LIVES = 3
 _MOST_UNTALLIED = 1_000
 _SHOWN_STEPS = 12
@@ -43,9 +39,9 @@ def run_online(
     launcher: Launcher,
     *,
     seed: int,
-    steps: int = DEFAULT_STEPS,
-    timeout: float = DEFAULT_TIMEOUT,
-    shrink_seconds: float = DEFAULT_SECONDS,
+    steps: int = defaults.STEPS,
+    timeout: float = defaults.TIMEOUT,
+    shrink_seconds: float = defaults.SHRINK_SECONDS,
     failures: FilePath | None = None,
     clock: Callable[[], float] = time.monotonic,
 ) -> Report:
@@ -61,15 +57,6 @@ def run_online(
     if failures is not None:
         results = save_failures(results, failures, title)
     return Report(title, results, coverage, clock() - started)
-
-
-def replay_online(oracle: LiveOracle, trace: FilePath, launcher: Launcher, *, timeout: float) -> Report:
-    class Live(Suite):
-        def allowed(self, state: int) -> Allowed:
-            return oracle.allowed(state)
-
-    suite = Live(oracle.specification.path, None, (), (), None, oracle.fixed_names)
-    return replay(suite, trace, launcher, timeout=timeout)
 
 
 class _Test:
@@ -178,7 +165,7 @@ class _Life:
             timed_out = edge.label == LOCK and monitor.timed_out
             self._test.steering.record(edge.state, edge.label, timed_out=timed_out)
             # Until one reading is left, it is not certain which edges were taken.
-            if monitor.is_unambiguous or length - self._tallied > _MOST_UNTALLIED:
+            if len(monitor.readings) == 1 or length - self._tallied > _MOST_UNTALLIED:
                 self._tally()
 
     def _tally(self) -> None:

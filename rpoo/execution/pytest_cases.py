@@ -12,15 +12,16 @@ from typing import Any
 import pytest
 
 from rpoo._errors import InputError, RpooError, did_you_mean
+from rpoo.execution import defaults
 from rpoo.execution.adapters.launchers import launcher
 from rpoo.execution.connection import Launcher
-from rpoo.execution.patience import DEFAULT_TIMEOUT, Patience
+from rpoo.execution.patience import Patience
 from rpoo.execution.reports.findings import WIDTH
 from rpoo.execution.reports.text import failure_text
 from rpoo.execution.results import CaseResult
-from rpoo.execution.runner import DEFAULT_RETRIES, run_case
-from rpoo.execution.saving import DEFAULT_FOLDER, save_failures
-from rpoo.execution.shrinking import DEFAULT_SECONDS, shrink_failures
+from rpoo.execution.runner import run_case
+from rpoo.execution.saving import save_failures
+from rpoo.execution.shrinking import shrink_failures
 from rpoo.formats.plain_text import printable
 from rpoo.ioco.suites.storing import parse_suite, read_suite
 from rpoo.ioco.suites.suite import Case, Suite
@@ -28,10 +29,11 @@ from rpoo.ioco.suites.suite import Case, Suite
 _SYSTEMS = ("sut", "tcp", "adapter")
 _DEFAULTS = dict.fromkeys(_SYSTEMS) | {
     "json_lines": False,
-    "timeout": DEFAULT_TIMEOUT,
-    "retries": DEFAULT_RETRIES,
+    "timeout": defaults.TIMEOUT,
+    "retries": defaults.RETRIES,
 }
 _SHRINKING_LEFT = pytest.StashKey[float]()
+_PATIENCES = pytest.StashKey[dict[str, Patience]]()
 
 
 def parametrize(metafunc: pytest.Metafunc, mark: pytest.Mark) -> None:
@@ -61,11 +63,25 @@ def runnable_case(request: pytest.FixtureRequest, system: object) -> RunnableCas
             tcp=settings["tcp"],
             adapter=settings["adapter"],
             json_lines=settings["json_lines"],
+            timeout=settings["timeout"],
         )
     except RpooError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
     suite, case = request.param
-    return RunnableCase(request.node, suite, case, start, settings["timeout"], settings["retries"])
+    patience = _patience(request.config, settings)
+    return RunnableCase(request.node, suite, case, start, patience, settings["retries"])
+
+
+def _patience(config: pytest.Config, settings: dict[str, Any]) -> Patience:
+    """What one item learns of a system's pace serves the next. A fixture may make a new instance for each."""
+    adapter = settings["adapter"]
+    if not isinstance(adapter, str):
+        adapter = (
+            getattr(adapter, "__qualname__", type(adapter).__qualname__),
+            getattr(adapter, "__module__", ""),
+        )
+    fresh = Patience(settings["timeout"], retries=settings["retries"])
+    return config.stash.setdefault(_PATIENCES, {}).setdefault(repr(settings | {"adapter": adapter}), fresh)
 
 
 def _settings(config: pytest.Config, system: object) -> dict[str, Any]:
@@ -100,15 +116,13 @@ class RunnableCase:
     _suite: Suite
     _case: Case
     _launcher: Launcher
-    _timeout: float
+    _patience: Patience
     _retries: int
 
     def run(self) -> None:
         __tracebackhide__ = True
         try:
-            result = run_case(
-                self._suite, self._case, self._launcher, timeout=self._timeout, retries=self._retries
-            )
+            result, _ = run_case(self._suite, self._case, self._launcher, self._patience, self._retries)
         except RpooError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result.outcome.verdict == "FAIL":
@@ -120,16 +134,15 @@ class RunnableCase:
         suite, config = self._suite, self._item.config
         budget = config.getoption("rpoo_shrink_seconds")
         if budget is None:
-            budget = DEFAULT_SECONDS
+            budget = defaults.SHRINK_SECONDS
         # Under xdist, each worker has its share.
         workers = getattr(config, "workerinput", {}).get("workercount", 1)
         left, started = config.stash.get(_SHRINKING_LEFT, budget / workers), time.monotonic()
         # The item's own name tells apart the failures of one case on several systems.
         results = [replace(result, name=self._item.callspec.id)]
-        patience = Patience(self._timeout)
-        results = shrink_failures(results, suite, suite.fixed_names, self._launcher, patience, left)
+        results = shrink_failures(results, suite, suite.fixed_names, self._launcher, self._patience, left)
         config.stash[_SHRINKING_LEFT] = left - (time.monotonic() - started)
-        folder = config.invocation_params.dir / (config.getoption("rpoo_failures") or DEFAULT_FOLDER)
+        folder = config.invocation_params.dir / (config.getoption("rpoo_failures") or defaults.FAILURES)
         text = failure_text(save_failures(results, folder, Path(suite.specification).name)[0])
         if left <= 0 < budget:
             text += "\n  Not shrunk: earlier failures used up --rpoo-shrink-seconds."

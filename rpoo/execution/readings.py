@@ -96,6 +96,9 @@ class Readings:
             self._keep(self._with_inputs_consumed(found))
         return spelling
 
+    def forget_trails(self) -> None:
+        self.trails = dict.fromkeys(self.trails)
+
     def require_consumed(self, inputs: int) -> None:
         kept = {reading: trail for reading, trail in self.trails.items() if reading.consumed >= inputs}
         self._keep(kept or self.trails)

@@ -1,4 +1,4 @@
-"""Sends the inputs of a saved trace to a fresh system, which a suite judges."""
+"""Sends the inputs of a saved trace to a fresh system, and judges its answers."""
 
 from __future__ import annotations
 
@@ -9,44 +9,45 @@ from pathlib import Path
 
 from rpoo._errors import InputError, Span
 from rpoo._files import FilePath
+from rpoo.execution import defaults
 from rpoo.execution.connection import Launcher
 from rpoo.execution.monitor import Monitor, Silence
-from rpoo.execution.patience import DEFAULT_TIMEOUT, Patience
+from rpoo.execution.patience import Patience
 from rpoo.execution.results import CaseResult, Report
-from rpoo.execution.runner import DEFAULT_RETRIES
 from rpoo.execution.scripts import Script, ScriptFollower, script_of
 from rpoo.execution.session import run_session
 from rpoo.execution.traces import trace_lines
-from rpoo.ioco.suites.suite import Suite
+from rpoo.ioco.oracle import Oracle
 from rpoo.ioco.view import LOCK
 
 
 def replay(
-    suite: Suite,
+    oracle: Oracle,
+    fixed_names: frozenset[str] | None,
     trace: FilePath,
     launcher: Launcher,
     *,
-    timeout: float = DEFAULT_TIMEOUT,
-    retries: int = DEFAULT_RETRIES,
+    title: str,
+    timeout: float = defaults.TIMEOUT,
+    retries: int = defaults.RETRIES,
     clock: Callable[[], float] = time.monotonic,
 ) -> Report:
     """PASS if the system got every input, and did nothing wrong. It may answer otherwise than the trace."""
-    script = _read_script(suite, trace)
+    script = _read_script(Monitor(oracle, fixed_names), trace)
     patience, started, tries = Patience(timeout, clock), clock(), 0
     while True:
         tries += 1
         follower = ScriptFollower(script)
-        outcome = run_session(launcher, Monitor(suite, suite.fixed_names), follower, patience)
+        outcome = run_session(launcher, Monitor(oracle, fixed_names), follower, patience)
         if outcome.verdict == "PASS" and follower.left_out:
             reason = f"the system took another allowed way, on which `{follower.left_out[0]}` is no input"
             outcome = replace(outcome, verdict="INCONCLUSIVE", reason=reason)
         if outcome.verdict != "INCONCLUSIVE" or tries > retries:
             result = CaseResult(Path(trace).name, outcome, clock() - started, tries)
-            return Report(Path(suite.specification).name, [result], None, result.seconds)
+            return Report(Path(title).name, [result], None, result.seconds)
 
 
-def _read_script(suite: Suite, trace: FilePath) -> Script:
-    monitor = Monitor(suite, suite.fixed_names)
+def _read_script(monitor: Monitor, trace: FilePath) -> Script:
     lines = list(trace_lines(trace))
     if not lines:
         raise InputError("this trace is empty", Span(str(trace)))
@@ -60,8 +61,8 @@ def _read_script(suite: Suite, trace: FilePath) -> Script:
         # The last line of a failure is the wrong output. A mistyped input must not pass for one.
         if not is_allowed and (line is not messages[-1] or not (line.mark == "output" or line.label == LOCK)):
             raise InputError(
-                "the suite has no such input or output at this point; "
+                "the specification has no such input or output at this point; "
                 "if this is a wrong output, end the trace with it, after a line `// output:`",
                 line.span,
             )
-    return script_of(monitor.path(), suite)
+    return script_of(monitor.path(), monitor.oracle)

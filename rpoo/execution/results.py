@@ -27,6 +27,8 @@ class Outcome:
     allowed: Sequence[str] = ()
     """After a FAIL, what the specification allowed instead."""
     error_output: str = ""
+    waited: float = 0
+    """After a FAIL by a silence that the system did not declare, the seconds that it lasted."""
 
 
 @dataclass(frozen=True)

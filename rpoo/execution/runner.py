@@ -11,18 +11,17 @@ from pathlib import Path
 from rpoo._errors import InputError, did_you_mean
 from rpoo._files import FilePath
 from rpoo._report import progress
+from rpoo.execution import defaults
 from rpoo.execution.connection import Launcher
 from rpoo.execution.conversation import NOT_WAITED_FOR
 from rpoo.execution.following import CaseFollower
 from rpoo.execution.monitor import TOO_EARLY, Monitor
-from rpoo.execution.patience import DEFAULT_TIMEOUT, MOST_WAITING_IN_VAIN, Patience
+from rpoo.execution.patience import MOST_WAITING_IN_VAIN, Patience
 from rpoo.execution.results import CaseResult, Reached, Report
 from rpoo.execution.saving import save_failures
 from rpoo.execution.session import run_session
-from rpoo.execution.shrinking import DEFAULT_SECONDS, shrink_failures
+from rpoo.execution.shrinking import shrink_failures
 from rpoo.ioco.suites.suite import Case, Suite
-
-DEFAULT_RETRIES = 3
 
 _Run = tuple[CaseResult, set[int]]
 
@@ -31,20 +30,20 @@ def run_suite(
     suite: Suite,
     launcher: Launcher,
     *,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float = defaults.TIMEOUT,
     jobs: int = 1,
-    retries: int = DEFAULT_RETRIES,
+    retries: int = defaults.RETRIES,
     names: Iterable[str] = (),
-    shrink_seconds: float = DEFAULT_SECONDS,
+    shrink_seconds: float = defaults.SHRINK_SECONDS,
     failures: FilePath | None = None,
     clock: Callable[[], float] = time.monotonic,
 ) -> Report:
     """`names` picks cases, and `failures` is the folder for their `.trace` files."""
     started = clock()
     cases = _cases_named(suite, list(names))
-    patience = Patience(timeout, clock)
-    patience.waiting_left, patience.may_wait_for_start = MOST_WAITING_IN_VAIN, not retries
-    runs = _run_all(lambda case: _run(suite, case, launcher, patience, retries), cases, jobs, patience)
+    patience = Patience(timeout, clock, retries=retries)
+    patience.waiting_left = MOST_WAITING_IN_VAIN
+    runs = _run_all(lambda case: run_case(suite, case, launcher, patience, retries), cases, jobs, patience)
     results = [result for result, _ in runs]
     results = shrink_failures(results, suite, suite.fixed_names, launcher, patience, shrink_seconds)
     title = Path(suite.specification).name
@@ -54,23 +53,8 @@ def run_suite(
     return Report(title, results, _coverage(suite, cases, reached), clock() - started)
 
 
-def run_case(
-    suite: Suite,
-    case: Case,
-    launcher: Launcher,
-    *,
-    timeout: float = DEFAULT_TIMEOUT,
-    retries: int = DEFAULT_RETRIES,
-    shrink_seconds: float = 0,
-    clock: Callable[[], float] = time.monotonic,
-) -> CaseResult:
-    patience = Patience(timeout, clock)
-    patience.may_wait_for_start = not retries
-    result, _ = _run(suite, case, launcher, patience, retries)
-    return shrink_failures([result], suite, suite.fixed_names, launcher, patience, shrink_seconds)[0]
-
-
-def _run(suite: Suite, case: Case, launcher: Launcher, patience: Patience, retries: int) -> _Run:
+def run_case(suite: Suite, case: Case, launcher: Launcher, patience: Patience, retries: int) -> _Run:
+    """The result, not yet shrunk, and the elements that were reached."""
     started, tries = patience.clock(), 0
     covered: set[int] = set()
     while True:

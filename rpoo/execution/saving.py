@@ -15,8 +15,6 @@ from rpoo.execution.results import CaseResult, Outcome
 from rpoo.execution.traces import write_trace
 from rpoo.formats.plain_text import first_few
 
-DEFAULT_FOLDER = Path("rpoo-failures")
-
 
 def save_failures(results: Sequence[CaseResult], folder: FilePath, title: str) -> list[CaseResult]:
     """The results, with `saved` filled in. Equal failures share a file.

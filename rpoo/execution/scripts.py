@@ -8,12 +8,11 @@ from typing import NamedTuple
 from rpoo.execution.monitor import Monitor, Silence
 from rpoo.execution.positions import Edge
 from rpoo.execution.results import Exchange
-from rpoo.execution.session import End
-from rpoo.ioco.oracle import Oracle
+from rpoo.execution.session import CLOSING_OUTPUTS, End
+from rpoo.ioco.oracle import UNKNOWN, Oracle
 from rpoo.ioco.view import LOCK
 
-MORE_OUTPUTS = 10
-"""How many outputs are waited for, beyond those of the past run."""
+_MOST_STATES = 50
 
 
 class Cue(NamedTuple):
@@ -53,6 +52,22 @@ def script_of(path: Sequence[Edge], oracle: Oracle) -> Script:
     return (*cues, Cue(None, outputs, after_lock=True))
 
 
+def followable(script: Script, oracle: Oracle) -> Script:
+    """Without the inputs that would be left out whatever the system says, as far as a short search tells."""
+    kept: list[Cue] = []
+    states = [0]
+    for place, cue in enumerate(script[:-1]):
+        for state in states:
+            if state == UNKNOWN or len(states) > _MOST_STATES:
+                return (*kept, *script[place:])
+            states += set(oracle.allowed(state).outputs.values()).difference(states)
+        targets = {oracle.allowed(state).inputs.get(cue.label or "") for state in states}
+        if onward := [target for target in targets if target is not None]:
+            states = onward
+            kept.append(cue)
+    return (*kept, script[-1])
+
+
 class ScriptFollower:
     """It leaves out an input that the specification does not take at its turn."""
 
@@ -73,7 +88,7 @@ class ScriptFollower:
         saw_lock = bool(news) and news[-1] == (LOCK, False)
         while monitor.state is not None:
             cue = self._script[self._next]
-            waited_enough = saw_lock or self._outputs >= cue.outputs + MORE_OUTPUTS
+            waited_enough = saw_lock or self._outputs >= cue.outputs + CLOSING_OUTPUTS
             if cue.label is None:
                 return End("PASS") if waited_enough else None
             may_speak = not waited_enough and monitor.allows_output

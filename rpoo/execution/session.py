@@ -12,6 +12,9 @@ from rpoo.execution.monitor import Monitor
 from rpoo.execution.patience import Patience
 from rpoo.execution.results import Outcome, Verdict
 
+CLOSING_OUTPUTS = 10
+"""How many outputs beyond its plan a strategy observes, while it waits for LOCK."""
+
 
 class End(NamedTuple):
     verdict: Verdict
@@ -19,7 +22,7 @@ class End(NamedTuple):
 
 
 class Strategy(Protocol):
-    def __call__(self, monitor: Monitor) -> str | End | None:
+    def __call__(self, monitor: Monitor, /) -> str | End | None:
         """An input in the system's names (`Monitor.real_input`), None to observe, or the end.
 
         The monitor's trace grows between two calls. It may grow by an observation that had come

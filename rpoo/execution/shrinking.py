@@ -1,31 +1,33 @@
-"""Looks for shorter runs that fail in the same way, each on a fresh system."""
+"""Looks for shorter and simpler runs that fail in the same way, each on a fresh system."""
 
 from __future__ import annotations
 
 import heapq
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from rpoo._errors import InputError, LimitError
 from rpoo._report import progress, warn
+from rpoo.execution import defaults
 from rpoo.execution.connection import Launcher
 from rpoo.execution.conversation import Stopped
 from rpoo.execution.monitor import Monitor
 from rpoo.execution.patience import Patience
 from rpoo.execution.positions import Edge
 from rpoo.execution.results import CaseResult, Outcome
-from rpoo.execution.scripts import Script, ScriptFollower, path_of, script_of
+from rpoo.execution.scripts import Script, ScriptFollower, followable, path_of, script_of
 from rpoo.execution.session import run_session
+from rpoo.execution.simplifying import complexity, simplified
+from rpoo.execution.symptoms import kind, symptom
 from rpoo.ioco.oracle import UNKNOWN, Oracle
 
-DEFAULT_SECONDS = 30.0
 TRIES_TO_REPRODUCE = 3
 MOST_SEARCHED_STATES = 100_000
 _SEARCH_SHARE = 0.2
 _WIDEST_SLIDING_CUT = 4
+_MOST_INPUTS_AFTER_A_SHORTCUT = 8
 
 
 def shrink_failures(
@@ -34,7 +36,7 @@ def shrink_failures(
     fixed_names: frozenset[str] | None,
     launcher: Launcher,
     patience: Patience,
-    seconds: float = DEFAULT_SECONDS,
+    seconds: float = defaults.SHRINK_SECONDS,
 ) -> list[CaseResult]:
     """The results, with `shrunk` and `reproduced` filled in as far as the time reaches.
 
@@ -64,17 +66,13 @@ def shrink_failures(
 
 
 def _in_turn(failures: list[_Failure]) -> Iterator[bool]:
+    """A failure that looks like one which is shrunk already gets no time, unless it is much longer."""
+    shortest: dict[object, int] = {}
     for failure in failures:
-        yield from failure.tries()
-
-
-def _kind(failure: Outcome) -> str:
-    """Equal for failures that likely have one cause, so that shrinking does not slip to another fault."""
-    if not failure.allowed:
-        return "crash"
-    label = failure.trace[-1].label[:200]
-    message = re.match(r"[^(]*\.(\w+)\(", label)
-    return f"saw {message[1] if message else re.sub('[0-9]+', '', label)}"
+        yield from failure.tries(2 * shortest.get(symptom(failure.best), 0))
+        if failure.reproduced:
+            for run in (failure.first, failure.best):
+                shortest.setdefault(symptom(run), len(failure.best.trace))
 
 
 class _Bench:
@@ -108,6 +106,17 @@ class _Bench:
 
     def path(self, run: Outcome) -> list[Edge]:
         return path_of(run.trace, self.oracle, self._fixed_names)
+
+    def worth_trying(self, script: Script) -> Script | None:
+        """Most cuts put the last input out of reach, and the oracle tells that without a system."""
+        try:
+            kept = followable(script, self.oracle)
+        except LimitError:
+            return script
+        return kept if kept[-2:] == script[-2:] else None
+
+    def size(self, run: Outcome) -> tuple[int, list[list[tuple[int, str]]]]:
+        return len(run.trace), [complexity(edge.label) for edge in self.path(run) if edge.is_input]
 
     def shortest_path(self, is_goal: Callable[[int], bool]) -> list[Edge] | None:
         """One breadth-first search goes on from call to call."""
@@ -148,75 +157,93 @@ class _Failure:
     def __init__(self, result: CaseResult, bench: _Bench) -> None:
         self._result = result
         self._bench = bench
-        self._reproduced: bool | None = None
-        self.best = result.outcome
-        self.kind = _kind(result.outcome)
+        self.reproduced: bool | None = None
+        self.first = self.best = result.outcome
+        self.kind = kind(result.outcome)
 
     def result(self) -> CaseResult:
-        shrunk = None if self.best is self._result.outcome else self.best
-        return replace(self._result, shrunk=shrunk, reproduced=self._reproduced)
+        shrunk = None if self.best is self.first else self.best
+        return replace(self._result, shrunk=shrunk, reproduced=self.reproduced)
 
-    def tries(self) -> Iterator[bool]:
+    def tries(self, short_enough: int) -> Iterator[bool]:
         """Yields after each try."""
-        bench = self._bench
-        for path in self._shortcuts(bench.path(self.best)):
-            if len(path) < len(self.best.trace):
-                self._improves(_hurried(script_of(path, bench.oracle)))
-                yield True
+        if len(self.best.trace) <= short_enough:
+            return
+        yield from self._shortcuts(1)
         script = self._script()
         for attempt in range(TRIES_TO_REPRODUCE):
-            if not self._reproduced:
+            if not self.reproduced:
                 self._improves(script, afresh=attempt > 0)
                 yield True
-        if self._reproduced:
+        self.reproduced, before = bool(self.reproduced), None
+        while self.reproduced and self.best is not before and len(self.best.trace) > short_enough:
+            before = self.best
             yield from self._cuts()
-        else:
-            self._reproduced = False
+            for inputs in range(1, min(len(self._script()), _MOST_INPUTS_AFTER_A_SHORTCUT + 1)):
+                yield from self._shortcuts(inputs)
+            yield from self._simplifications()
 
-    def _shortcuts(self, path: list[Edge]) -> Iterator[list[Edge]]:
-        """Shortest ways to the same last input, from any state and from its own, and to the same end."""
+    def _shortcuts(self, inputs: int) -> Iterator[bool]:
+        for path in self._ways_round(self._bench.path(self.best), inputs):
+            if len(path) < len(self.best.trace):
+                self._improves(_hurried(script_of(path, self._bench.oracle)))
+                yield True
+
+    def _ways_round(self, path: list[Edge], inputs: int) -> Iterator[list[Edge]]:
+        """Shortest ways to the last few inputs, from any state and from their own, and to the same end."""
         bench = self._bench
-        if not (inputs := [place for place, edge in enumerate(path) if edge.is_input]):
+        if len(places := [place for place, edge in enumerate(path) if edge.is_input]) < inputs:
             return
-        last, ending = path[inputs[-1]], path[inputs[-1] + 1 :]
-        for is_goal in (lambda state: last.label in bench.oracle.allowed(state).inputs, last.state.__eq__):
+        first, *ending = path[places[-inputs] :]
+        for is_goal in (lambda state: first.label in bench.oracle.allowed(state).inputs, first.state.__eq__):
             if (start := bench.shortest_path(is_goal)) is not None:
-                yield [*start, last._replace(state=start[-1].target if start else 0), *ending]
+                yield [*start, first._replace(state=start[-1].target if start else 0), *ending]
         if (whole := bench.shortest_path(path[-1].target.__eq__)) is not None:
             yield whole
 
     def _cuts(self) -> Iterator[bool]:
-        """Leaves out the waits for LOCK, then ever shorter stretches of inputs, until none can go."""
-        length = math.inf
-        while len(self.best.trace) < length:
-            length = len(self.best.trace)
+        """Leaves out the waits for LOCK, then ever shorter stretches of inputs."""
+        script = self._script()
+        if _hurried(script) != script:
+            self._improves(_hurried(script))
+            yield True
             script = self._script()
-            if _hurried(script) != script:
-                self._improves(_hurried(script))
+        width = len(script) - 1
+        while width:
+            start = 0
+            while start + width < len(script):
+                if self._change_improves(script[:start] + script[start + width :]):
+                    script = self._script()
+                else:
+                    start += 1 if width <= _WIDEST_SLIDING_CUT else width
                 yield True
-                script = self._script()
-            width = len(script) - 1
-            while width:
-                start = 0
-                while start + width < len(script):
-                    if self._improves(script[:start] + script[start + width :]):
-                        script = self._script()
-                    else:
-                        start += 1 if width <= _WIDEST_SLIDING_CUT else width
+            width = max(width // 2, _WIDEST_SLIDING_CUT) if width > _WIDEST_SLIDING_CUT else width - 1
+
+    def _simplifications(self) -> Iterator[bool]:
+        bench = self._bench
+        for place in range(len(self._script()) - 1):
+            for edge in [edge for edge in bench.path(self.best) if edge.is_input][place : place + 1]:
+                for script in simplified(self._script(), place, bench.oracle.allowed(edge.state).inputs):
+                    is_better = self._change_improves(script)
                     yield True
-                width = max(width // 2, _WIDEST_SLIDING_CUT) if width > _WIDEST_SLIDING_CUT else width - 1
+                    if is_better:
+                        break
 
     def _script(self) -> Script:
         return script_of(self._bench.path(self.best), self._bench.oracle)
 
+    def _change_improves(self, script: Script) -> bool:
+        kept = self._bench.worth_trying(script)
+        return kept is not None and self._improves(kept)
+
     def _improves(self, script: Script, *, afresh: bool = False) -> bool:
         run = self._bench.failure(script, afresh=afresh)
-        if run is None or _kind(run) != self.kind:
+        if run is None or kind(run) != self.kind:
             return False
-        self._reproduced = True
-        if is_shorter := len(run.trace) < len(self.best.trace):
+        self.reproduced = True
+        if is_better := self._bench.size(run) < self._bench.size(self.best):
             self.best = run
-        return is_shorter
+        return is_better
 
 
 def _hurried(script: Script) -> Script:

@@ -15,8 +15,6 @@ from rpoo.ioco.oracle import Allowed
 from rpoo.ioco.purposes.purpose import Event, Purpose, Reading
 from rpoo.ioco.specification import Specification
 from rpoo.ioco.view import LOCK
-from rpoo.language.model import Model
-from rpoo.language.values import Member as EnumMember
 from rpoo.semantics.configuration import Configuration, Slot
 
 DEFAULT_MAX_STATES = 20_000
@@ -76,7 +74,7 @@ class LiveOracle:
         self.view = LiveView(specification, purpose, exact_names=exact_names or purpose is not None)
         self._max_states = max_states or (DEFAULT_MAX_STATES if specification.runnable else 2**62)
         self._numbers = 0
-        self.fixed_names = _fixed_names(specification.model) if specification.model else None
+        self.fixed_names = specification.fixed_names
         self._begin()
 
     def allowed(self, state: int) -> Allowed:
@@ -215,11 +213,6 @@ class LiveOracle:
         configurations = [point.key for point, _ in members if isinstance(point.key, Configuration)]
         refs = self.view.created
         return frozenset(ref.name for ref in refs if not all(each.mentions(ref) for each in configurations))
-
-
-def _fixed_names(model: Model) -> frozenset[str]:
-    members = (name for name, value in model.constants.items() if isinstance(value, EnumMember))
-    return frozenset([*members, *(entry.ref.name for entry in model.objects)])
 
 
 def _too_many(points: Sequence[Point], limit: int) -> str:

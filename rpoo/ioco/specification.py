@@ -17,6 +17,7 @@ from rpoo._report import warn
 from rpoo.formats.side_files import read_hide, read_io, read_rename
 from rpoo.ioco.view import INTERNAL_LABELS, Boundary, EventView
 from rpoo.language.model import Model
+from rpoo.language.values import Member
 from rpoo.semantics.labels import Label
 from rpoo.statespace.lts import Lts
 
@@ -52,6 +53,14 @@ class Specification:
     def runnable(self) -> Model | None:
         """What the semantics can run; None for a transition system."""
         return self.model or self.net
+
+    @property
+    def fixed_names(self) -> frozenset[str] | None:
+        """A model's system objects and enum members, which no created object is named."""
+        if self.model is None:
+            return None
+        members = (value.name for value in self.model.constants.values() if isinstance(value, Member))
+        return frozenset([*members, *(entry.ref.name for entry in self.model.objects)])
 
     def explore(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace | Lts:
         """The events in full, as a purpose sees them."""

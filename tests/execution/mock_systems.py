@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from rpoo.execution.connection import SystemFault
-from rpoo.execution.names import Pair, in_real_names
 from rpoo.ioco.oracle import Allowed
 from rpoo.ioco.view import LOCK, Boundary, EventView
 from rpoo.semantics.events import successors
 from rpoo.semantics.objects import initial_configuration
+from tests.execution.explanations import Place, explanations, own_moves, passing
 
 TIMEOUT = 1.0
 _MOST_INTERNAL_STEPS = 100
@@ -50,6 +50,7 @@ class Behaviour(NamedTuple):
     start: object
     events: object
     """From a state to its events."""
+    has_environment: bool = False
 
 
 def random_edges(seed):
@@ -85,7 +86,7 @@ def behaviour_of_model(specification):
             ]
         return known[state]
 
-    return Behaviour(initial_configuration(model), events)
+    return Behaviour(initial_configuration(model), events, True)
 
 
 class Wire:
@@ -149,7 +150,7 @@ class RandomSystem(Wire):
 
     `declares` is None, "after inputs" or "always" (which includes the start). `fault` is (kind, n): at its
     nth output it says a "wrong" one, says a "surplus" one too, or falls "silent" for good.
-    `went_astray` tells that it got an input that it cannot take; it then babbles.
+    It babbles after an input that it cannot take.
     """
 
     def __init__(self, clock, behaviour, rng, *, slowness=0.9, start_up=0, declares=None, fault=None):
@@ -157,14 +158,14 @@ class RandomSystem(Wire):
         self._behaviour, self._rng = behaviour, rng
         self._longest_delay = slowness * TIMEOUT / 3
         self._declares, self._fault = declares, fault
-        self._state, self._runs, self._alike = behaviour.start, deque(), []
-        self._names, self._serial = {}, rng.randrange(100)
+        self._start = self._place = Place(behaviour.start, serial=rng.randrange(100))
+        self._history = []
         self._inputs = deque()
         self._last_arrival = clock.now + start_up
         self._due = self._last_arrival + self._delay()
         self._outputs = 0
         self._may_declare = declares == "always"
-        self.went_astray = self.met_fault = False
+        self.met_fault = False
 
     def send(self, label):
         self._last_arrival = max(self._last_arrival, self.clock.now + self._delay())
@@ -183,6 +184,7 @@ class RandomSystem(Wire):
             self._due = time + self._delay() + 0.001
         else:
             self._due = None
+            self._history.append(LOCK)
             if self._may_declare:
                 self.at(time + self._delay(), LOCK)
         return True
@@ -190,76 +192,32 @@ class RandomSystem(Wire):
     def _delay(self):
         return self._rng.choice([0, self._rng.random()]) * self._longest_delay
 
-    def _ways(self, passes):
-        """Each event that can come after internal events that pass, with the names created on the way."""
-        ways, seen, due = [], {self._state}, [(self._state, ())]
-        for state, created in due:
-            for event in self._behaviour.events(state):
-                ways.append(event._replace(created=created + event.created))
-                if not event.view.runs and passes(event.view) and event.target not in seen:
-                    seen.add(event.target)
-                    due.append((event.target, ways[-1].created))
-        return ways
-
-    def _names_after(self, event):
-        names = dict(self._names)
-        for number, name in enumerate(event.created, self._serial):
-            names[name] = ["w{}", "form-{:x}a", "W#{}"][number % 3].format(number)
-        return names
-
-    def _spelled(self, message, names):
-        return in_real_names(message.text, [Pair(model, real, False) for model, real in names.items()])
-
     def _take(self, label, time):
-        def fits(message, names):
-            return message.is_input and self._spelled(message, names) == label
-
         self._speak(time)
-        if not self._runs:
-            ways = [
-                event
-                for event in self._ways(lambda view: True)
-                if event.view.runs
-                and any(fits(each, self._names_after(event)) for each in event.view.runs[0])
-            ]
-            self._alike = []
-            if ways:
-                self._advance(self._rng.choice(ways))
-        elif not any(fits(each, self._names) for each in self._runs[0]):
-            # Which input answers a call is the tester's choice.
-            for event in self._alike:
-                if event.view.runs[1:] and any(fits(each, self._names) for each in event.view.runs[1]):
-                    self._advance(event)
-                    self._runs.popleft()
-        taken = [each for each in (self._runs[0] if self._runs else ()) if fits(each, self._names)]
-        if not taken:
-            self.went_astray = True
+        self._history.append(label)
+        places = passing(self._behaviour, self._place, label)
+        if not places and self._behaviour.has_environment:
+            # On its way it made the environment's choices too, but those are the tester's to make.
+            unseen_silences = [each for each in self._history if each != LOCK]
+            places = self._explained(self._history) or self._explained(unseen_silences)
+        if places:
+            self._place = self._rng.choice(places)
+        else:
             self.at(time + self._delay(), "babble")
-            return
-        self._runs[0].remove(taken[0])
-        if not self._runs[0]:
-            self._runs.popleft()
 
-    def _advance(self, event):
-        self._state, self._runs = event.target, deque(list(run) for run in event.view.runs)
-        self._names = self._names_after(event)
-        self._serial += len(event.created)
+    def _explained(self, history):
+        return explanations(self._behaviour, self._start, history)
 
     def _step(self, time):
         """Runs up to its next outputs. False if it falls quiet instead."""
         for _ in range(_MOST_INTERNAL_STEPS):
-            if self._runs:
+            if self._place.runs:
                 return self._speak(time) and not self._is_mute
-            ways = [
-                event
-                for event in self._ways(lambda view: view.idle and not view.lazy)
-                if not (event.view.idle or (event.view.runs and event.view.runs[0][0].is_input))
-                and not (event.view.lazy and self._rng.random() < 0.7)
-            ]
-            if not ways:
+            moves = own_moves(self._behaviour, self._place)
+            places = [place for view, place in moves if not (view.lazy and self._rng.random() < 0.7)]
+            if not places:
                 break
-            self._advance(chosen := self._rng.choice(ways))
-            self._alike = [event for event in ways if event.view.runs[:1] == chosen.view.runs[:1]]
+            self._place = self._rng.choice(places)
         return False
 
     @property
@@ -267,11 +225,13 @@ class RandomSystem(Wire):
         return self.met_fault and self._fault[0] == "silent"
 
     def _speak(self, time):
-        if not self._runs or self._runs[0][0].is_input:
+        runs = self._place.runs
+        if not runs or runs[0][0].is_input:
             return False
-        run = self._runs.popleft()
-        for message in self._rng.sample(run, len(run)):
-            lines = [self._spelled(message, self._names)]
+        self._place = self._place._replace(runs=runs[1:])
+        for message in self._rng.sample(runs[0], len(runs[0])):
+            lines = [self._place.spelled(message)]
+            self._history += lines
             self._outputs += 1
             if self._fault and self._fault[1] == self._outputs:
                 self.met_fault = True

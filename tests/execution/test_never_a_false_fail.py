@@ -8,6 +8,7 @@ import pytest
 from rpoo._errors import NoTestError, RpooError
 from rpoo.execution.monitor import CROSSED_LOCK, TOO_EARLY, Monitor
 from rpoo.execution.patience import Patience
+from rpoo.execution.readings import Gap
 from rpoo.execution.runner import run_suite
 from rpoo.execution.session import End, run_session
 from rpoo.ioco.live_oracle import LiveOracle
@@ -164,8 +165,7 @@ def test_random_models_with_their_own_names_never_fail(write):
         for declares in DECLARING:
             systems = random_systems(behaviour, seed, declares=declares)
             outcome = walk(oracle, frozenset("ste"), systems, seed, 12)
-            # The mock also settles the environment's choices, and may then refuse a specified input.
-            assert outcome.verdict == "PASS" or systems.made[0].went_astray, (seed, outcome)
+            assert outcome.verdict == "PASS" or outcome.reason == Gap.UNSPECIFIED.value, (seed, outcome)
             renamed += any(label.startswith(("w", "form")) for label, _ in outcome.trace)
         systems = random_systems(behaviour, seed, fault=("wrong", 1))
         outcome = walk(oracle, frozenset("ste"), systems, seed, 12)

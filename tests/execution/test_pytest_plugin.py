@@ -1,8 +1,10 @@
 import json
 import re
 import shlex
+import socketserver
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -115,6 +117,32 @@ def test_one_budget_serves_the_session(project, monkeypatch):
     result = project.runpytest("s.json", "-rN")
     assert budgets == [30, 10, -10, -30]
     assert result.stdout.str().count("Not shrunk") == 2
+
+
+def test_the_items_of_one_system_share_what_they_learn_of_its_pace(project, monkeypatch):
+    patiences, run = [], pytest_cases.run_case
+    monkeypatch.setattr(pytest_cases, "run_case", lambda *a: patiences.append(a[3]) or run(*a))
+    give(project, "request.param()", params="[Machine, Stingy]")
+    project.runpytest("s.json")
+    assert sorted(map(patiences.count, set(patiences))) == [2, 2]
+
+
+@pytest.mark.parametrize("by_fixture", [False, True])
+def test_a_server_that_speaks_json_lines(project, by_fixture):
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            for line in self.rfile:
+                self.wfile.write(b'"tea!"\n"LOCK"\n' if line == b'"coin?"\n' else b"soup!\n")
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        address = f"127.0.0.1:{server.server_address[1]}"
+        give(project, {"tcp": address, "json_lines": True} if by_fixture else None)
+        options = [] if by_fixture else [f"--rpoo-tcp={address}", "--rpoo-json-lines"]
+        try:
+            project.runpytest("s.json", *options).assert_outcomes(passed=2)
+        finally:
+            server.shutdown()
 
 
 def test_suites_are_collected_only_when_named(project):

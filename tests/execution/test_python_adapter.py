@@ -1,10 +1,13 @@
 import pickle
+import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from rpoo._errors import InputError
+from rpoo.execution.adapters import python
 from rpoo.execution.adapters.launchers import launcher
 from rpoo.execution.connection import SystemFault
 
@@ -103,6 +106,39 @@ def test_an_exception_is_a_fault_with_its_traceback(method, error):
     assert "in broken\n    raise error" in system.error_output()
     assert "attempt" not in system.error_output()
     assert ("close" in echo.calls) == (method != "close")
+
+
+@pytest.mark.parametrize("in_a_job", [False, True])
+@pytest.mark.parametrize("method", ["reset", "send", "receive", "close"])
+def test_a_method_that_never_returns_is_a_fault_with_its_place(method, in_a_job):
+    release, handler = threading.Event(), signal.getsignal(signal.SIGURG)
+
+    def stuck(*_):
+        release.wait()
+
+    def use():
+        setattr(echo := Echo(), method, stuck)
+        with (
+            pytest.raises(SystemFault, match=rf"{method}\(\) did not return"),
+            python.made(lambda: echo, 0.1) as system,
+        ):
+            system.send("a")
+            system.receive(0)
+        assert ("close" in echo.calls) == (method != "close")
+        return system.error_output()
+
+    with ThreadPoolExecutor() as pool:
+        try:
+            assert "in stuck" in (pool.submit(use).result() if in_a_job else use())
+        finally:
+            release.set()
+    assert signal.getsignal(signal.SIGURG) == handler
+
+
+def test_an_adapter_stays_in_the_main_thread():
+    (echo := Echo()).receive = lambda timeout: threading.current_thread().name
+    with launcher(adapter=echo)() as system:
+        assert system.receive(1) == threading.main_thread().name
 
 
 @pytest.mark.parametrize(

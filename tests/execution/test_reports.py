@@ -95,8 +95,23 @@ def test_failures_with_one_shrunk_trace_are_folded():
     assert "9 other cases failed in the same way: c0, c1, c2, and 6 more." in text
 
 
+def test_failures_that_differ_only_in_names_and_arguments_are_folded():
+    cases = [
+        CaseResult(f"c{n}", failing(*["LOCK"] * n, f">u:m{n}.coin({n})", f"m:u.soup({n})"), 1) for n in (2, 1)
+    ]
+    assert re.findall(r"^FAIL (\w+):", report_text(report_of(*cases)), re.MULTILINE) == ["c1"]
+
+
+def test_a_kind_of_failure_is_shown_in_full_once_and_hides_no_other_kind():
+    cases = [CaseResult(name, failing("m:u.hello()", f">u:m.{name}()", "LOCK"), 1) for name in "abc"]
+    text = report_text(report_of(*cases, CaseResult("d", failing(*["x"] * 9), 1)))
+    assert re.findall(r"^FAIL (\w+):", text, re.MULTILINE) == ["a", "d", "b"]
+    assert text.count("hello") == 1
+    assert "...  1 earlier step\n    2  sent  u:m.b()\n    3  came  LOCK" in text
+
+
 def test_many_different_failures_show_the_shortest():
-    cases = [CaseResult(f"c{n}", failing(*["x"] * n), 1) for n in range(5, 0, -1)]
+    cases = [CaseResult(f"c{n}", failing(*["x" * n] * n), 1) for n in range(5, 0, -1)]
     text = report_text(report_of(*cases))
     assert re.findall(r"^FAIL (\w+):", text, re.MULTILINE) == ["c1", "c2", "c3"]
     assert "2 more cases failed: c4, c5." in text

@@ -10,7 +10,8 @@ import pytest
 from rpoo.execution.connection import SystemFault
 from rpoo.execution.conversation import NOT_WAITED_FOR
 from rpoo.execution.replaying import replay
-from rpoo.execution.runner import run_case, run_suite
+from rpoo.execution.reports.text import report_text
+from rpoo.execution.runner import run_suite
 from rpoo.ioco.suites.storing import write_suite
 from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case, Coverage, Node, Suite
 from tests.execution.mock_systems import Answering, Systems, Table, answering
@@ -69,7 +70,7 @@ def test_a_stray_passes_and_what_it_missed_is_told():
 def test_a_missed_purpose_is_tried_again(retries, verdict, tries):
     systems = answering(lambda inputs: inputs and ["!x" if len(systems.made) == 3 else "!y"])
     suite = suite_of(CHOICE, "?a !x", purpose="p")
-    result = run_case(suite, suite.cases[0], systems, retries=retries, clock=systems.clock)
+    (result,) = run(suite, systems, retries=retries).cases
     assert (result.outcome.verdict, result.tries) == (verdict, tries)
 
 
@@ -106,6 +107,51 @@ def test_many_missing_outputs_do_not_each_get_the_long_wait():
 def test_a_failure_shrinks_to_the_shortest(fault, shrunk):
     (case,) = run(suite_of(COUNTER, TOUR), counter(fault), timeout=0.1).cases
     assert (labels(case.shrunk), case.shrunk.verdict, case.reproduced) == (shrunk, "FAIL", True)
+
+
+def test_shrinking_makes_arguments_simpler_also_where_they_repeat():
+    rows = [f"0 ?put({n}) {n}; {n} LOCK {n}; {n} ?get({n}) 9" for n in (1, 2, 3)]
+    suite = suite_of(Table(";".join(["0 LOCK 0; 9 !ok 0", *rows]).replace("9", "4")), "?put(3) ?get(3) !ok")
+    systems = answering(lambda inputs: inputs[1:] and ["!ok" if inputs[1] == "?get(1)" else "!no"])
+    assert labels(run(suite, systems).cases[0].shrunk) == "?put(2) ?get(2) !no"
+
+
+def test_shrinking_takes_a_shorter_route_to_the_inputs_that_matter():
+    table = Table("0 LOCK 0; 0 ?a 1; 1 LOCK 1; 1 ?b 2; 0 ?direct 2; 2 LOCK 2; 2 ?spoil 2; 2 ?get 3; 3 !ok 2")
+    systems = answering(lambda inputs: "?get" in inputs[-1:] and ["!no" if "?spoil" in inputs else "!ok"])
+    (case,) = run(suite_of(table, "?a ?b ?spoil ?get !ok"), systems).cases
+    assert labels(case.shrunk) == "?direct ?spoil ?get !no"
+
+
+def test_one_fault_with_declared_locks_takes_one_long_wait_and_one_shrinking():
+    systems = answering(lambda inputs: ["LOCK"])
+    report = run(suite_of(COUNTER, *["?idle LOCK ?get !0"] * 10), systems)
+    assert [case.outcome.verdict for case in report.cases] == ["FAIL"] * 10
+    assert [case.reproduced for case in report.cases] == [True] + [None] * 9
+    assert report.seconds < 7
+
+
+def test_a_system_that_speaks_after_its_lock_keeps_the_long_wait():
+    def answer(inputs):
+        is_lost = inputs == ["?up", "?get"]
+        return ["LOCK", 0.8, "!0", "LOCK"] if inputs[-1:] == ["?get"] and not is_lost else ["LOCK"]
+
+    suite = suite_of(COUNTER, "?get !0", "?up LOCK ?get !1", "?get !0")
+    assert [case.outcome.verdict for case in run(suite, answering(answer)).cases] == ["PASS", "FAIL", "PASS"]
+
+
+def test_a_system_that_was_slow_in_one_case_is_taken_to_be_so_in_the_next():
+    table = Table("0 LOCK 0; 0 ?p 1; 1 !q 0; 0 ?a 2; 2 !x 0; 2 LOCK 3; 3 LOCK 3; 3 ?b 4; 4 !y 0")
+    answers = {"?p": [1.5, "!q"], "?b": ["!confused"]}
+    systems = answering(lambda inputs: inputs and answers.get(inputs[-1]))
+    suite = suite_of(table, "?p !q ?p !q", "?a LOCK ?b !y")
+    assert [case.outcome.verdict for case in run(suite, systems).cases] == ["PASS", "INCONCLUSIVE"]
+
+
+def test_a_missing_output_says_how_long_it_was_waited_for():
+    systems = answering(lambda inputs: ["!x"] if len(inputs) == 1 else [])
+    text = report_text(run(suite_of(CHOICE, "?a !x ?a !x"), systems, shrink_seconds=0))
+    assert "It was silent for 6 s. If it is only slow, raise --timeout." in text
 
 
 def test_shrinking_does_not_slip_to_another_fault():
@@ -155,7 +201,8 @@ def test_a_saved_failure_replays_on_a_system_with_other_names(tmp_path):
     saved = run(suite, system("w1", "s:user.no()"), failures=tmp_path).cases[0].saved
     for answer, verdict in [("s:user.no()", "FAIL"), ("s:user.ok()", "PASS")]:
         systems = system("form-2", answer)
-        assert replay(suite, saved, systems, clock=systems.clock).verdict == verdict
+        report = replay(suite, suite.fixed_names, saved, systems, title="", clock=systems.clock)
+        assert report.verdict == verdict
 
 
 def test_only_a_failures_own_file_is_replaced(tmp_path):
@@ -197,13 +244,18 @@ def test_the_command_finds_shrinks_saves_and_replays_a_fault(cli, vending, tmp_p
     assert cli("run", vending, "--sut", VENDING, "--replay", saved).status == 0
 
 
+def test_an_online_test_tells_its_seed_in_json(cli):
+    result = cli("test", MODELS / "vending.rpoo", "--sut", VENDING, "--steps", 3, "--timeout", 0.1, "--json")
+    assert f"--seed {json.loads(result.out)['seed']}\n" in result.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (["--sut", "no-such-program-at-all", "--jobs", "2"], "no-such-program-at-all"),
         (["--sut", VENDING, "--case", "case1"], "no case `case1`; did you mean `case-1`?"),
         (["--sut", VENDING, "--case", "case-1", "--replay", "t.trace"], "does not go with --case"),
-        (["--sut", VENDING, "--replay", "t.trace"], "t.trace:2: error: the suite has no such input"),
+        (["--sut", VENDING, "--replay", "t.trace"], "t.trace:2: error: the specification has no such input"),
         (["--sut", VENDING, "--replay", "empty.trace"], "this trace is empty"),
     ],
 )

@@ -65,6 +65,22 @@ def test_a_late_output_asks_for_a_longer_timeout(caplog):
     assert "raise --timeout" in caplog.text
 
 
+def test_a_late_output_that_was_due_passes_with_the_same_advice(caplog):
+    assert converse(ECHO, "?a . ?a .", replies(a=[1.5, "!x"])).verdict == "PASS"
+    assert "raise --timeout" in caplog.text
+
+
+def test_a_slow_start_alone_gets_no_advice(caplog):
+    assert converse(MAYBE, "?a . ?a .", replies(start=[3], a=["!x"])).verdict == "PASS"
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("delay", [2.5, 9])
+def test_a_system_that_is_always_slow_is_waited_for(delay, caplog):
+    assert converse(ECHO, "?a . " * 3, replies(a=[delay, "!x"]), timeout=0.1).verdict == "PASS"
+    assert "raise --timeout" in caplog.text
+
+
 def test_a_silence_that_an_input_relies_on_is_waited_for_longer():
     oracle = Table("0 LOCK 0; 0 ?ping 3; 3 !pong 0; 0 ?a 1; 1 !x 0; 1 LOCK 2; 2 LOCK 2; 2 ?b 0")
     assert labels(converse(oracle, "?ping . ?a .", replies(ping=["!pong"], a=[4.5, "!x"]))).endswith("?a !x")

@@ -10,9 +10,11 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from rpoo._errors import InputError
+from rpoo.execution import defaults
 from rpoo.execution.adapters import process, python
 from rpoo.execution.adapters.tcp import connected, parse_address
 from rpoo.execution.connection import Connection, Launcher
+from rpoo.execution.patience import longest_wait
 
 
 def launcher(
@@ -21,8 +23,12 @@ def launcher(
     tcp: str | None = None,
     adapter: object = None,
     json_lines: bool = False,
+    timeout: float = defaults.TIMEOUT,
 ) -> Launcher:
-    """`adapter` is `module:Class`, `file.py:Class`, a class or other factory, or an instance."""
+    """`adapter` is `module:Class`, `file.py:Class`, a class or other factory, or an instance.
+
+    `timeout` is the run's, from which follows how long an adapter's methods may take.
+    """
     if sum(choice is not None for choice in (command, tcp, adapter)) != 1:
         raise InputError("name the system with exactly one of --sut, --tcp and --adapter")
     if adapter is None and sys.platform == "win32":
@@ -33,18 +39,19 @@ def launcher(
         return partial(connected, parse_address(tcp), json_lines)
     if json_lines:
         raise InputError("--json-lines goes with --sut or --tcp: a Python adapter gets and gives labels")
+    limit = longest_wait(timeout)
     if isinstance(adapter, str):
         found = python.adapter_named(adapter)
         if not python.is_instance(found):
-            return partial(_made_by_name, adapter)
+            return partial(_made_by_name, adapter, limit)
         adapter = found
     if python.is_instance(adapter):
-        return partial(python.borrowed, adapter, threading.Lock())
-    return partial(python.made, adapter)
+        return partial(python.borrowed, adapter, threading.Lock(), limit)
+    return partial(python.made, adapter, limit)
 
 
-def _made_by_name(name: str) -> AbstractContextManager[Connection]:
-    return python.made(python.adapter_named(name))
+def _made_by_name(name: str, limit: float) -> AbstractContextManager[Connection]:
+    return python.made(python.adapter_named(name), limit)
 
 
 def _words(command: str | Sequence[str]) -> list[str]:

@@ -10,17 +10,21 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from rpoo._errors import InputError, did_you_mean
+from rpoo.execution.adapters import guards
 from rpoo.execution.connection import ERROR_OUTPUT_LIMIT, Connection, SystemFault
 from rpoo.execution.wire import label_from_line
 
 _METHODS = {"reset": (), "send": ("label",), "receive": ("timeout",)}
 _INSTANT = 1e-9  # to many libraries, a timeout of 0 means no timeout, or another mode
 _USERS_ERRORS = (Exception, SystemExit)
+_LIMITS_FOR_A_START = 6
+_OURS = (__file__, guards.__file__, inspect.getfile(Future))
 
 
 def adapter_named(name: str) -> object:
@@ -66,30 +70,33 @@ def is_instance(adapter: object) -> bool:
 
 
 @contextmanager
-def made(factory: Any) -> Iterator[Connection]:
-    """A new adapter for this one system."""
-    try:
-        adapter = factory()
-    except _USERS_ERRORS as error:
-        name = getattr(factory, "__name__", factory)
-        raise InputError(f"cannot make the adapter `{name}`: {_summary(error)}{_place(error)}") from None
-    with _driven(adapter) as connection:
-        yield connection
+def made(factory: Any, limit: float) -> Iterator[Connection]:
+    """A new adapter for this one system. A method may take `limit` seconds."""
+    with guards.guard() as guard:
+        problem = f"cannot make the adapter `{getattr(factory, '__name__', factory)}`"
+        try:
+            adapter = guard(_LIMITS_FOR_A_START * limit, factory)
+        except _USERS_ERRORS as error:
+            raise InputError(f"{problem}: {_summary(error)}{_place(error)}") from None
+        except guards.Hung:
+            raise InputError(f"{problem}: it {_too_slow(_LIMITS_FOR_A_START * limit)}") from None
+        with _driven(adapter, guard, limit) as connection:
+            yield connection
 
 
 @contextmanager
-def borrowed(adapter: object, turn: threading.Lock) -> Iterator[Connection]:
+def borrowed(adapter: object, turn: threading.Lock, limit: float) -> Iterator[Connection]:
     """One instance is one system, so several jobs take turns."""
-    with turn, _driven(adapter) as connection:
+    with turn, guards.guard() as guard, _driven(adapter, guard, limit) as connection:
         yield connection
 
 
 @contextmanager
-def _driven(adapter: Any) -> Iterator[Connection]:
+def _driven(adapter: Any, guard: guards.Guard, limit: float) -> Iterator[Connection]:
     _check_methods(adapter)
-    connection = _AdapterConnection(adapter)
+    connection = _AdapterConnection(adapter, guard, limit)
     try:
-        connection.attempt("reset")
+        connection.attempt("reset", extra=(_LIMITS_FOR_A_START - 1) * limit)
         yield connection
     finally:
         if hasattr(adapter, "close"):
@@ -115,8 +122,8 @@ def _check_methods(adapter: object) -> None:
 class _AdapterConnection:
     ended = False
 
-    def __init__(self, adapter: Any) -> None:
-        self._adapter = adapter
+    def __init__(self, adapter: Any, guard: guards.Guard, limit: float) -> None:
+        self._adapter, self._guard, self._limit = adapter, guard, limit
         self._traceback = ""
         self.fault: SystemFault | None = None
         self.fault_told = False
@@ -126,7 +133,7 @@ class _AdapterConnection:
             self.attempt("send", label)
 
     def receive(self, timeout: float) -> str | None:
-        label = None if self.fault else self.attempt("receive", timeout or _INSTANT)
+        label = None if self.fault else self.attempt("receive", timeout or _INSTANT, extra=timeout)
         if self.fault:
             self.fault_told = True
             raise self.fault
@@ -139,16 +146,29 @@ class _AdapterConnection:
     def error_output(self) -> str:
         return self._traceback
 
-    def attempt(self, method: str, *arguments: object) -> object:
+    def attempt(self, method: str, *arguments: object, extra: float = 0) -> object:
+        """The method may take `extra` seconds beyond the limit."""
+        limit = self._limit + extra
         try:
-            return getattr(self._adapter, method)(*arguments)
+            return self._guard(limit, functools.partial(getattr(self._adapter, method), *arguments))
+        except guards.Hung as hung:
+            self._fail(f"{method}() {_too_slow(limit)}", f"It was at:\n{hung}" if str(hung) else "")
         except _USERS_ERRORS as error:
-            if not self.fault:
-                self.fault = SystemFault(f"the adapter's {method}() raised {_summary(error)}")
-                below_us = error.__traceback__ and error.__traceback__.tb_next
-                text = "".join(traceback.format_exception(type(error), error, below_us))
-                self._traceback = text.rstrip()[-ERROR_OUTPUT_LIMIT:]
-            return None
+            below_us = error.__traceback__
+            while below_us and below_us.tb_frame.f_code.co_filename in _OURS:
+                below_us = below_us.tb_next
+            text = "".join(traceback.format_exception(type(error), error, below_us))
+            self._fail(f"{method}() raised {_summary(error)}", text)
+        return None
+
+    def _fail(self, how: str, where: str) -> None:
+        if not self.fault:
+            self.fault = SystemFault(f"the adapter's {how}")
+            self._traceback = where.rstrip()[-ERROR_OUTPUT_LIMIT:]
+
+
+def _too_slow(limit: float) -> str:
+    return f"did not return within {limit:.0f} s; if it is only slow, raise --timeout"
 
 
 def _summary(error: BaseException) -> str:
@@ -157,7 +177,7 @@ def _summary(error: BaseException) -> str:
 
 def _place(error: BaseException) -> str:
     """Where in the user's code the error arose."""
-    ours = ("<frozen", __file__, importlib.__file__)
+    ours = ("<frozen", *_OURS, importlib.__file__)
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)
     ]

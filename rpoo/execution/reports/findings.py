@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rpoo.execution.results import CaseResult, Exchange, Outcome, Reached, Report
+from rpoo.execution.symptoms import symptom
 from rpoo.formats.plain_text import first_few, printable
 from rpoo.language.source import counted
 
@@ -20,15 +21,14 @@ def shown_run(case: CaseResult) -> Outcome:
 
 
 def folded_failures(report: Report) -> list[list[CaseResult]]:
-    """The failed cases, in groups that failed in the same way. The shortest trace comes first."""
+    """The failed cases, in groups with one symptom. The shortest trace comes first."""
     groups: dict[object, list[CaseResult]] = {}
     for case in report.cases:
         if case.outcome.verdict == "FAIL":
-            run = shown_run(case)
-            groups.setdefault((tuple(run.trace), run.reason), []).append(case)
+            groups.setdefault(symptom(shown_run(case)), []).append(case)
     for group in groups.values():
         # The first speaks for the group, and the budget may have let only some be tried again.
-        group.sort(key=lambda case: (not case.reproduced, case.saved is None))
+        group.sort(key=lambda case: (len(shown_run(case).trace), not case.reproduced, case.saved is None))
     return sorted(groups.values(), key=lambda group: len(shown_run(group[0]).trace))
 
 
@@ -45,13 +45,13 @@ def names(cases: Sequence[CaseResult]) -> str:
     return ", ".join(first_few([case.name for case in cases], 4, WIDTH))
 
 
-def kept_steps(trace: Sequence[Exchange], most: int) -> list[tuple[int, Exchange] | str]:
+def kept_steps(trace: Sequence[Exchange], most: int, start: int = 0) -> list[tuple[int, Exchange] | str]:
     """The steps with their numbers. A long trace keeps its start and its end, with a remark between."""
-    numbered: list[tuple[int, Exchange] | str] = list(enumerate(trace, 1))
+    numbered: list[tuple[int, Exchange] | str] = list(enumerate(trace[start:], start + 1))
     if len(numbered) > most:
         left_out = len(numbered) - most + 1
         numbered[_FIRST_STEPS : _FIRST_STEPS + left_out] = [f"{left_out:,} steps left out"]
-    return numbered
+    return [counted(start, "earlier step"), *numbered] if start else numbered
 
 
 def ends_forbidden(run: Outcome) -> bool:
@@ -70,6 +70,8 @@ def remarks(case: CaseResult, alike: Sequence[CaseResult] = ()) -> list[str]:
     elif case.reproduced is not None:
         said.append("It did not fail again on a fresh system: it may depend on timing or on chance.")
     lines = [" ".join(said)] if said else []
+    if waited := shown_run(case).waited:
+        lines.append(f"It was silent for {waited:.3g} s. If it is only slow, raise --timeout.")
     if alike:
         lines.append(f"{counted(len(alike), 'other case')} failed in the same way: {names(alike)}.")
     if case.saved:

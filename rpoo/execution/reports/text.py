@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import itemgetter
 
 from rpoo.execution.reports import findings
 from rpoo.execution.reports.findings import WIDTH
 from rpoo.execution.results import CaseResult, Outcome, Report
+from rpoo.execution.symptoms import kind
 from rpoo.formats.plain_text import first_few, printable
 from rpoo.ioco.view import LOCK
 from rpoo.language.source import counted
@@ -22,8 +24,17 @@ MOST_REASONS = 5
 def report_text(report: Report) -> str:
     """The failures, the inconclusive cases and the summary."""
     failures = findings.folded_failures(report)
-    blocks = [failure_text(first, alike) for first, *alike in failures[:MOST_FAILURES]]
-    if rest := [case for group in failures[MOST_FAILURES:] for case in group]:
+    kinds: dict[str, list[list[CaseResult]]] = {}
+    for group in failures:
+        kinds.setdefault(kind(findings.shown_run(group[0])), []).append(group)
+    # Every kind gets its turn before any gets a second.
+    turns = sorted(
+        ((rank, group) for groups in kinds.values() for rank, group in enumerate(groups)), key=itemgetter(0)
+    )
+    blocks = [
+        failure_text(first, alike, is_brief=rank > 0) for rank, (first, *alike) in turns[:MOST_FAILURES]
+    ]
+    if rest := [case for _, group in turns[MOST_FAILURES:] for case in group]:
         blocks.append(
             f"{counted(len(rest), 'more case')} failed: {findings.names(rest)}. "
             "--html, --junit and --json tell of all."
@@ -37,13 +48,17 @@ def report_text(report: Report) -> str:
     return "\n\n".join(filter(None, [*blocks, "\n".join(reasons), summary_text(report)]))
 
 
-def failure_text(case: CaseResult, alike: Sequence[CaseResult] = ()) -> str:
-    """The shortest run known of a case that did not pass. `alike` are others that failed in the same way."""
+def failure_text(case: CaseResult, alike: Sequence[CaseResult] = (), *, is_brief: bool = False) -> str:
+    """The shortest run known of a case that did not pass. `alike` are others that failed in the same way.
+
+    A brief text starts at the last input.
+    """
     run = findings.shown_run(case)
     heading = f"{run.verdict} {printable(case.name, WIDTH)}"
     errors = findings.error_lines(run, MOST_ERROR_LINES)
+    inputs = (place for place, step in enumerate(run.trace) if step.is_input)
     body = [
-        *trace_lines(run),
+        *trace_lines(run, start=max(inputs, default=0) if is_brief else 0),
         *findings.remarks(case, alike),
         *(["The end of its standard error:"] if errors else []),
         *(f"| {line}".rstrip() for line in errors),
@@ -51,10 +66,12 @@ def failure_text(case: CaseResult, alike: Sequence[CaseResult] = ()) -> str:
     return "\n  ".join([f"{heading}: {printable(run.reason, WIDTH)}" if run.reason else heading, *body])
 
 
-def trace_lines(run: Outcome, most_steps: int = MOST_STEPS, most_allowed: int = MOST_ALLOWED) -> list[str]:
+def trace_lines(
+    run: Outcome, most_steps: int = MOST_STEPS, most_allowed: int = MOST_ALLOWED, *, start: int = 0
+) -> list[str]:
     """What was sent, what came, and what the model allowed in place of the last step."""
     rows = []
-    for step in findings.kept_steps(run.trace, most_steps):
+    for step in findings.kept_steps(run.trace, most_steps, start):
         if isinstance(step, str):
             rows.append(("...", step))
         else:

@@ -94,7 +94,8 @@ def rows_of(offsets: Offsets, rows: NDArray[Any]) -> tuple[Ids, Offsets]:
 
 def paired(first: NDArray[Any], second: NDArray[Any]) -> Offsets:
     """One number for each pair of numbers, in the order of the pairs."""
-    return (first.astype(np.int64) << 32) + second
+    pairs: Offsets = (first.astype(np.int64) << 32) + second
+    return pairs
 
 
 def places(keys: Offsets, wanted: Offsets) -> Offsets:

@@ -1,0 +1,102 @@
+"""Calls that are given up when they take too long."""
+
+from __future__ import annotations
+
+import math
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, contextmanager
+from queue import SimpleQueue
+from types import FrameType
+from typing import Any
+
+_POLL = 0.1
+
+Guard = Callable[[float, Callable[[], Any]], Any]
+"""Gives what the function returns within so many seconds, or raises `Hung`."""
+
+
+class Hung(BaseException):
+    """No `Exception`, so that the interrupted code does not catch it. Its text is that code's stack."""
+
+
+def guard() -> AbstractContextManager[Guard]:
+    """Many objects work only in the thread that made them, so calls stay in the main thread if they can."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return _by_signal() if is_main and sys.platform != "win32" else _by_thread()
+
+
+@contextmanager
+def _by_signal() -> Iterator[Guard]:
+    due, over, main = math.inf, threading.Event(), threading.get_ident()
+
+    def call(seconds: float, function: Callable[[], Any]) -> Any:
+        nonlocal due
+        due = time.monotonic() + seconds
+        return function()
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        is_within = any(each.f_code is call.__code__ for each, _ in traceback.walk_stack(frame))
+        if is_within and time.monotonic() > due:
+            raise _hung_at(frame)
+
+    def watch() -> None:
+        while not over.wait(_POLL):
+            if time.monotonic() > due:
+                signal.pthread_kill(main, signal.SIGURG)
+
+    # SIGALRM belongs to test runners. Few programs use this one, and by default it is ignored.
+    previous = signal.signal(signal.SIGURG, interrupt)
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield call
+    finally:
+        over.set()
+        signal.signal(signal.SIGURG, previous or signal.SIG_DFL)
+
+
+@contextmanager
+def _by_thread() -> Iterator[Guard]:
+    worker = _Worker()
+
+    def call(seconds: float, function: Callable[[], Any]) -> Any:
+        nonlocal worker
+        outcome: Future[Any] = Future()
+        worker.calls.put((function, outcome))
+        if wait([outcome], min(seconds, threading.TIMEOUT_MAX)).done:
+            return outcome.result()
+        stuck, worker = worker, _Worker()
+        stuck.calls.put(None)
+        raise _hung_at(sys._current_frames().get(stuck.ident or 0))
+
+    try:
+        yield call
+    finally:
+        worker.calls.put(None)
+
+
+class _Worker(threading.Thread):
+    """A daemon, unlike an executor's threads, so that one which is stuck lets the program end."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self.calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self.start()
+
+    def run(self) -> None:
+        for function, outcome in iter(self.calls.get, None):
+            try:
+                outcome.set_result(function())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+
+def _hung_at(frame: FrameType | None) -> Hung:
+    stack = traceback.extract_stack(frame) if frame else []
+    ours = max((place for place, each in enumerate(stack) if each.filename == __file__), default=-1)
+    return Hung("".join(traceback.format_list(stack[ours + 1 :])))

@@ -1,0 +1,9 @@
+"""The defaults that the library, the commands and the pytest plugin share."""
+
+from pathlib import Path
+
+TIMEOUT = 1.0
+RETRIES = 3
+STEPS = 1_000
+SHRINK_SECONDS = 30.0
+FAILURES = Path("rpoo-failures")

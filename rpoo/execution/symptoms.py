@@ -1,0 +1,25 @@
+"""Which failures likely have one cause."""
+
+from __future__ import annotations
+
+import re
+
+from rpoo.execution.results import Outcome
+
+
+def kind(failure: Outcome) -> str:
+    """A crash, or what was wrongly seen. Shrinking keeps it, so as not to slip to another fault."""
+    return f"saw {_message(failure.trace[-1].label)}" if failure.allowed else "crash"
+
+
+def symptom(failure: Outcome) -> tuple[object, ...]:
+    """The kind, with the last input and what was due, whatever their names and arguments."""
+    inputs = (_message(label) for label, is_input in reversed(failure.trace) if is_input)
+    last_words = "" if failure.allowed else failure.error_output.rstrip().rpartition("\n")[2]
+    due = frozenset(map(_message, failure.allowed))
+    return kind(failure), failure.reason, re.sub("[0-9]+", "", last_words), next(inputs, None), due
+
+
+def _message(label: str) -> str:
+    message = re.match(r"[^(]*\.(\w+)\(", label[:200])
+    return message[1] if message else re.sub("[0-9]+", "", label[:200])
