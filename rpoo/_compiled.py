@@ -30,13 +30,11 @@ SINGLE = -1
 MAX_RESULTS = 7
 
 
-def compiled(function: Function) -> Function:
-    """For a function that allocates, and so needs numba whenever it runs."""
-    return cast(Function, _WithNumba(function, "allocating"))
-
-
 def hot(function: Function) -> Function:
-    """For one that takes integers, booleans, arrays and tuples of those, and gives at most integers."""
+    """For a function that takes integers, booleans, arrays and tuples of those, and gives at most integers.
+
+    It cannot allocate, so its caller does.
+    """
     return cast(Function, Compiled(function, "call"))
 
 
@@ -99,13 +97,6 @@ class Compiled:
                     reached.append(value)
         recipe = repr([sys.version, layout, sorted(found)])
         return f"{self.function.__name__}_{hashlib.sha256(recipe.encode()).hexdigest()[:20]}"
-
-
-class _WithNumba(Compiled):
-    def __call__(self, *arguments: Any) -> Any:
-        from rpoo._compiler import numba_function
-
-        return numba_function(self)(*arguments)
 
 
 def _flatten(values: Iterable[Any], kinds: list[Any], words: list[int]) -> None:

@@ -30,10 +30,6 @@ _DATA, _SHAPE, _STRIDES = (object.__basicsize__ // 8 + field for field in (0, 2,
 def numba_function(compiled: Compiled) -> Any:
     if compiled.style == "intrinsic":
         return intrinsic(compiled.function)
-    if compiled.style == "allocating":
-        # numba's own cache goes by this name, and notices a change to the function's own file alone.
-        compiled.function.__qualname__ = compiled.stored_name()
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(compiled.function)
     function = numba.njit(forceinline=compiled.style == "inline", **_OPTIONS)(compiled.function)
     # Left alone, numba compiles a function again for each constant that it is called with.
     resolve = function.get_call_template
