@@ -63,7 +63,7 @@ class Compiled:
 
     def __call__(self, *arguments: Any) -> Any:
         kinds: list[Any] = []
-        words: list[int] = []
+        words: list[Any] = []
         _flatten(arguments, kinds, words)
         entry = self._entries.get(tuple(kinds)) or self._load(tuple(kinds), arguments)
         memory = (ctypes.c_int64 * (len(words) + 1 + MAX_RESULTS))()
