@@ -16,6 +16,7 @@ from rpoo.cli.terminal import reporting
 COMMANDS = (
     "check",
     "simulate",
+    "studio",
     "explore",
     "verify",
     "reduce",

@@ -44,7 +44,8 @@ class _Arc(NamedTuple):
     inscription: str
 
 
-def draw_class_net(cls: s.Class, window: Window = Window()) -> Picture:
+def class_net(cls: s.Class) -> tuple[list[_Place], list[_Transition], list[_Arc]]:
+    """Its parts, with their inscriptions as the model writes them."""
     transitions = cls.all(s.Transition)
     arcs = [
         _Arc(_kind(part), part.place.text, number, _inscription(part))
@@ -52,11 +53,13 @@ def draw_class_net(cls: s.Class, window: Window = Window()) -> Picture:
         for part in transition.parts()
         if isinstance(part, s.Arc | s.Empty)
     ]
+    return list(map(_place, cls.all(s.Place))), list(map(_transition, transitions)), arcs
+
+
+def draw_class_net(cls: s.Class, window: Window = Window()) -> Picture:
     title = cls.name.text + (f"({', '.join(map(written, cls.parameters))})" if cls.parameters else "")
     title = f"{'environment ' * cls.environment}class {title}{' ordered' * cls.ordered}"
-    return _draw(
-        title, list(map(_place, cls.all(s.Place))), list(map(_transition, transitions)), arcs, window
-    )
+    return _draw(title, *class_net(cls), window)
 
 
 def draw_plain_net(net: plain.Net, window: Window = Window()) -> Picture:

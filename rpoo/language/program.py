@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -83,7 +84,15 @@ def read_program(
     return program
 
 
-def _declarations(path: FilePath, problems: Problems) -> Iterator[s.Located]:
+def imported_files(path: FilePath) -> list[Path]:
+    """Those that a model asks for, even if it has errors or they are missing."""
+    files: list[Path] = []
+    with suppress(InputError):
+        list(_declarations(path, Problems(), files))
+    return files
+
+
+def _declarations(path: FilePath, problems: Problems, files: list[Path] | None = None) -> Iterator[s.Located]:
     """Those of an imported file come in the place of its first import."""
     text = read_text(path, MAX_MODEL_BYTES)
     size = len(text.encode())
@@ -102,6 +111,8 @@ def _declarations(path: FilePath, problems: Problems) -> Iterator[s.Located]:
             if (real := os.path.realpath(file)) in seen:
                 continue
             seen.add(real)
+            if files is not None:
+                files.append(file)
             text = read_text(file, MAX_MODEL_BYTES)
         except InputError as error:
             problems.unread_file = True

@@ -5,6 +5,8 @@ from __future__ import annotations
 import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from rpoo._errors import Span, did_you_mean
@@ -12,10 +14,11 @@ from rpoo.language.model import ANY_MESSAGE, Create, End, Model, Receive, Send, 
 from rpoo.language.source import counted
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Configuration
-from rpoo.semantics.events import Event
+from rpoo.semantics.events import Event, start_event
 from rpoo.semantics.labels import Action, Label
 from rpoo.semantics.objects import Blocked
-from rpoo.simulator.firing import outcomes
+from rpoo.semantics.possibilities import each_way
+from rpoo.simulator.firing import MAX_WAYS, outcomes
 
 _REASONS = 4
 _NEAREST = 5
@@ -78,6 +81,17 @@ def net_reasons(
     for failure in sorted(deepest, key=lambda failure: failure.progress, reverse=True):
         furthest.setdefault(failure.culprit, failure.text)
     return list(furthest.values())[:_REASONS] or [_no_transition(model, wanted)]
+
+
+def why_not(model: Model, configuration: Configuration, actor: Ref, transition: Transition) -> str:
+    """What a transition that cannot fire lacks, on the way that takes it furthest."""
+    ways = each_way(partial(start_event, model, actor, first=transition), configuration, [])
+    blocks = [way for way in islice(ways, MAX_WAYS) if isinstance(way, Blocked)]
+    if not blocks:
+        return "it has no way to fire"
+    blocked = max(blocks, key=lambda each: (len(each.transitions), _STAGES.index(each.lack)))
+    culprit = "it" if blocked.actor is actor else f"`{blocked.actor.name}`, which it calls,"
+    return f"{culprit} {_lack(configuration, blocked)}"
 
 
 def nearest(text: str, labels: Iterable[str]) -> list[str]:

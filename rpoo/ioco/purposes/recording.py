@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypedDict, Unpack
+from typing import NamedTuple, TypedDict, Unpack
 
 from rpoo._errors import InputError, did_you_mean
 from rpoo._files import FilePath
@@ -99,6 +99,35 @@ def purpose_from_events(
     purpose = Recording(model, events, avoided, apart=not objects_only)
     _warn_if_refused(purpose, labels)
     return purpose
+
+
+class Pick(NamedTuple):
+    """How much a purpose leaves open of one action."""
+
+    open_arguments: bool = False
+    open_objects: bool = False
+
+    def pattern(self, action: Action) -> ActionPattern:
+        return _event([action], False, *self).patterns[0]
+
+
+def picked_events(
+    model: Model, events: Sequence[Sequence[tuple[Action, Pick | None]]], *, objects_only: bool
+) -> list[Actions]:
+    """A step for each event that has picked actions. It takes all the actions of a scenario."""
+    shown = [[action for action, _ in event] for event in events]
+    if objects_only:
+        shown = _as_any_net_may_show(model, shown)
+    steps = []
+    for event, visible in zip(events, shown, strict=True):
+        patterns = []
+        for action, pick in event:
+            if pick is not None:
+                seen = action._replace(kind="send") if objects_only and action.kind == "call" else action
+                patterns += [pick.pattern(seen)] * (seen in visible)
+        if patterns:
+            steps.append(Actions(tuple(patterns)))
+    return steps
 
 
 def _several(texts: Sequence[str]) -> list[str]:

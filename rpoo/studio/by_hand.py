@@ -1,0 +1,112 @@
+"""A test in which a person stands between the tester and the real system."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+
+from rpoo._errors import InputError
+from rpoo.execution.judging import judge_log
+from rpoo.execution.results import Exchange
+from rpoo.execution.traces import write_trace
+from rpoo.formats.sequence import arrows
+from rpoo.ioco.live_oracle import LiveOracle
+from rpoo.ioco.oracle import Allowed
+from rpoo.ioco.specification import read_specification
+from rpoo.ioco.suites.suite import PASS, Case
+from rpoo.ioco.view import LOCK
+from rpoo.language.model import Model
+from rpoo.studio.project import Json
+
+
+class HandTest:
+    """It follows a case, or else suggests the input that was least tried. Only `judge_log` gives FAIL."""
+
+    def __init__(self, model: Model, case: Case | None, scratch: Path) -> None:
+        self._oracle = LiveOracle(read_specification(model))
+        self._case = case
+        self._file = scratch / "by-hand.trace"
+        self._exchanges: list[Exchange] = []
+        self._positions = [(0, 0)]
+        """The oracle's state and the case's node, after each exchange."""
+        self._verdict = self._reason = ""
+        self._oracle.allowed(0)
+
+    def record(self, label: str, is_input: bool) -> None:
+        label = label.strip()
+        if self._verdict:
+            raise InputError("this test has its verdict; undo a step, or start another")
+        if not label:
+            raise InputError("say what the system did")
+        if is_input and label not in self._inputs():
+            raise InputError(f"`{label}` is not an input to give now")
+        state, node = self._positions[-1]
+        target = (self._allowed.inputs if is_input else self._allowed.outputs).get(label)
+        if target is not None:
+            self._oracle.allowed(target)  # An error of the model must leave the recording as it was.
+        onward = self._case.nodes[node].next.get(label) if self._case else 0
+        self._exchanges.append(Exchange(label, is_input))
+        self._positions.append((state if target is None else target, onward or 0))
+        if target is None or onward is None or onward < 0:
+            self._conclude(reached=onward == PASS)
+
+    def finish(self) -> None:
+        if not self._exchanges:
+            raise InputError("nothing was recorded yet")
+        if not self._verdict:
+            self._conclude(reached=self._case is None)
+
+    def undo(self) -> None:
+        if self._exchanges:
+            del self._exchanges[-1], self._positions[-1]
+        self._verdict = self._reason = ""
+
+    def save(self, path: Path) -> None:
+        write_trace(path, self._exchanges, f"Tested by hand: {self._verdict or 'not finished'}")
+
+    def view(self) -> Json:
+        return {
+            "case": self._case and self._case.name,
+            "verdict": self._verdict,
+            "reason": self._reason,
+            "inputs": [] if self._verdict else self._inputs(),
+            "outputs": [label for label in self._allowed.outputs if label != LOCK],
+            "rows": [row for step, each in enumerate(self._exchanges, 1) for row in self._rows(step, each)],
+        }
+
+    @property
+    def _allowed(self) -> Allowed:
+        return self._oracle.allowed(self._positions[-1][0])
+
+    def _inputs(self) -> list[str]:
+        """What to do now, the suggestion first. With none, the person is to watch."""
+        if self._case:
+            send = self._case.nodes[self._positions[-1][1]].send
+            return [send] if send else []
+        if LOCK not in self._allowed.outputs:
+            return []
+        if len(self._allowed.outputs) > 1 and self._exchanges[-1:] != [Exchange(LOCK, False)]:
+            return []
+        tried = Counter(exchange.label for exchange in self._exchanges)
+        return sorted(self._allowed.inputs, key=tried.__getitem__)
+
+    def _conclude(self, *, reached: bool) -> None:
+        self.save(self._file)
+        judgement = judge_log(self._oracle, self._file)
+        self._verdict, self._reason = judgement.verdict, judgement.reason
+        if judgement.verdict == "PASS" and not reached:
+            self._verdict, self._reason = (
+                "INCONCLUSIVE",
+                f"{judgement.reason}, but the test ends short of its goal",
+            )
+        if judgement.allowed:
+            self._reason += "\nAllowed here:\n" + "\n".join(f"  {label}" for label in judgement.allowed)
+
+    def _rows(self, step: int, exchange: Exchange) -> list[Json]:
+        row = {"step": step, "label": exchange.label}
+        row["wrong"] = self._verdict == "FAIL" and step == len(self._exchanges)
+        if exchange.label == LOCK:
+            return [row | {"text": "silence", "ends": []}]
+        return [
+            row | {"text": arrow.text, "ends": [arrow.sender, arrow.receiver]} for arrow in arrows(*exchange)
+        ]

@@ -1,0 +1,97 @@
+"""The purpose that a tester clicks together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rpoo._errors import InputError
+from rpoo._files import write_text
+from rpoo.ioco.purposes.building import parse_events, parse_steps
+from rpoo.ioco.purposes.conditions import describe_fact
+from rpoo.ioco.purposes.recording import Recording, picked_events
+from rpoo.ioco.purposes.sequence import EventPattern
+from rpoo.ioco.purposes.syntax import Source
+from rpoo.ioco.purposes.vocabulary import Vocabulary
+from rpoo.ioco.purposes.writing import form_of, readable_text, save_purpose
+from rpoo.semantics.configuration import Configuration
+from rpoo.studio.play import Play
+from rpoo.studio.project import Json
+
+
+@dataclass
+class Draft:
+    """Its steps are the ticked actions of the scenario, which the `Play` keeps."""
+
+    avoided: list[str] = field(default_factory=list)
+    goal: list[str] = field(default_factory=list)
+
+    def avoid(self, play: Play, text: str) -> None:
+        self.avoided = list(dict.fromkeys([*self.avoided, *map(str, _events(play, text))]))
+
+    def aim_at_present(self, play: Play) -> None:
+        """The goal is all in which the configuration differs from the initial one."""
+        now, start = _facts(play.configuration), _facts(play.initial)
+        came = [fact for fact in now if fact not in start]
+        went = [f"not {fact}" for fact in start if fact not in now]
+        if not came + went:
+            raise InputError("no condition tells this configuration from the initial one; play further")
+        self.goal = came + went
+
+    def text(self, play: Play) -> str:
+        """As a `.purpose` file. Empty if nothing was chosen."""
+        goal = "reach " + " and\n      ".join(self.goal) + "\n" if self.goal else ""
+        return readable_text(self._recording(play)) + goal
+
+    def checked_text(self, play: Play) -> str:
+        text = self.text(play)
+        parse_steps(Source("purpose", text), Vocabulary(play.model))
+        return text
+
+    def save(self, play: Play, path: Path) -> None:
+        text = self.checked_text(play)
+        if form_of(path) == ".purpose":
+            write_text(path, text)
+        elif self.goal:
+            raise InputError("an .aut purpose cannot have a configuration as its goal; save it as .purpose")
+        else:
+            save_purpose(self._recording(play), path)
+
+    def view(self, play: Play) -> Json:
+        shown: Json = {"avoided": self.avoided, "goal": self.goal, "text": "", "steps": [], "problem": ""}
+        try:
+            recording = self._recording(play)
+            shown |= {"text": self.text(play), "steps": list(map(str, recording.events))}
+            if recording.events or self.goal:
+                self.checked_text(play)
+                shown["problem"] = _refusal(recording, play)
+        except InputError as error:
+            shown["problem"] = str(error)
+        return shown
+
+    def _recording(self, play: Play) -> Recording:
+        objects_only = play.run.objects_only
+        events = [
+            [(action, node.picks.get(at)) for at, action in enumerate(node.label.actions)]
+            for node in play.path[1:]
+        ]
+        avoided = tuple(event for text in self.avoided for event in _events(play, text))
+        steps = picked_events(play.model, events, objects_only=objects_only)
+        return Recording(play.model, steps, avoided, apart=not objects_only)
+
+
+def _events(play: Play, text: str) -> tuple[EventPattern, ...]:
+    return parse_events(Source("avoid", text), Vocabulary(play.model))
+
+
+def _facts(configuration: Configuration) -> dict[str, None]:
+    return dict.fromkeys(describe_fact(slot, item) for slot, item, _ in configuration.facts())
+
+
+def _refusal(recording: Recording, play: Play) -> str:
+    state = 0
+    for node in play.path[1:] if recording.events and recording.avoided else ():
+        state = recording.step(state, node.label)
+        if state in recording.refusing:
+            return f"Event {node.depth} is one to avoid, so the purpose refuses this very scenario."
+    return ""

@@ -1,0 +1,158 @@
+"""A run that remembers its branches, and outlives edits of the model."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from rpoo._errors import InputError, RpooError
+from rpoo.ioco.purposes.recording import Pick
+from rpoo.ioco.view import Boundary
+from rpoo.language.model import Model
+from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.labels import Label
+from rpoo.simulator.stepping import Move, Run
+
+MAX_AT_ONCE = 10_000
+MAX_SKIPPED = 200
+
+_numbers = count(1)
+
+
+@dataclass(eq=False)
+class Node:
+    """An event in the tree of all that was played. The root has none."""
+
+    label: Label
+    rank: int | None = None
+    """Which result of the label was chosen; None if all were kept."""
+    parent: Node | None = None
+    depth: int = 0
+    number: int = field(default_factory=_numbers.__next__)
+    children: dict[tuple[str, int | None], Node] = field(default_factory=dict)
+    onward: Node | None = None
+    """The child that was last visited."""
+    picks: dict[int, Pick] = field(default_factory=dict)
+    """The actions that are ticked for the purpose."""
+    finding: str = ""
+    """How a trace that leads here ended."""
+    forbidden: str = ""
+
+
+class Play:
+    def __init__(self, model: Model, *, objects_only: bool) -> None:
+        self._start(model, objects_only)
+        root = Node(Label(()))
+        self.path = [root]
+        self.nodes = {root.number: root}
+        self.leaves = {root.number: root}
+        self._stranded: Node | None = None
+
+    def _start(self, model: Model, objects_only: bool) -> None:
+        self.model = model
+        self.run = Run(model, objects_only=objects_only)
+        self.initial = self.run.configurations[0]
+        self.boundary = Boundary(frozenset(name for name, cls in model.classes.items() if cls.environment))
+        self._shown = [self.initial]
+
+    @property
+    def here(self) -> Node:
+        return self.path[-1]
+
+    @property
+    def configuration(self) -> Configuration:
+        return self._shown[-1]
+
+    @property
+    def previous(self) -> Configuration:
+        return self._shown[-2:][0]
+
+    def fire(self, text: str, rank: int | None = None) -> None:
+        moves = self.run.fire(text)
+        if len(moves) == 1:
+            rank = None
+        elif rank is not None:
+            self.run.undo()
+            if not 0 <= rank < len(moves):
+                raise InputError(f"`{text}` does not have that result")
+            self.run.take(moves[rank])
+        self._record(moves[0].event.label, rank)
+
+    def walk(self, steps: int, chance: random.Random) -> None:
+        if not 1 <= steps <= MAX_AT_ONCE:
+            raise InputError(f"a random run takes from 1 to {MAX_AT_ONCE:,} steps")
+        for _ in range(steps):
+            if not (move := self.run.take_random(chance)):
+                return
+            self._retake(move)
+
+    def is_internal(self, move: Move) -> bool:
+        return not self.boundary.crossing(move.event.label)
+
+    def skip_internal(self) -> None:
+        """Fires internal events, the first each time, until none leads anywhere new."""
+        seen = {self.configuration}
+        for _ in range(MAX_SKIPPED):
+            moves = (move for move in self.run.moves() if self.is_internal(move))
+            move = next((m for m in moves if not m.event.label.lazy and m.result() not in seen), None)
+            if move is None:
+                return
+            self.fire(str(move.event.label), move.rank)
+            seen.add(self.configuration)
+
+    def go_to(self, target: Node) -> None:
+        """Raises at the first event that can no longer happen, and stays before it."""
+        shared = self.shared_depth(target)
+        due = []
+        while target.parent and target.depth > shared:
+            due.append(target)
+            target = target.parent
+        self.run.undo(len(self.run) - shared)
+        del self.path[shared + 1 :], self._shown[shared + 1 :]
+        self._stranded = None
+        for node in reversed(due):
+            self.fire(str(node.label), node.rank)
+            # An edit may have changed how many results the label has, and with that the node.
+            self.here.picks = self.here.picks or node.picks
+
+    def shared_depth(self, node: Node) -> int:
+        """How many events the way to a node has in common with the scenario."""
+        while node.parent and not (node.depth < len(self.path) and self.path[node.depth] is node):
+            node = node.parent
+        return node.depth
+
+    def graft(self, labels: Sequence[Label | str]) -> None:
+        """Plays a checked scenario from the start. What was played before stays, as a branch."""
+        self.go_to(self.path[0])
+        for label in labels:
+            self.fire(str(label))
+
+    def replay_on(self, model: Model) -> str:
+        """Plays the scenario as far as an edited model allows, and says why it goes no further."""
+        target = self._stranded or self.here
+        self._start(model, self.run.objects_only)
+        del self.path[1:]
+        try:
+            self.go_to(target)
+        except RpooError as error:
+            self._stranded = target
+            return f"The scenario now stops after {len(self.run):,} of {target.depth:,} events.\n{error}"
+        return ""
+
+    def _retake(self, move: Move) -> None:
+        """Only a label with several results is recorded with its rank, and `fire` knows which."""
+        self.run.undo()
+        self.fire(str(move.event.label), move.rank)
+
+    def _record(self, label: Label, rank: int | None) -> None:
+        parent = self.here
+        node = parent.children.get((str(label), rank))
+        if node is None:
+            node = parent.children[str(label), rank] = Node(label, rank, parent, parent.depth + 1)
+            self.nodes[node.number] = self.leaves[node.number] = node
+            self.leaves.pop(parent.number, None)
+        node.label, parent.onward, self._stranded = label, node, None
+        self.path.append(node)
+        self._shown.append(self.run.configurations[0])

@@ -1,0 +1,104 @@
+"""The model that the studio follows as it is edited, and the folder that it may write in."""
+
+from __future__ import annotations
+
+import shlex
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rpoo._errors import InputError, RpooError, Span
+from rpoo._files import check_destination, reading
+from rpoo.language import syntax
+from rpoo.language.loader import load_model
+from rpoo.language.model import Model
+from rpoo.language.problems import Problems
+from rpoo.language.program import imported_files, read_program
+from rpoo.semantics.objects import initial_configuration
+
+Json = dict[str, Any]
+
+
+class WouldOverwriteError(InputError):
+    """The user must agree first."""
+
+
+class Edition(NamedTuple):
+    """The model's files at one time. While they have errors, it keeps the last model that had none."""
+
+    number: int = 0
+    model: Model | None = None
+    classes: Mapping[str, syntax.Class] = {}
+    error: str = ""
+
+
+class Project:
+    def __init__(self, path: Path, constants: Mapping[str, str], environment: Sequence[str]) -> None:
+        if path.suffix.lower() != ".rpoo":
+            raise InputError("the studio takes a model, whose name ends in .rpoo", Span(str(path)))
+        with reading(path):
+            pass
+        self.path = path
+        self._constants = constants
+        self._environment = environment
+        self._lock = threading.Lock()
+        self._stamps: dict[Path, object] = {path: "unread"}
+        self._edition = Edition()
+
+    def edition(self) -> Edition:
+        """Reads the model again if one of its files has changed."""
+        with self._lock:
+            if any(_stamp(file) != stamp for file, stamp in self._stamps.items()):
+                self._stamps = {self.path: _stamp(self.path)}
+                self._stamps |= {file: _stamp(file) for file in imported_files(self.path)}
+                self._edition = self._read(self._edition.number + 1)
+            return self._edition
+
+    def arguments(self, command: str, *rest: str | Path) -> list[str]:
+        """Those of an `rpoo` command on this model."""
+        defines = [word for name, text in self._constants.items() for word in ("-D", f"{name}={text}")]
+        handed = [word for name in self._environment for word in ("--environment", name)]
+        return [command, str(self.path), *map(str, rest), *defines, *handed]
+
+    def command(self, command: str, *rest: str | Path) -> str:
+        return shlex.join(["rpoo", *self.arguments(command, *rest)])
+
+    def beside(self, name: str) -> Path:
+        return self.path.parent / name
+
+    def destination(self, name: str, suffixes: Sequence[str], overwrite: bool) -> Path:
+        """A file beneath the model's folder. A name with no suffix gets the first."""
+        name = name.strip()
+        if not (name and name.isprintable()):
+            raise InputError("give the file a name of printable characters")
+        path = self.beside(name if Path(name).suffix else name + suffixes[0])
+        try:
+            real = path.resolve()
+        except (OSError, RuntimeError):
+            raise InputError(f"cannot write `{name}`: it leads nowhere") from None
+        if not real.is_relative_to(self.path.parent.resolve()):
+            raise InputError(f"the studio writes only beneath the model's folder, and `{name}` is outside it")
+        if not {path.suffix.lower(), real.suffix.lower()} <= set(suffixes):
+            raise InputError(f"the name must end in {' or '.join(suffixes)}")
+        check_destination(path, self._stamps)
+        if path.exists() and not overwrite:
+            raise WouldOverwriteError(f"{path} exists already.")
+        return path
+
+    def _read(self, number: int) -> Edition:
+        try:
+            model = load_model(self.path, constants=self._constants, environment=self._environment)
+            initial_configuration(model)
+            program = read_program(self.path, self._constants, self._environment, Problems())
+        except RpooError as error:
+            return self._edition._replace(number=number, error=str(error))
+        return Edition(number, model, program.classes)
+
+
+def _stamp(file: Path) -> object:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size

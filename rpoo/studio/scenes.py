@@ -1,0 +1,140 @@
+"""A run as the page draws it: objects, nets, possible events and the rows of the sequence diagram."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from rpoo.drawing.nets import class_net
+from rpoo.language import syntax
+from rpoo.language.model import Model
+from rpoo.language.values import BLACK, Ref, show
+from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.labels import Action, Label
+from rpoo.simulator.describing import change_lines
+from rpoo.simulator.reasons import why_not
+from rpoo.simulator.stepping import Move
+from rpoo.studio.play import Node, Play
+from rpoo.studio.project import Json
+
+MAX_LISTED_EVENTS = 2_000
+
+
+def objects(model: Model, now: Configuration, before: Configuration) -> list[Json]:
+    """With what has changed since `before`, which includes the objects and links that went."""
+    changed = {slot.owner for slot in {*now.bags, *before.bags} if now.bag(slot) != before.bag(slot)}
+    mail: dict[Ref, list[Json]] = {}
+    earlier = before.pending
+    for message, count in now.pending.items():
+        text = f"{count} * " * (count > 1) + message.name + show(message.arguments)
+        entry = {"text": text, "sender": message.sender.name, "fresh": count > earlier.get(message, 0)}
+        mail.setdefault(message.receiver, []).append(entry)
+    alive = set(now.objects)
+    return [
+        {
+            "name": ref.name,
+            "class": ref.class_name,
+            "created": ref.created,
+            "environment": model.classes[ref.class_name].environment,
+            "changed": ref in changed,
+            "ended": ref not in alive,
+            "links": _links(now.links(ref), before.links(ref)),
+            "pending": mail.get(ref, []),
+        }
+        for ref in dict.fromkeys([*before.objects, *now.objects])
+    ]
+
+
+def _links(now: list[Ref], before: list[Ref]) -> list[Json]:
+    kept = [{"to": ref.name, "change": "" if ref in before else "made"} for ref in now]
+    return kept + [{"to": ref.name, "change": "dropped"} for ref in before if ref not in now]
+
+
+def events(play: Play, moves: Sequence[Move]) -> list[Json]:
+    uses = Counter(move.event.label for move in moves)
+    taken = {text for text, _ in play.here.children}
+    return [
+        _event(play, move, uses[move.event.label] > 1) | {"taken": str(move.event.label) in taken}
+        for move in moves[:MAX_LISTED_EVENTS]
+    ]
+
+
+def _event(play: Play, move: Move, has_twin: bool) -> Json:
+    label, crossing = move.event.label, play.boundary.crossing(move.event.label)
+    main = [label.actions[at] for at in _drawn(label)]
+    changes = change_lines(move.source, move.result()) if has_twin else []
+    return {
+        "label": str(label),
+        "rank": move.rank,
+        "object": label.actions[0].actor.name,
+        "title": _text(main[0]) + f" → {main[0].other.name}" * (main[0].kind in ("send", "call")),
+        "detail": "; ".join(" ".join(line.split()) for line in changes) or ", ".join(map(_text, main[1:])),
+        "avoid": str(main[0]),
+        "kind": "internal" if not crossing else "input" if crossing[0].is_input else "output",
+    }
+
+
+def rows(play: Play, node: Node) -> list[Json]:
+    return [_row(play, node, at) for at in _drawn(node.label)]
+
+
+def _row(play: Play, node: Node, at: int) -> Json:
+    action = node.label.actions[at]
+    is_arrow = action.kind in ("send", "call", "new")
+    ends = (action.actor, action.other if is_arrow else action.actor)
+    return {
+        "node": node.number,
+        "step": node.depth,
+        "action": at,
+        "kind": action.kind,
+        "text": _text(action),
+        "label": str(node.label),
+        "ends": [[ref.name, ref.class_name in play.boundary.environment] for ref in ends],
+    }
+
+
+def _drawn(label: Label) -> list[int]:
+    """Receives and unlinks get a row only in an event that has nothing else."""
+    telling = [at for at, action in enumerate(label.actions) if action.kind not in ("receive", "unlink")]
+    return telling or list(range(len(label.actions)))
+
+
+def _text(action: Action) -> str:
+    if action.kind in ("send", "call", "receive"):
+        return "receive " * (action.kind == "receive") + action.name + show(action.arguments)
+    return str(action).removeprefix(f"{action.actor.name}:")
+
+
+def net(play: Play, ref: Ref, cls: syntax.Class, moves: Sequence[Move]) -> Json:
+    now, model = play.configuration, play.run.model
+    places, transitions, arcs = ([], [], []) if play.run.objects_only else class_net(cls)
+    runnable = {each.name: each for each in model.classes[ref.class_name].transitions}
+    firing: dict[str, list[Move]] = {}
+    for move in moves:
+        for actor, transition in move.event.transitions:
+            if actor is ref and move.source == now:
+                firing.setdefault(transition.name, []).append(move)
+    return {
+        "name": ref.name,
+        "heading": f"{ref.name} = {ref.class_name}{show(now.arguments(ref))}",
+        "places": [{"name": place.name, "tokens": _tokens(now, ref, place.name)} for place in places],
+        "transitions": [
+            {
+                "name": each.name,
+                "text": [*each.guards, *each.actions],
+                "events": events(play, firing.get(each.name, [])),
+                "why": "" if each.name in firing else why_not(model, now, ref, runnable[each.name]),
+            }
+            for each in transitions
+        ],
+        "arcs": [arc._asdict() for arc in arcs],
+    }
+
+
+def _tokens(configuration: Configuration, ref: Ref, place: str) -> list[str]:
+    return [
+        ("●" * count if count <= 5 else f"{count} * ●")
+        if token == BLACK
+        else f"{count} * " * (count > 1) + show(token)
+        for token, count in configuration.tokens(ref, place).items()
+    ]
