@@ -30,6 +30,7 @@ class HandTest:
         self._positions = [(0, 0)]
         """The oracle's state and the case's node, after each exchange."""
         self._verdict = self._reason = ""
+        self._saved: list[Exchange] = []
         self._oracle.allowed(0)
 
     def record(self, label: str, is_input: bool) -> None:
@@ -63,10 +64,12 @@ class HandTest:
 
     def save(self, path: Path) -> None:
         write_trace(path, self._exchanges, f"Tested by hand: {self._verdict or 'not finished'}")
+        self._saved = list(self._exchanges)
 
     def view(self) -> Json:
         return {
             "case": self._case and self._case.name,
+            "unsaved": self._exchanges != self._saved,
             "verdict": self._verdict,
             "reason": self._reason,
             "inputs": [] if self._verdict else self._inputs(),
@@ -91,7 +94,7 @@ class HandTest:
         return sorted(self._allowed.inputs, key=tried.__getitem__)
 
     def _conclude(self, *, reached: bool) -> None:
-        self.save(self._file)
+        write_trace(self._file, self._exchanges)
         judgement = judge_log(self._oracle, self._file)
         self._verdict, self._reason = judgement.verdict, judgement.reason
         if judgement.verdict == "PASS" and not reached:

@@ -1,0 +1,56 @@
+// The panel for testing by hand.
+
+import { act } from "./api.js";
+import { $, arrowKeys, hint, html, onSubmit, put } from "./dom.js";
+import { save } from "./files.js";
+import { Rows, Sequence } from "./sequence.js";
+
+const sequence = new Sequence($("recording"), { empty: "What you do and see is recorded here." });
+let unsaved = false;
+
+export function drawHand({ cases, test }) {
+  const chosen = $("hand-case").value;
+  put($("hand-case"), html("option", { value: "" }, "Explore freely"), cases.map((name, at) =>
+    html("option", { value: at, selected: chosen === `${at}` }, name)));
+  $("other").hidden = !test || Boolean(test.verdict);
+  $("hand-tools").hidden = !test;
+  unsaved = test?.unsaved;
+  put($("instruction"), test ? instruction(test) : hint(
+    "Start the real system afresh, and then a test. The cases that you select under Generate are offered here.",
+  ));
+  sequence.draw(new Rows().replaceAfter(0, test?.rows ?? []));
+}
+
+function instruction({ verdict, reason, inputs, outputs }) {
+  if (verdict) {
+    return [html("h2", { class: ["verdict", verdict], tabindex: -1, "data-focus": "" }, verdict), html("pre", {}, reason)];
+  }
+  const choice = (label, isInput, text = label) => {
+    const onclick = () => act("record", { label, is_input: isInput });
+    const tag = html("span", { class: ["tag", isInput ? "input" : "output"] }, isInput ? "done" : "seen");
+    return html("button", { class: "event", "data-focus": label, onclick }, tag, html("span", {}, text));
+  };
+  const seen = outputs.map((label) => choice(label, false));
+  if (!inputs.length) {
+    return [html("h2", {}, "Watch the system. What does it do?"), seen, choice("LOCK", false, "Nothing: it stays silent")];
+  }
+  return [
+    html("h2", {}, "Do this to the system"),
+    choice(inputs[0], true),
+    inputs.length > 1 && [html("h3", {}, "or one of these"), inputs.slice(1).map((label) => choice(label, true))],
+    seen.length > 0 && [html("h3", {}, "unless it speaks first"), seen],
+  ];
+}
+
+$("start-test").onclick = async () => {
+  if (unsaved && !confirm("The present recording is not saved. Start another all the same?")) return;
+  await act("start_test", { case: $("hand-case").value ? Number($("hand-case").value) : null });
+  $("instruction").querySelector("button")?.focus();
+};
+$("unrecord").onclick = () => act("unrecord");
+$("finish-test").onclick = () => act("finish_test");
+$("save-recording").onclick = () => save("save_recording", "untitled.trace");
+onSubmit($("other"), async ({ label }) => {
+  if (!(await act("record", { label: label.value, is_input: false })).error) label.value = "";
+});
+arrowKeys($("instruction"), "button");

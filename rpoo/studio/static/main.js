@@ -1,0 +1,54 @@
+// The frame: panels, keys, and the model's errors.
+
+import { act, followEdits, onView, page } from "./api.js";
+import { $, say } from "./dom.js";
+import { drawHand } from "./hand.js";
+import { drawMerge } from "./merge.js";
+import { drawPlay } from "./play.js";
+import { drawPurpose } from "./purpose.js";
+import { Rows } from "./sequence.js";
+import { drawTests } from "./tests.js";
+
+const panels = { play: drawPlay, purpose: drawPurpose, tests: drawTests, hand: drawHand, merge: drawMerge };
+const buttons = document.querySelectorAll("[data-panel]");
+const rows = new Rows();
+
+onView((view) => {
+  $("file").textContent = view.file;
+  document.title = `${view.file} · rpoo studio`;
+  const meanwhile = view.fault && view.scenario ? "\nUntil this is mended, the last good model is shown." : "";
+  say($("fault"), view.fault + meanwhile);
+  $("warnings").hidden = !view.warnings?.length;
+  $("warnings").lastChild.textContent = view.warnings?.join("\n");
+  if (view.scenario) rows.replaceAfter(view.scenario.kept, view.scenario.rows);
+  for (const [name, draw] of Object.entries(panels)) {
+    $(name).hidden = !view[name];
+    if (view[name]) draw(view[name], view, rows);
+  }
+  for (const button of buttons) button.ariaCurrent = Boolean(view[button.dataset.panel]);
+});
+
+for (const button of buttons) {
+  button.onclick = () => {
+    sessionStorage.setItem("panel", (page.panel = button.dataset.panel));
+    act("look");
+  };
+}
+$("show-keys").onclick = () => $("keys").showModal();
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  if (event.target.matches("input:not([type=checkbox]), select")) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  const keyed = [...document.querySelectorAll("[data-key]")];
+  const control = keyed.find((each) => each.dataset.key === event.key && each.offsetParent);
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("input")) control.focus();
+  else control.click();
+});
+
+await act("look");
+followEdits();

@@ -1,0 +1,107 @@
+// The object diagram. An object keeps its element from step to step, so that it glides when it moves.
+
+import { act } from "./api.js";
+import { $, arrowKeys, cut, pressable, put, svg } from "./dom.js";
+import { LETTER, fit, lines, markers, widthOf } from "./picture.js";
+import { Placing } from "./placing.js";
+
+const MARGIN = 14;
+const LONGEST_NAME = 22;
+
+const [band, links, boxes] = [svg("g"), svg("g"), svg("g")];
+const picture = svg("svg", {}, markers("objects"), band, links, boxes);
+const elements = new Map();
+let placing, placedFor;
+
+put($("objects"), picture);
+arrowKeys($("objects"), ".object:not(.ended)");
+
+export function drawObjects({ initial, objects, creates }) {
+  const key = JSON.stringify([initial, creates]);
+  if (key !== placedFor) [placing, placedFor] = [new Placing(initial, creates), key];
+  const cells = placing.cells(objects);
+  const rows = Math.max(placing.rows, ...[...cells.values()].map((cell) => cell.row + 1));
+  const roomy = placing.rows <= 4;
+  const width = Math.max(roomy ? 136 : 90, widthOf(initial.map(({ name }) => cut(name, LONGEST_NAME))) + 16);
+  const size = roomy
+    ? { width, height: 38, across: width + 52, down: 100, messages: 2 }
+    : { width, height: 24, across: width + 30, down: 54, messages: 1 };
+  const centre = (name) => ({
+    x: MARGIN + (cells.get(name).column + 0.5) * size.across,
+    y: MARGIN + cells.get(name).row * size.down + size.height / 2 + 8,
+  });
+  const whole = 2 * MARGIN + placing.columns * size.across;
+  fit(picture, whole, rows * size.down + MARGIN + 14);
+  const height = placing.environmentRows * size.down - 4;
+  put(band, height > 0 && svg("rect", { class: "band", x: 4, y: 4, width: whole - 8, height, rx: 8 }));
+  put(links, drawLinks(objects, centre, size));
+
+  const present = new Set(objects.map((object) => object.name));
+  for (const [name, element] of elements) {
+    if (present.has(name)) continue;
+    element.remove();
+    elements.delete(name);
+  }
+  for (const object of objects) drawObject(object, centre(object.name), size);
+}
+
+async function open(name) {
+  if ((await act("open_object", { name })).play?.net) $("close-net").focus();
+}
+
+function drawObject(object, { x, y }, { width, height, across, messages }) {
+  const { name, pending } = object;
+  if (!elements.has(name)) elements.set(name, boxes.appendChild(svg("g", pressable(name, () => open(name)))));
+  const element = elements.get(name);
+  const marks = ["environment", "changed", "ended"].filter((mark) => object[mark]);
+  element.setAttribute("class", ["object", ...marks].join(" "));
+  element.style.transform = `translate(${x}px, ${y}px)`;
+  const chips = pending.slice(0, messages).map(({ text, fresh }, at) => {
+    const more = at === messages - 1 && pending.length > messages ? ` +${pending.length - messages}` : "";
+    const shown = cut(text, Math.floor((across - 14) / LETTER) - more.length) + more;
+    const [wide, top] = [widthOf([shown]) + 10, height / 2 + 2 + at * 18];
+    const chip = svg("rect", { x: -wide / 2, y: top, width: wide, height: 16, rx: 8 });
+    return svg("g", { class: ["mail", fresh && "fresh"] }, chip, lines([shown], 0, top + 8));
+  });
+  const told = pending.map(({ text, sender }) => `pending: ${text} from ${sender}`);
+  const texts = [cut(name, LONGEST_NAME), object.ended ? "ended" : cut(object.class, LONGEST_NAME)];
+  put(
+    element,
+    svg("title", {}, [`${name}: ${object.class}`, ...told].join("\n")),
+    svg("rect", { x: -width / 2, y: -height / 2, width, height, rx: 5 }),
+    lines(texts.slice(0, height > 30 ? 2 : 1)),
+    chips,
+  );
+}
+
+/** Two objects that link to each other share one line, with two heads. */
+function drawLinks(objects, centre, size) {
+  const present = new Set(objects.map((object) => object.name));
+  const pairs = new Map();
+  for (const { name, links: targets } of objects) {
+    for (const { to, change } of targets.filter((link) => link.to !== name && present.has(link.to))) {
+      const opposite = pairs.get(JSON.stringify([to, name, change]));
+      if (opposite) opposite.mutual = true;
+      else pairs.set(JSON.stringify([name, to, change]), { from: name, to, change });
+    }
+  }
+  const head = "url(#objects-head)";
+  return [...pairs.values()].map(({ from, to, change, mutual }) => {
+    const d = route(centre(from), centre(to), size);
+    return svg("path", { class: ["link", change], d, "marker-end": head, "marker-start": mutual && head });
+  });
+}
+
+/** A line that would run through the boxes of its row or column bends around them. */
+function route(a, b, { width, height, across, down }) {
+  const bend = { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
+  const [columns, rows] = [Math.abs(a.x - b.x) / across, Math.abs(a.y - b.y) / down];
+  if (!rows && columns > 1.5) bend.y += down * Math.min(1.2, 0.45 + 0.2 * columns);
+  if (!columns && rows > 1.5) bend.x += across * 0.5;
+  const rim = ({ x, y }) => {
+    const [dx, dy] = [bend.x - x, bend.y - y];
+    const share = Math.min((width / 2 + 2) / Math.abs(dx), (height / 2 + 2) / Math.abs(dy));
+    return `${x + dx * share} ${y + dy * share}`;
+  };
+  return `M${rim(a)}Q${bend.x} ${bend.y} ${rim(b)}`;
+}

@@ -1,0 +1,88 @@
+// Where objects stand, in cells of a grid. The first objects never move; a created one goes to those it links to.
+
+/** Depth first along links, so that neighbours come one after the other. */
+function alongLinks(objects) {
+  const neighbours = new Map(objects.map(({ name }) => [name, []]));
+  for (const { name, links } of objects) {
+    for (const { to } of links.filter((link) => neighbours.has(link.to))) {
+      neighbours.get(name).push(to);
+      neighbours.get(to).push(name);
+    }
+  }
+  const order = new Set();
+  const due = [...neighbours.keys()].reverse();
+  while (due.length) {
+    const name = due.pop();
+    if (order.has(name)) continue;
+    order.add(name);
+    due.push(...neighbours.get(name).toReversed());
+  }
+  return [...order];
+}
+
+export class Placing {
+  #fixed = new Map();
+  #guests = new Map();
+
+  /** From the top: the environment, a row for created objects, and the system. */
+  constructor(initial, creates) {
+    const system = initial.filter((object) => !object.environment);
+    const environment = initial.filter((object) => object.environment);
+    this.columns = Math.min(Math.max(5, Math.ceil(Math.sqrt(initial.length * 1.2))), Math.max(3, initial.length));
+    this.environmentRows = Math.ceil(environment.length / this.columns);
+    const top = this.environmentRows + creates;
+    this.rows = top + Math.ceil(system.length / this.columns);
+    this.guestRow = creates ? this.environmentRows : this.rows;
+    alongLinks(system).forEach((name, at) => {
+      const row = Math.floor(at / this.columns);
+      const column = row % 2 ? this.columns - 1 - (at % this.columns) : at % this.columns;
+      this.#fixed.set(name, { column, row: top + row });
+    });
+    const partners = ({ name, links }) => [
+      ...links.map((link) => link.to),
+      ...system.filter((other) => other.links.some((link) => link.to === name)).map((other) => other.name),
+    ];
+    const wishes = environment.map((object) => [object.name, this.#meanColumn(partners(object))]);
+    const taken = new Set();
+    for (const [name, wish] of wishes.sort((a, b) => (a[1] === null) - (b[1] === null))) {
+      this.#fixed.set(name, this.#claim(taken, wish ?? 0, 0, (row) => row + 1));
+    }
+  }
+
+  /** A cell for each of these objects. */
+  cells(objects) {
+    const taken = new Set();
+    const guests = objects
+      .filter(({ name }) => !this.#fixed.has(name))
+      .map(({ name, links }) => {
+        const wish = this.#meanColumn(links.filter((link) => link.change !== "dropped").map((link) => link.to));
+        const cell = this.#guests.get(name);
+        return { name, wish, cell, stays: cell && (wish === null || wish === cell.wish) };
+      });
+    this.#guests = new Map();
+    for (const { name, cell } of guests.filter((guest) => guest.stays)) {
+      taken.add(`${cell.column},${cell.row}`);
+      this.#guests.set(name, cell);
+    }
+    for (const { name, wish } of guests.filter((guest) => !guest.stays)) {
+      const cell = this.#claim(taken, wish ?? 0, this.guestRow, (row) => Math.max(row + 1, this.rows));
+      this.#guests.set(name, { ...cell, wish });
+    }
+    return new Map([...this.#fixed, ...this.#guests]);
+  }
+
+  #meanColumn(names) {
+    const columns = names.filter((name) => this.#fixed.has(name)).map((name) => this.#fixed.get(name).column);
+    return columns.length ? columns.reduce((a, b) => a + b) / columns.length : null;
+  }
+
+  #claim(taken, wish, firstRow, nextRow) {
+    const nearest = [...Array(this.columns).keys()].sort((a, b) => Math.abs(a - wish) - Math.abs(b - wish));
+    for (let row = firstRow; ; row = nextRow(row)) {
+      const column = nearest.find((each) => !taken.has(`${each},${row}`));
+      if (column === undefined) continue;
+      taken.add(`${column},${row}`);
+      return { column, row };
+    }
+  }
+}

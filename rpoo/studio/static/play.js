@@ -1,0 +1,53 @@
+// The Play panel.
+
+import { act } from "./api.js";
+import { $, counted, html, put, say } from "./dom.js";
+import { drawEvents } from "./events.js";
+import { save, uploads } from "./files.js";
+import { drawNet } from "./net.js";
+import { drawObjects } from "./objects.js";
+import { Sequence } from "./sequence.js";
+
+const sequence = new Sequence($("sequence"), {
+  empty: "Fire an event, or open a scenario or trace.",
+  press: (row, key) => ["click", "Enter"].includes(key) && act("go_to", { node: row.node }),
+});
+
+export function drawPlay(play, { scenario }, rows) {
+  const { finding, forbidden, length } = scenario;
+  $("configuration").hidden = Boolean(play.net);
+  $("net").hidden = !play.net;
+  if (play.net) drawNet(play.net);
+  else drawObjects(play);
+  drawEvents(play);
+  $("alternatives").textContent = play.alternatives > 1 ? `one of ${play.alternatives} possible configurations` : "";
+  $("length").textContent = counted(length, "event");
+  $("objects-only").checked = $("walk").disabled = play.objectsOnly;
+  $("skipping").checked = play.skipping;
+  $("back").ariaDisabled = $("restart").ariaDisabled = !length;
+  $("forward").ariaDisabled = !play.onward;
+  drawBranches(play.branches, length);
+  say($("finding"), finding);
+  $("finding").className = forbidden ? "bad" : "good";
+  const text = `Not allowed: ${forbidden === "LOCK" ? "silence (LOCK)" : forbidden}`;
+  sequence.draw(rows, forbidden ? { text, ends: [], wrong: true } : null);
+}
+
+function drawBranches(branches, here) {
+  put($("show-branches"), `Branches (${branches.length})`).disabled = !branches.length;
+  put($("branches").querySelector("div"), branches.map(({ node, length, fork }) => {
+    const where = fork === here ? "goes on from here" : fork ? `parts after event ${fork}` : "parts at the start";
+    const onclick = () => act("go_to", { node });
+    return html("button", { class: "event", onclick }, `${counted(length, "event")}, ${where}`);
+  }));
+}
+
+for (const action of ["back", "forward", "restart", "skip"]) $(action).onclick = () => act(action);
+$("walk").onclick = () => act("walk", { steps: Math.trunc($("steps").value) });
+$("skipping").onchange = ({ target }) => act("keep_skipping", { on: target.checked });
+$("objects-only").onchange = ({ target }) => act("set_mode", { objects_only: target.checked });
+$("show-branches").onclick = () => $("branches").showModal();
+$("open-object").onclick = () => $("objects").querySelector(".object")?.focus();
+$("close-net").onclick = () => act("open_object", { name: "" }).then(() => $("open-object").focus());
+$("save-scenario").onclick = () => save("save_scenario", "untitled.scenario");
+uploads($("load"), $("upload"), "load");
