@@ -1,0 +1,114 @@
+"""Finds recordings, and turns each into a verdict and a trace in the model's names."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from rpoo._errors import InputError, LimitError, ModelError
+from rpoo._files import FilePath
+from rpoo._report import warn
+from rpoo.execution.judging import Judgement, _Directions, judge_log
+from rpoo.execution.live_monitor import LiveMonitor
+from rpoo.execution.merged import Recording
+from rpoo.execution.monitor import Silence
+from rpoo.execution.traces import trace_lines
+from rpoo.formats.plain_text import first_few
+from rpoo.ioco.live_oracle import LiveOracle
+from rpoo.ioco.specification import Specification
+
+SUFFIXES = (".trace", ".jsonl", ".ndjson", ".log")
+"""Those of the recordings in a folder."""
+WITHHELD = "--uioco withholds this input, since only some of the possible states take it"
+
+
+def recording_files(paths: Iterable[FilePath]) -> list[str]:
+    """Each folder gives way to its recordings, sorted. One that has none stays, to be reported."""
+    files: list[str] = []
+    for path in map(os.fspath, paths):
+        files += (os.path.isdir(path) and _in_folder(path)) or [path]  # noqa: PTH112  # Never raises.
+    return files
+
+
+def _in_folder(top: str) -> list[str]:
+    found: list[Path] = []
+    others: list[Path] = []
+    for folder, folders, files in os.walk(top, onerror=lambda error: found.append(Path(error.filename))):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for path in (Path(folder, name) for name in files if not name.startswith(".")):
+            (found if path.suffix.lower() in SUFFIXES else others).append(path)
+        others += [Path(folder, name) for name in folders if Path(folder, name).is_symlink()]
+    if found and others:
+        names = ", ".join(first_few([str(path) for path in sorted(others)], 4, 200))
+        warn(f"left out, since only files ending in {', '.join(SUFFIXES)} are taken from a folder: {names}")
+    return [str(path) for path in sorted(found)]
+
+
+class RecordingReader:
+    def __init__(self, specification: Specification, uioco: bool, max_states: int | None) -> None:
+        self._ioco = LiveOracle(specification, max_states=max_states)
+        self._oracle = LiveOracle(specification, uioco=True, max_states=max_states) if uioco else self._ioco
+
+    def read(self, path: str) -> Recording:
+        """What is wrong with this one file is in the result, so that the others are not lost."""
+        if problem := _obstacle(path):
+            return Recording(path, "UNREADABLE", problem)
+        try:
+            return self._judged(path)
+        except ModelError:
+            raise
+        except InputError as error:
+            found = error.diagnostics[0]
+            line, text = (found.span.line or None, found.span.source_line) if found.span else (None, "")
+            return Recording(path, "UNREADABLE", found.message, line, text)
+        except LimitError as error:
+            return Recording(path, "INCONCLUSIVE", str(error))
+
+    def _judged(self, path: str) -> Recording:
+        judgement = judge_log(self._oracle, path)
+        if (span := judgement.span) is None:
+            trace = self._trace(path, judgement.steps)
+            return Recording(path, judgement.verdict, judgement.reason, trace=trace)
+        reason = WITHHELD if self._is_withheld(path, judgement) else judgement.reason
+        trace = self._trace(path, judgement.steps - 1)
+        return Recording(
+            path, judgement.verdict, reason, span.line, span.source_line, judgement.allowed, trace
+        )
+
+    def _is_withheld(self, path: str, judgement: Judgement) -> bool:
+        """Whether ioco has an input where the judgement stopped for want of one."""
+        if self._oracle is self._ioco or judgement.verdict != "INCONCLUSIVE":
+            return False
+        *_, last = islice(trace_lines(path), judgement.steps)
+        monitor = _followed(self._ioco, path, judgement.steps - 1)
+        return last.mark in (None, "input") and monitor.takes(last.label)
+
+    def _trace(self, path: str, lines: int) -> tuple[str, ...]:
+        """That of the reading with the fewest crossings, in the order in which the system saw it."""
+        monitor = _followed(self._oracle, path, lines)
+        return tuple(edge.label for edge in monitor.path(monitor.settled[0]))
+
+
+def _followed(oracle: LiveOracle, path: str, lines: int) -> LiveMonitor:
+    """A monitor after the first lines, which are allowed. The judge's own forgets its path as it goes."""
+    monitor = LiveMonitor(oracle)
+    directions = _Directions(oracle, monitor)
+    for line in islice(trace_lines(path), lines):
+        for message in monitor.messages(directions.spelling(line.label)):
+            if directions.is_input(message, line):
+                monitor.send(message)
+            else:
+                monitor.observe(message, Silence.TIMED)
+    return monitor
+
+
+def _obstacle(path: str) -> str | None:
+    if os.path.isdir(path):  # noqa: PTH112  # These never raise.
+        if not os.access(path, os.R_OK):
+            return "cannot read this folder"
+        return f"this folder has no file ending in {', '.join(SUFFIXES)}"
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
+        return "a recording is read twice, so it must be a file, not a pipe or a device"
+    return None
