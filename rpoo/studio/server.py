@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import inspect
 import json
+import logging
 import mimetypes
 import os
 import shutil
@@ -29,6 +30,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rpoo._errors import InputError
+from rpoo._report import logger
 from rpoo.studio.project import Json, Project
 from rpoo.studio.tab import ACTIONS, Tab
 from rpoo.studio.views import PANELS, Page, answer
@@ -59,6 +61,7 @@ def serve(project: Project, port: int, *, open_browser: bool) -> None:
     port = listener.getsockname()[1]
     address = f"http://{_LOOPBACK}:{port}/"
     print(address, flush=True)
+    logger.setLevel(logging.WARNING)  # The progress of a tab is of no use on the terminal.
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     application = _guarded(_Studio(project).application(), port)
@@ -144,7 +147,7 @@ class _Studio:
 
     def _tab(self, key: str) -> Tab:
         """The tab that has been idle longest makes room."""
-        self._tabs[key] = self._tabs.pop(key, None) or Tab(self._project, self._scratch)
+        self._tabs[key] = self._tabs.pop(key) if key in self._tabs else Tab(self._project, self._scratch)
         if len(self._tabs) > MAX_TABS:
             oldest = self._tabs.pop(next(iter(self._tabs)))
             oldest.cancel()

@@ -52,6 +52,7 @@ class Tab:
         self.hand: HandTest | None = None
         self.notice = self.command = ""
         """What the last action has to say, and the command that does the same."""
+        self.saved_purpose = ""
         self._plays: dict[bool, Play] = {}
         self._purpose_file = project.beside(f"{project.path.stem}.purpose")
 
@@ -145,6 +146,9 @@ class Tab:
             self.command = self.project.command("simulate", "--script", path.name, *mode)
         elif path.suffix.lower() in (".trace", ".jsonl", ".log"):
             events, judgement = explain_trace(model, path)
+            trial = Run(model)
+            for event in events:
+                trial.fire(event)
             self.objects_only = False
             self.play.graft(events)
             self.play.here.finding = str(judgement)
@@ -194,7 +198,7 @@ class Tab:
         path = self.project.destination(name, [".purpose", ".aut"], overwrite)
         self.draft.save(self.play, path)
         if path.suffix.lower() == ".purpose":
-            self._purpose_file = path
+            self._purpose_file, self.saved_purpose = path, self.draft.text(self.play)
         self._saved(path, "generate", path)
 
     # Graph and suite

@@ -102,7 +102,7 @@ def _tests(tab: Tab) -> Json:
         name: product and product.view() | {"stale": product.source != (tab.edition.number, text)}
         for name, product in (("graph", tab.graph), ("suite", tab.cases))
     }
-    return {"purpose": text, **products}
+    return {"purpose": text, "unsaved": text != tab.saved_purpose, **products}
 
 
 def _hand(tab: Tab) -> Json:

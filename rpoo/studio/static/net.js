@@ -13,15 +13,21 @@ export function drawNet({ heading, places, transitions, arcs }) {
     const ends = [`place ${place}`, `transition ${transition}`];
     const [from, to] = kind === "put" ? ends.reverse() : ends;
     const marker = kind === "read" ? null : kind === "empty" ? "ring" : "head";
-    return { from, to, kind, marker, title: `${kind} ${inscription}`, texts: inscription ? [cut(inscription, 12)] : [] };
+    return { from, to, kind, marker, title: `${kind} ${inscription}`, texts: inscription ? [cut(inscription, 20)] : [] };
   });
-  const settings = { rankdir: "LR", ranksep: 16, nodesep: 10, edgesep: 4 };
+  const settings = { ranksep: 14, nodesep: 24, edgesep: 16 };
   put($("net-picture"), nodes.length ? laidOut("net", nodes, edges, settings) : hint("There is no net to show."));
   const ableFirst = transitions.toSorted((a, b) => Boolean(a.why) - Boolean(b.why));
   put($("transitions"), ableFirst.map(({ name, text, events, why }) => [
     html("h3", { title: text.join("\n") }, name),
-    why ? hint(`Cannot fire: ${why}.`) : events.map(eventButton),
+    why ? hint(`Cannot fire: ${why}.`) : ways(name, events),
   ]));
+}
+
+function ways(name, events) {
+  if (events.length === 1) return eventButton(events[0]);
+  const summary = html("summary", { "data-focus": name }, `Can fire in ${events.length} ways`);
+  return html("details", {}, summary, events.map(eventButton));
 }
 
 function placeNode({ name, tokens }) {

@@ -97,7 +97,7 @@ function route(a, b, { width, height, across, down }) {
   const bend = { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 };
   const [columns, rows] = [Math.abs(a.x - b.x) / across, Math.abs(a.y - b.y) / down];
   if (!rows && columns > 1.5) bend.y += down * Math.min(1.2, 0.45 + 0.2 * columns);
-  if (!columns && rows > 1.5) bend.x += across * 0.5;
+  if (!columns && rows > 1.5) bend.x += across * (rows < 2.5 ? 0.8 : 0.5);
   const rim = ({ x, y }) => {
     const [dx, dy] = [bend.x - x, bend.y - y];
     const share = Math.min((width / 2 + 2) / Math.abs(dx), (height / 2 + 2) / Math.abs(dy));

@@ -39,7 +39,7 @@ export class Sequence {
     element.role = "group";
     element.onscroll = () => this.#paint();
     element.onkeydown = (event) => this.#key(event);
-    new ResizeObserver(() => this.#paint()).observe(element);
+    new ResizeObserver(() => this.#reveal()).observe(element);
     this.head = html("div", { class: "head" });
     this.body = html("div", { class: "body" });
     put(element, this.head, this.body);
@@ -55,8 +55,10 @@ export class Sequence {
       this.#last = last;
       this.#active = rows.list.length - 1;
       this.element.scrollTop = this.element.scrollHeight;
+      this.#reveal();
+    } else {
+      this.#paint();
     }
-    this.#paint();
   }
 
   get #count() {
@@ -70,10 +72,20 @@ export class Sequence {
     if (event.key in moves || event.key === " ") event.preventDefault();
     if (!(event.key in moves)) return void this.press(list[this.#active], event.key);
     this.#active = Math.max(0, Math.min(list.length - 1, this.#active + moves[event.key]));
+    this.#reveal();
+  }
+
+  /** Scrolls no more than it takes to show the active row's arrow. */
+  #reveal() {
     const top = this.#active * ROW;
-    const { scrollTop, clientHeight } = this.element;
-    this.element.scrollTop = Math.min(top, Math.max(scrollTop, top + ROW + HEAD - clientHeight));
+    const { scrollTop, clientHeight, clientWidth } = this.element;
+    const below = (this.ending ? 2 : 1) * ROW;
+    this.element.scrollTop = Math.min(top, Math.max(scrollTop, top + below + HEAD - clientHeight));
     this.#paint();
+    const arrow = this.body.querySelector(".active > :last-child");
+    if (!arrow) return;
+    const [left, right] = [arrow.offsetLeft - NARROWEST, arrow.offsetLeft + arrow.offsetWidth + NARROWEST];
+    this.element.scrollLeft = Math.min(left - this.gutter, Math.max(this.element.scrollLeft, right - clientWidth));
   }
 
   #paint() {

@@ -1,7 +1,7 @@
 // The Generate panel: the test graph around a state, and the cases.
 
 import { act } from "./api.js";
-import { $, counted, cut, hint, html, onSubmit, pressable, put, svg } from "./dom.js";
+import { $, counted, cut, hint, html, onSubmit, pressable, put, say, svg } from "./dom.js";
 import { drawJob } from "./jobs.js";
 import { laidOut, lines, widthOf } from "./picture.js";
 
@@ -16,7 +16,8 @@ function redraw(id, content, draw) {
   $(id).querySelector(".centre")?.scrollIntoView({ block: "center", inline: "center" });
 }
 
-export function drawTests({ purpose, graph, suite }) {
+export function drawTests({ purpose, unsaved, graph, suite }) {
+  say($("purpose-file"), purpose && unsaved ? "To repeat the commands below, first save the purpose." : "");
   $("tests-purpose").textContent = purpose || "None yet. Without one, cases cover the whole model.";
   drawJob($("graph-job"), graph, "graph");
   drawJob($("suite-job"), suite, "suite");

@@ -1,0 +1,182 @@
+import random
+import time
+
+import psutil
+import pytest
+
+from rpoo.ioco.purposes.reading import read_purpose
+from rpoo.simulator.stepping import Run
+from rpoo.studio.project import Project
+from rpoo.studio.tab import Tab
+from rpoo.studio.views import Page, answer
+from tests.paths import PURPOSES
+
+COIN = "user:machine!coin()"
+TEA = "user:machine!press(tea) & machine:user.serve(tea)"
+COIN_TOSS = """
+class Coin { place whole = 1  place side: int
+  transition toss { take whole  choose s in 1..2  put side(s) }
+  transition lift { take side(_)  put whole } }
+system { coin = Coin() }
+"""
+
+
+class Driven:
+    def __init__(self, model, scratch, constants):
+        self.tab = Tab(Project(model, constants, []), scratch)
+
+    def __call__(self, action="look", /, page=Page(), **arguments):  # noqa: B008
+        view = answer(self.tab, action, arguments, page)
+        assert "error" not in view, view["error"]
+        return view
+
+
+@pytest.fixture
+def drive(tmp_path_factory):
+    return lambda model, **constants: Driven(model, tmp_path_factory.mktemp("scratch"), constants)
+
+
+def test_the_rows_that_a_page_collects_are_those_of_a_fresh_page(drive, copy):
+    act, chance = drive(copy("conference.rpoo"), FORWARDS="100"), random.Random(1)
+    rows, page = [], Page()
+    for _ in range(150):
+        if (events := act()["play"]["events"]) and chance.random() < 0.8:
+            view = act("fire", page, label=chance.choice(events)["label"])
+            assert {row["step"] for row in view["scenario"]["rows"]} == {view["scenario"]["length"]}
+        else:
+            view = act("go_to", page, node=chance.choice(list(act.tab.play.nodes)))
+        scenario = view["scenario"]
+        rows = [row for row in rows if row["step"] <= scenario["kept"]] + scenario["rows"]
+        page = Page("play", view["edition"], scenario["node"])
+        assert rows == act()["scenario"]["rows"]
+        plain = Run(act.tab.play.model)
+        for node in act.tab.play.path[1:]:
+            plain.fire(str(node.label))
+        assert plain.configurations == [act.tab.play.configuration]
+
+
+def test_a_branch_keeps_the_result_that_was_chosen(drive, write):
+    act = drive(write("coin.rpoo", COIN_TOSS))
+    act("open_object", name="coin")
+    second = act("fire", label="coin:toss", rank=1)
+    act("back")
+    assert act("fire", label="coin:toss", rank=0)["play"]["net"]["places"][1]["tokens"] == ["1"]
+    assert act("go_to", node=second["scenario"]["node"])["play"]["net"]["places"][1]["tokens"] == ["2"]
+
+
+def test_skipping_stops_at_the_boundary_and_on_a_cycle(drive, copy, write):
+    act = drive(copy("conference.rpoo"))
+    act("keep_skipping", on=True)
+    for _ in range(2):
+        view = act("fire", label=act()["play"]["events"][0]["label"])
+    assert view["scenario"]["length"] == 8
+    assert [event["title"] for event in view["play"]["events"]] == ["show_review(1) → screen[member]"]
+    assert drive(write("coin.rpoo", COIN_TOSS))("skip")["scenario"]["length"] == 1
+
+
+def test_an_edit_of_an_import_is_noticed_even_if_it_was_missing(drive, write):
+    act = drive(write("main.rpoo", 'import "parts/coin.rpoo"'))
+    assert "cannot import" in act()["fault"]
+    write("parts/coin.rpoo", COIN_TOSS)
+    assert len(act()["play"]["events"]) == 2
+    write("parts/coin.rpoo", COIN_TOSS.replace("1..2", "1..30"))
+    assert len(act()["play"]["events"]) == 30
+
+
+def test_a_trace_with_real_names_opens_as_its_longest_allowed_prefix(drive, copy):
+    act = drive(copy("conference.rpoo"))
+    trace = """coordinator:screen[chair].show()
+        LOCK
+        screen[chair]:coordinator.generate_forms(member,1)
+        form-7:screen[member].show_review(1)
+        screen[member]:form-7.forward(1,reviewer1,true)
+        form-7:screen[reviewer2].show_review(1)
+        screen[reviewer2]:form-7.finish(1,1)"""
+    scenario = act("load", name="log.trace", content=trace.replace("\n", "\r\n").encode("utf-8-sig"))[
+        "scenario"
+    ]
+    assert scenario["forbidden"] == "form-7:screen[reviewer2].show_review(1)"
+    assert scenario["finding"].startswith("log.trace:6: FAIL")
+    play = act.tab.play
+    assert [message.text for label in play.run.labels for message in play.boundary.crossing(label)] == [
+        "coordinator:screen[chair].show()",
+        "screen[chair]:coordinator.generate_forms(member,1)",
+        "Form#1:screen[member].show_review(1)",
+        "screen[member]:Form#1.forward(1,reviewer1,true)",
+    ]
+
+
+def test_a_counterexample_opens(drive, copy, cli, tmp_path):
+    model, file = copy("philosophers.rpoo"), tmp_path / "deadlock.scenario"
+    assert cli("verify", model, "-D", "N=3", "--counterexample", file).status == 1
+    view = drive(model, N="3")("load", name=file.name, content=file.read_bytes())
+    assert (view["scenario"]["length"], view["play"]["events"]) == (3, [])
+
+
+def test_the_present_configuration_is_a_goal_that_its_scenario_reaches(drive, copy, tmp_path):
+    act = drive(copy("conference.rpoo"))
+    act("load", name="case-2.scenario", content=(PURPOSES / "case-2.scenario").read_bytes())
+    play = act.tab.play
+    act("go_to", node=play.path[12].number)
+    act("aim")
+    act("avoid", text="approve")
+    act("save_purpose", name="goal")
+    purpose = read_purpose(tmp_path / "goal.purpose", play.model)
+    assert purpose.settle(0, play.configuration.facts()) in purpose.accepting
+    assert purpose.settle(0, play.previous.facts()) not in purpose.accepting
+
+
+def test_ticks_without_nets_give_the_purpose_of_the_command(drive, copy, cli, write):
+    model = copy("vending.rpoo")
+    file = write(
+        "a.scenario", "// objects only\nuser:machine.coin()\nmachine:user?coin()\nuser:machine!press(tea)"
+    )
+    act = drive(model)
+    for row in act("load", name=file.name, content=file.read_bytes())["scenario"]["rows"]:
+        view = act("tick", Page("purpose"), node=row["node"], at=row["action"], on=True)
+    assert view["purpose"]["text"] == cli("purpose", model, file).out
+
+
+def test_both_forms_of_a_purpose_give_one_graph(drive, copy, cli, tmp_path):
+    model = copy("vending.rpoo")
+    act = drive(model)
+    act("fire", label=COIN)
+    node = act("fire", label=TEA)["scenario"]["node"]
+    act("tick", node=node, at=1, on=True, arguments=True, objects=True)
+    act("avoid_action", node=node, at=0)
+    for name in ("p.purpose", "p.aut"):
+        act("save_purpose", name=name)
+        assert cli("generate", model, tmp_path / name, "-o", tmp_path / f"{name}.graph.aut").status == 0
+    assert (tmp_path / "p.purpose").read_text() == "avoid user:machine!press(tea)\nMachine:User.serve(...)\n"
+    assert (tmp_path / "p.aut.graph.aut").read_text() == (tmp_path / "p.purpose.graph.aut").read_text()
+
+
+def test_generation_tells_its_progress_and_cancel_ends_its_process(drive, copy):
+    act = drive(copy("philosophers.rpoo"), N="30")
+    act("tick", node=act("walk", steps=1)["scenario"]["node"], at=0, on=True)
+    others = set(psutil.Process().children())
+    graph = act("generate", Page("tests"))["tests"]["graph"]
+    (process,) = set(psutil.Process().children()) - others
+    try:
+        while graph["running"] and "states" not in graph["report"]:
+            time.sleep(0.05)
+            graph = act(page=Page("tests"))["tests"]["graph"]
+        assert graph["running"]
+    finally:
+        graph = act("cancel", Page("tests"))["tests"]["graph"]
+    assert (graph["report"], graph["ready"], process.is_running()) == ("Cancelled.", False, False)
+
+
+@pytest.mark.parametrize(("seen", "verdict"), [("serve(tea)", "PASS"), ("serve(coffee)", "FAIL")])
+def test_a_test_by_hand_has_the_verdict_of_its_recording(drive, copy, cli, tmp_path, seen, verdict):
+    model = copy("vending.rpoo")
+    act = drive(model)
+    act("start_test")
+    act("record", label="user:machine.coin()", is_input=True)
+    act("record", label="user:machine.press(tea)", is_input=True)
+    act("record", label="LOCK", is_input=False)
+    act("unrecord")
+    act("record", label=f"machine:user.{seen}", is_input=False)
+    assert act("finish_test", Page("hand"))["hand"]["test"]["verdict"] == verdict
+    act("save_recording", name="mine")
+    assert f"{verdict}: " in cli("judge", model, tmp_path / "mine.trace").out
