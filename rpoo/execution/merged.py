@@ -55,10 +55,12 @@ class Merged:
 
     @property
     def verdict(self) -> Standing:
-        """The gravest of the recordings'."""
+        """The gravest of the recordings'. With no suite, it is never PASS."""
         order: tuple[Standing, ...] = ("UNREADABLE", "FAIL", "INCONCLUSIVE")
         verdicts = {recording.verdict for recording in self.recordings}
-        return next((verdict for verdict in order if verdict in verdicts), "PASS")
+        return next(
+            (verdict for verdict in order if verdict in verdicts), "PASS" if self.suite else "INCONCLUSIVE"
+        )
 
 
 def merged_text(merged: Merged) -> str:
