@@ -155,8 +155,8 @@ def test_exit_statuses(cli, write, tmp_path):
 
 def test_the_suite_never_replaces_a_recording(cli, write):
     in_folder, named = write("logs/a.trace", log(TEA)), write("b.json", log(TEA))
-    assert cli("merge", VENDING, "logs", "-o", in_folder).status == 2
-    assert cli("merge", VENDING, named, "-o", named).status == 2
+    assert "the place of a recording" in cli("merge", VENDING, "logs", "-o", in_folder).err
+    assert "it is also an input" in cli("merge", VENDING, named, "-o", named).err
     assert in_folder.read_text() == named.read_text() == log(TEA)
 
 
