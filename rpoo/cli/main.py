@@ -27,6 +27,7 @@ COMMANDS = (
     "run",
     "test",
     "judge",
+    "merge",
     "conforms",
     "convert",
     "draw",
