@@ -24,16 +24,12 @@ class Job:
         self.cancelled = False
         # With -P, a file in the user's folder cannot stand in for a module.
         command = [sys.executable, "-P", "-X", "utf8", "-m", __name__, str(folder / "progress"), *arguments]
-        with (folder / "said").open("wb") as said:
-            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=said, stderr=said)
+        with (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
+            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
 
     @property
     def running(self) -> bool:
         return self._process.poll() is None
-
-    @property
-    def succeeded(self) -> bool:
-        return self._process.poll() == 0
 
     def cancel(self) -> None:
         if self.running:
@@ -41,17 +37,24 @@ class Job:
             self._process.kill()
             self._process.wait()
 
-    def report(self) -> str:
-        """How far it is, or what it has printed."""
+    @property
+    def result(self) -> str:
+        return "" if self.running or self.cancelled else self._read("out")
+
+    @property
+    def remarks(self) -> str:
+        """How far it is, or else its warnings and errors."""
         if self.running:
-            progress = ""
-            with suppress(FileNotFoundError):
-                progress = (self._folder / "progress").read_text("utf-8", "replace")
-            return f"{time.monotonic() - self._started:.0f} s: {progress or 'working'}"
+            return f"{time.monotonic() - self._started:.0f} s: {self._read('progress') or 'working'}"
         if self.cancelled:
             return "Cancelled."
-        said = _PROGRESS_LINE.sub("", (self._folder / "said").read_text("utf-8", "replace")).strip()
-        return said or f"It ended with status {self._process.returncode}."
+        said = _PROGRESS_LINE.sub("", self._read("err"))
+        return said if said or self.result else f"It ended with status {self._process.returncode}."
+
+    def _read(self, name: str) -> str:
+        with suppress(FileNotFoundError):
+            return (self._folder / name).read_text("utf-8", "replace")
+        return ""
 
 
 class _ProgressFile(logging.Handler):

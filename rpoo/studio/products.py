@@ -1,10 +1,11 @@
-"""The test graph and the suite of a tab: each is made by its command, and read from that command's file."""
+"""A tab's graph, suite and merged suite. Each is made by its command, and read from that command's file."""
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -12,40 +13,53 @@ from tempfile import mkdtemp
 import numpy as np
 
 from rpoo._errors import InputError
-from rpoo._files import write_text
+from rpoo._files import writing
 from rpoo.ioco.suites.storing import read_suite
 from rpoo.ioco.suites.suite import Suite
 from rpoo.statespace.lts import Lts
 from rpoo.studio.job import Job
 from rpoo.studio.project import Json, Project
 
-MAX_LISTED_CASES = 200
+MAX_LISTED = 200
 _SHOWN_BEFORE, _SHOWN_AFTER, _SHOWN_IN_ALL = 3, 30, 12
 _TAGGED = re.compile(r"(.*); (INPUT|OUTPUT)(?: \((\w+)\))?", re.DOTALL)
 
 
+Inputs = Mapping[Path, bytes]
+"""The files that a command reads besides the model, under the names that the user knows."""
+
+
 class Product:
     def __init__(
-        self, project: Project, scratch: Path, words: Sequence[str], purpose: Path, text: str, name: str
+        self, project: Project, scratch: Path, words: Sequence[str], inputs: Inputs, name: str
     ) -> None:
-        """`words` start the command, and the purpose's file follows them unless its `text` is empty."""
+        """`words` start the command, and the inputs follow them."""
         folder = Path(mkdtemp(dir=scratch))
         self.file = folder / name
-        self.source = (project.edition().number, text)
-        given, shown = ([folder / purpose.name], [purpose]) if text else ([], [])
-        if text:
-            write_text(given[0], text)
-        self.command = project.command(*words, *shown, "-o", name)
-        self.job = Job(project.arguments(*words, *given, "-o", self.file), folder)
+        self.edition = project.edition().number
+        self.contents = list(inputs.values())
+        copies = [folder / path.name for path in inputs]
+        for copy, content in zip(copies, self.contents, strict=True):
+            with writing(copy) as file:
+                file.write(content)
+        self.command = project.command(*words, *inputs, "-o", name)
+        self.job = Job(project.arguments(*words, *copies, "-o", self.file), folder)
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.job.result) and self.file.exists()
 
     def view(self) -> Json:
-        running, ready = self.job.running, self.job.succeeded
-        report = self.job.report().replace(f"{self.file.parent}{os.sep}", "")
-        shown = {"command": self.command, "running": running, "ready": ready, "report": report}
-        return shown | (self._content() if ready else {})
+        running = self.job.running
+        shown = {"command": self.command, "running": running, "ready": not running and self.ready}
+        shown["report"] = self._plain(self.job.remarks + self.job.result)
+        return shown if running else shown | self._outcome()
 
-    def _content(self) -> Json:
+    def _outcome(self) -> Json:
         raise NotImplementedError
+
+    def _plain(self, text: str) -> str:
+        return text.replace(f"{self.file.parent}{os.sep}", "").strip()
 
 
 class Graph(Product):
@@ -58,12 +72,14 @@ class Graph(Product):
         return read_aut(self.file)
 
     def centre_on(self, state: int) -> None:
-        if not (self.job.succeeded and 0 <= state < self._lts.states):
+        if not (self.ready and 0 <= state < self._lts.states):
             raise InputError(f"the graph has no state {state}")
         self._centre = state
 
-    def _content(self) -> Json:
+    def _outcome(self) -> Json:
         """Some edges into the chosen state, those out of it, and further ones while there is room."""
+        if not self.ready:
+            return {}
         lts, centre = self._lts, self._centre
         into = np.flatnonzero(lts.targets == centre)
         leaving = lts.successors(centre)
@@ -96,7 +112,31 @@ class Cases(Product):
     def suite(self) -> Suite:
         return read_suite(self.file)
 
-    def _content(self) -> Json:
-        cases = self.suite.cases
-        listed = [{"name": case.name, "plan": list(case.plan)} for case in cases[:MAX_LISTED_CASES]]
+    def _outcome(self) -> Json:
+        cases = self.suite.cases if self.ready else []
+        listed = [{"name": case.name, "plan": list(case.plan)} for case in cases[:MAX_LISTED]]
         return {"cases": listed, "unlisted": len(cases) - len(listed)}
+
+
+class Merger(Product):
+    """It has a result even if some recordings fail, or none gives a case."""
+
+    def _outcome(self) -> Json:
+        try:
+            merged = json.loads(self.job.result)
+        except ValueError:
+            return {}
+        recordings = [
+            each
+            | {key: self._plain(each[key] or "") for key in ("path", "reason", "duplicate_of")}
+            | {"adds": _listed(each["adds"])}
+            for each in merged["recordings"]
+        ]
+        coverage = merged["coverage"]
+        coverage["uncovered"] = {reason: _listed(items) for reason, items in coverage["uncovered"].items()}
+        report = self._plain(self.job.remarks)
+        return {"report": report, "recordings": recordings, "coverage": coverage, "cases": merged["cases"]}
+
+
+def _listed(items: list[str]) -> Json:
+    return {"count": len(items), "first": items[:MAX_LISTED]}

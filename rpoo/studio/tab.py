@@ -5,12 +5,14 @@ from __future__ import annotations
 import random
 import threading
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TypeVar
 
 from rpoo._errors import InputError
 from rpoo._files import writing
+from rpoo.execution.recordings import SUFFIXES
 from rpoo.ioco.purposes.recording import Pick
 from rpoo.simulator.replay import play as play_lines
 from rpoo.simulator.scenario import load_scenario, write_scenario
@@ -19,7 +21,7 @@ from rpoo.studio.by_hand import HandTest
 from rpoo.studio.draft import Draft
 from rpoo.studio.explaining import explain_trace
 from rpoo.studio.play import Node, Play
-from rpoo.studio.products import Cases, Graph
+from rpoo.studio.products import Cases, Graph, Inputs, Merger, Product
 from rpoo.studio.project import Edition, Project
 
 Action = TypeVar("Action", bound=Callable[..., None])
@@ -49,6 +51,8 @@ class Tab:
         self.draft = Draft()
         self.graph: Graph | None = None
         self.cases: Cases | None = None
+        self.merger: Merger | None = None
+        self.recordings: dict[Path, bytes] = {}
         self.hand: HandTest | None = None
         self.notice = self.command = ""
         """What the last action has to say, and the command that does the same."""
@@ -69,9 +73,14 @@ class Tab:
             self.notice = play.replay_on(model) or "The model was reloaded, and the scenario replayed."
         return play
 
+    @property
+    def _products(self) -> dict[str, Product]:
+        products = {"graph": self.graph, "suite": self.cases, "merged": self.merger}
+        return {name: product for name, product in products.items() if product}
+
     def download(self, name: str) -> Path | None:
-        product = {"graph": self.graph, "suite": self.cases}.get(name)
-        return product.file if product and product.job.succeeded else None
+        product = self._products.get(name)
+        return product.file if product and product.ready else None
 
     @action
     def look(self) -> None:
@@ -144,7 +153,7 @@ class Tab:
             self.play.graft(run.labels)
             mode = ["--objects-only"] * self.objects_only
             self.command = self.project.command("simulate", "--script", path.name, *mode)
-        elif path.suffix.lower() in (".trace", ".jsonl", ".log"):
+        elif path.suffix.lower() in SUFFIXES:
             events, judgement = explain_trace(model, path)
             trial = Run(model)
             for event in events:
@@ -205,21 +214,23 @@ class Tab:
 
     @action
     def generate(self) -> None:
-        text, name = self._purpose_for_job(required=True), f"{self._purpose_file.stem}.graph.aut"
-        self.graph = Graph(self.project, self.scratch, ["generate"], self._purpose_file, text, name)
+        purpose, name = self._purpose_for_job(), f"{self._purpose_file.stem}.graph.aut"
+        if not purpose:
+            raise InputError("a test graph needs a purpose; tick some events under Purpose")
+        self.graph = Graph(self.project, self.scratch, ["generate"], purpose, name)
 
     @action
-    def select(self, way: str, count: int) -> None:
+    def select(self, way: str, paths: int) -> None:
         if way not in _SELECTIONS:
             raise InputError(f"cases are not selected by `{way}`")
-        text, name = self._purpose_for_job(required=False), f"{self._purpose_file.stem}.json"
-        counted = ["--cases", str(count)] if way in ("random", "dissimilar") else []
-        words = ["suite", *_SELECTIONS[way], *counted, *["--purpose"] * bool(text)]
-        self.cases = Cases(self.project, self.scratch, words, self._purpose_file, text, name)
+        purpose, name = self._purpose_for_job(), f"{self._purpose_file.stem}.json"
+        counted = ["--cases", str(paths)] if way in ("random", "dissimilar") else []
+        words = ["suite", *_SELECTIONS[way], *counted, *["--purpose"] * len(purpose)]
+        self.cases = Cases(self.project, self.scratch, words, purpose, name)
 
     @action
     def cancel(self) -> None:
-        for product in filter(None, (self.graph, self.cases)):
+        for product in self._products.values():
             product.job.cancel()
 
     @action
@@ -233,9 +244,9 @@ class Tab:
     def start_test(self, case: int | None = None) -> None:
         chosen = None
         if case is not None:
-            if not (self.cases and self.cases.job.succeeded and 0 <= case < len(self.cases.suite.cases)):
+            if not (self.cases and self.cases.ready and 0 <= case < len(self.cases.suite.cases)):
                 raise InputError("there is no such case")
-            if self.cases.source[0] != self.edition.number:
+            if self.cases.edition != self.edition.number:
                 raise InputError("the model has changed; select the cases again")
             chosen = self.cases.suite.cases[case]
         self.hand = HandTest(self.play.model, chosen, self.scratch)
@@ -256,7 +267,39 @@ class Tab:
     def save_recording(self, name: str, overwrite: bool = False) -> None:
         path = self.project.destination(name, [".trace"], overwrite)
         self._test.save(path)
+        self.recordings = {known: data for known, data in self.recordings.items() if known != path}
+        self._keep(path, path.read_bytes())
         self._saved(path, "judge", path)
+
+    # Merging
+
+    @action
+    def add_recording(self, name: str, content: bytes) -> None:
+        if _plain(name).suffix.lower() not in SUFFIXES:
+            raise InputError(f"{name} is no recording: its name must end in {' or '.join(SUFFIXES)}")
+        self._keep(Path(name), content)
+
+    @action
+    def remove_recording(self, name: str) -> None:
+        self.recordings.pop(Path(name), None)
+
+    @action
+    def clear_recordings(self) -> None:
+        self.recordings.clear()
+
+    @action
+    def merge(self, cover: str) -> None:
+        self._require_no_job()
+        if not self.recordings:
+            raise InputError("add some recordings first")
+        words = ["merge", "--json", "--cover", cover]
+        self.merger = Merger(self.project, self.scratch, words, self.recordings, "merged.json")
+
+    def _keep(self, path: Path, content: bytes) -> None:
+        """Two people may well give their files the same name."""
+        taken = {known.name.casefold() for known in self.recordings}
+        names = chain([path], (path.with_stem(f"{path.stem}-{number}") for number in count(2)))
+        self.recordings[next(name for name in names if name.name.casefold() not in taken)] = content
 
     @property
     def _test(self) -> HandTest:
@@ -270,27 +313,27 @@ class Tab:
             raise InputError("the scenario has no such event")
         return node
 
-    def _purpose_for_job(self, *, required: bool) -> str:
-        if any(product and product.job.running for product in (self.graph, self.cases)):
+    def _require_no_job(self) -> None:
+        if any(product.job.running for product in self._products.values()):
             raise InputError("wait for the work in progress, or cancel it")
-        if self.draft.text(self.play):
-            return self.draft.checked_text(self.play)
-        if required:
-            raise InputError("a test graph needs a purpose; tick some events under Purpose")
-        return ""
+
+    def _purpose_for_job(self) -> Inputs:
+        self._require_no_job()
+        if not self.draft.text(self.play):
+            return {}
+        return {self._purpose_file: self.draft.checked_text(self.play).encode()}
 
     def _received(self, name: str, content: bytes) -> Path:
-        if (
-            not name.isprintable()
-            or Path(name).name != name
-            or name in ("", "..")
-            or len(name.encode()) > 200
-        ):
-            raise InputError("an uploaded file needs a plain name of at most 200 bytes")
-        path = Path(mkdtemp(prefix="upload-", dir=self.scratch), name)
+        path = mkdtemp(prefix="upload-", dir=self.scratch) / _plain(name)
         with writing(path) as file:
             file.write(content)
         return path
 
     def _saved(self, path: Path, command: str, *rest: str | Path) -> None:
         self.notice, self.command = f"Saved {path}.", self.project.command(command, *rest)
+
+
+def _plain(name: str) -> Path:
+    if not name.isprintable() or Path(name).name != name or name in ("", "..") or len(name.encode()) > 200:
+        raise InputError("an uploaded file needs a plain name of at most 200 bytes")
+    return Path(name)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rpoo._errors import RpooError
 from rpoo.language.model import Create
 from rpoo.studio import scenes
+from rpoo.studio.products import Product
 from rpoo.studio.project import Json, WouldOverwriteError
 from rpoo.studio.tab import ACTIONS, Tab
 
@@ -98,11 +99,24 @@ def _purpose(tab: Tab) -> Json:
 
 def _tests(tab: Tab) -> Json:
     text = tab.draft.view(tab.play)["text"]
-    products = {
-        name: product and product.view() | {"stale": product.source != (tab.edition.number, text)}
-        for name, product in (("graph", tab.graph), ("suite", tab.cases))
+    purpose = [text.encode()] * bool(text)
+    return {
+        "purpose": text,
+        "unsaved": text != tab.saved_purpose,
+        "graph": _product(tab, tab.graph, purpose),
+        "suite": _product(tab, tab.cases, purpose),
     }
-    return {"purpose": text, "unsaved": text != tab.saved_purpose, **products}
+
+
+def _merge(tab: Tab) -> Json:
+    merged = _product(tab, tab.merger, list(tab.recordings.values()))
+    return {"files": list(map(str, tab.recordings)), "merged": merged}
+
+
+def _product(tab: Tab, product: Product | None, contents: list[bytes]) -> Json | None:
+    if product is None:
+        return None
+    return product.view() | {"stale": (product.edition, product.contents) != (tab.edition.number, contents)}
 
 
 def _hand(tab: Tab) -> Json:
@@ -115,4 +129,4 @@ def _as_uploaded(tab: Tab, text: str) -> str:
     return re.sub(re.escape(f"{tab.scratch}{os.sep}upload-") + r"\w+.", "", text)
 
 
-PANELS = {"play": _play, "purpose": _purpose, "tests": _tests, "hand": _hand}
+PANELS = {"play": _play, "purpose": _purpose, "tests": _tests, "hand": _hand, "merge": _merge}

@@ -4,6 +4,7 @@ import sys
 
 from playwright.sync_api import expect
 
+from rpoo.ioco.suites.storing import read_suite
 from rpoo.simulator.scenario import read_scenario
 from tests.paths import PURPOSES, ROOT
 
@@ -189,7 +190,7 @@ def test_markup_stays_text(studio, write):
     check("#finding", "#sequence")
 
 
-def test_a_test_by_hand_fails_and_its_recording_opens(studio, copy, cli, tmp_path):
+def test_a_test_by_hand_fails_and_its_recording_opens_and_merges(studio, copy, cli, tmp_path):
     model = copy("vending.rpoo")
     page = studio(model)
     press(page, "4")
@@ -212,3 +213,14 @@ def test_a_test_by_hand_fails_and_its_recording_opens(studio, copy, cli, tmp_pat
     page.set_input_files("#upload", recording)
     expect(page.locator("#finding")).to_contain_text("ann.trace:4: FAIL")
     assert "Not allowed: silence" in page.inner_text("#sequence")
+
+    press(page, "5")
+    coffee = "user:machine.coin()\nuser:machine.press(coffee)\nmachine:user.serve(coffee)"
+    upload(page, "#upload-recordings", {"ann.trace": coffee, "bob.trace": coffee, "odd.trace": "what?"})
+    expect(page.locator("#recordings .choice")).to_have_count(4)
+    page.click("#run-merge")
+    download(page, "Download the merged suite", tmp_path / "merged.json")
+    assert page.locator("#merged .verdict").all_inner_texts() == ["FAIL", "PASS", "PASS", "UNREADABLE"]
+    assert "a duplicate of ann-2.trace" in page.inner_text("#merged")
+    assert "Machine.refund" in page.inner_text("#merged")
+    assert [case.name for case in read_suite(tmp_path / "merged.json").cases] == ["ann", "ann-2"]

@@ -77,9 +77,8 @@ def test_nothing_is_written_outside_the_folder(act, folder):
     (folder / "link.scenario").symlink_to(folder.parent / "target.scenario")
     for name in ["../out", str(folder.parent / "out.scenario"), "door/out", "link.scenario"]:
         assert "only beneath the model's folder" in act("save_scenario", name=name, overwrite=True)["error"]
-    for name in ["", "a\0b", "vending.rpoo", "start.py", "no/such/folder", "x" * 5000, ".", ".."]:
-        if "error" not in act("save_scenario", name=name, overwrite=True):
-            assert (folder / f"{name}.scenario").is_file()
+    for name in ["", "a\0b", "vending.rpoo", "start.py", "no/such/folder", "x" * 5000]:
+        assert act("save_scenario", name=name, overwrite=True)["error"]
     assert list(folder.parent.iterdir()) == [folder]
     assert (folder / "vending.rpoo").read_bytes() == (MODELS / "vending.rpoo").read_bytes()
 

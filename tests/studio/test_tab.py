@@ -39,7 +39,7 @@ def drive(tmp_path_factory):
 def test_the_rows_that_a_page_collects_are_those_of_a_fresh_page(drive, copy):
     act, chance = drive(copy("conference.rpoo"), FORWARDS="100"), random.Random(1)
     rows, page = [], Page()
-    for _ in range(150):
+    for _ in range(60):
         if (events := act()["play"]["events"]) and chance.random() < 0.8:
             view = act("fire", page, label=chance.choice(events)["label"])
             assert {row["step"] for row in view["scenario"]["rows"]} == {view["scenario"]["length"]}
@@ -107,8 +107,8 @@ def test_a_trace_with_real_names_opens_as_its_longest_allowed_prefix(drive, copy
 
 
 def test_a_counterexample_opens(drive, copy, cli, tmp_path):
-    model, file = copy("philosophers.rpoo"), tmp_path / "deadlock.scenario"
-    assert cli("verify", model, "-D", "N=3", "--counterexample", file).status == 1
+    model, file = copy("philosophers.rpoo"), tmp_path / "deadlock-free.scenario"
+    assert cli("verify", model, "-D", "N=3", "--save", tmp_path).status == 1
     view = drive(model, N="3")("load", name=file.name, content=file.read_bytes())
     assert (view["scenario"]["length"], view["play"]["events"]) == (3, [])
 

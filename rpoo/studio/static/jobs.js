@@ -14,7 +14,7 @@ export function drawJob(element, job, name, noun = name) {
   put(
     element,
     job.running && html("progress", { "aria-label": "Working" }),
-    job.report && html("pre", { class: !job.running && !job.ready && "bad" }, job.report),
+    job.report && html("pre", { class: !job.running && !job.ready && !job.coverage && "bad" }, job.report),
     job.stale && html("p", { class: "stale" }, "What this was made from has changed since."),
     job.ready && html("a", { href: `api/${tab}/download/${name}`, download: "", "data-focus": name }, `Download the ${noun}`),
     html("pre", { class: "code", title: "The command that does the same" }, `$ ${job.command}`),

@@ -64,6 +64,6 @@ function cases({ cases: listed, unlisted }) {
 
 $("generate").onclick = () => act("generate");
 $("cancel").onclick = () => act("cancel");
-$("select").onclick = () => act("select", { way: $("way").value, count: Math.trunc($("count").value) });
+$("select").onclick = () => act("select", { way: $("way").value, paths: Math.trunc($("count").value) });
 $("way").onchange = () => ($("count").hidden = !["random", "dissimilar"].includes($("way").value));
 onSubmit($("browse"), ({ state }) => act("browse", { state: Math.trunc(state.value) }));
