@@ -21,7 +21,7 @@ from rpoo.studio.job import Job
 from rpoo.studio.project import Json, Project
 
 MAX_LISTED = 200
-_SHOWN_BEFORE, _SHOWN_AFTER, _SHOWN_IN_ALL = 3, 30, 12
+_SHOWN_BEFORE, _SHOWN_AFTER, _SHOWN_IN_ALL = 3, 30, 10
 _TAGGED = re.compile(r"(.*); (INPUT|OUTPUT)(?: \((\w+)\))?", re.DOTALL)
 
 

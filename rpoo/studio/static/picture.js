@@ -45,7 +45,8 @@ export function laidOut(prefix, nodes, edges, settings) {
   layout(graph);
   const drawn = edges.map(({ from, to, texts, kind, title, marker = "head" }, at) => {
     const { points, x, y } = graph.edge(from, to, `${at}`);
-    const path = svg("path", { d: curve(points), "marker-end": marker && `url(#${prefix}-${marker})` });
+    const d = settings.rankdir === "LR" ? level(points, x, widthOf(texts) / 2) : curve(points);
+    const path = svg("path", { d, "marker-end": marker && `url(#${prefix}-${marker})` });
     return svg("g", { class: ["edge", kind] }, title && svg("title", {}, title), path, lines(texts, x, y));
   });
   for (const { id, element } of nodes) {
@@ -53,6 +54,19 @@ export function laidOut(prefix, nodes, edges, settings) {
   }
   const picture = svg("svg", {}, markers(prefix), drawn, nodes.map((node) => node.element));
   return fit(picture, graph.graph().width, graph.graph().height);
+}
+
+/** From left to right, a line runs level between the two lines of its text. */
+function level(points, middle, reach) {
+  const way = Math.sign(points.at(-1).x - points[0].x);
+  if (!way) return curve(points);
+  const sides = ({ x, y }) => (x === middle ? [-reach, reach] : [0]).map((side) => ({ x: x + side * way, y }));
+  const [first, ...rest] = points.flatMap(sides);
+  const pieces = rest.map(({ x, y }, at) => {
+    const before = rest[at - 1] ?? first;
+    return `C${(before.x + x) / 2} ${before.y} ${(before.x + x) / 2} ${y} ${x} ${y}`;
+  });
+  return `M${first.x} ${first.y}${pieces.join("")}`;
 }
 
 function curve(points) {

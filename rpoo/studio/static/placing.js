@@ -1,4 +1,4 @@
-// Where objects stand, in cells of a grid. The first objects never move; a created one goes to those it links to.
+// Where objects stand, in cells of a grid. The first objects never move; a created one goes to those it is linked with.
 
 /** Depth first along links, so that neighbours come one after the other. */
 function alongLinks(objects) {
@@ -52,10 +52,13 @@ export class Placing {
   /** A cell for each of these objects. */
   cells(objects) {
     const taken = new Set();
+    const held = (links) => links.filter((link) => link.change !== "dropped").map((link) => link.to);
+    const holders = new Map(objects.map(({ name }) => [name, []]));
+    for (const { name, links } of objects) for (const to of held(links)) holders.get(to)?.push(name);
     const guests = objects
       .filter(({ name }) => !this.#fixed.has(name))
       .map(({ name, links }) => {
-        const wish = this.#meanColumn(links.filter((link) => link.change !== "dropped").map((link) => link.to));
+        const wish = this.#meanColumn(held(links)) ?? this.#meanColumn(holders.get(name) ?? []);
         const cell = this.#guests.get(name);
         return { name, wish, cell, stays: cell && (wish === null || wish === cell.wish) };
       });

@@ -49,7 +49,7 @@ function picture({ centre, edges }) {
     const texts = [cut(`${sent ? "send" : "see"} ${message}`, 34), cut(ends.replace(":", " → "), 34)];
     return { from: `${from}`, to: `${to}`, kind: sent && "sent", title: text, texts };
   });
-  return laidOut("graph", nodes, arrows, { rankdir: "LR", ranksep: 20 });
+  return laidOut("graph", nodes, arrows, { rankdir: "LR", ranksep: 44 });
 }
 
 function cases({ cases: listed, unlisted }) {
