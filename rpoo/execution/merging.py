@@ -42,7 +42,8 @@ def merge_recordings(
         raise InputError(f"there is no criterion `{cover}`; choose from {', '.join(get_args(Criterion))}")
     if not (files := recording_files(paths)):
         raise InputError("give at least one recording to merge")
-    suspension = Suspension(specification, uioco, limits, threads)
+    space = specification.explore(limits=limits, threads=threads)
+    suspension = Suspension(specification, space, uioco, limits)
     if not uioco and suspension.refused.any():
         _warn_of_refusal(suspension)
     reader, recordings = RecordingReader(specification, uioco, limits.max_states), []
