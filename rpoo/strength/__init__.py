@@ -1,0 +1,1 @@
+"""How strong a suite is, and what makes it stronger."""
