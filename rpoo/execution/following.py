@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable
+from copy import copy
 
 from rpoo.execution.monitor import Monitor
 from rpoo.execution.positions import Edge
@@ -37,6 +39,20 @@ class CaseFollower:
             self._planned.add(node)
             self._last_planned = node, label
             node = case.nodes[node].next.get(label, _OUTSIDE)
+
+    def fork(self, monitor: Monitor) -> CaseFollower:
+        """A copy to go with the monitor's fork. Nodes that every settled reading has passed are forgotten."""
+        twin = copy(self)
+        first = min((each.mark for each in monitor.settled if each.mark >= 0), default=len(self._nodes))
+        twin._turns = Counter({mark: turns for mark, turns in self._turns.items() if mark >= first})
+        if self._left_at is not None:
+            twin._left_at = self._left_at - len(monitor.trace[:-1])
+        return twin
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for forks that have the same future."""
+        return frozenset(self._turns.items()), self._left_at
 
     def guide(self, mark: int, edge: Edge) -> int:
         if mark < 0:

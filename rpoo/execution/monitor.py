@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Hashable
+from copy import copy
 from enum import Enum, auto
 
 from rpoo.execution.names import in_real_names
@@ -49,6 +51,21 @@ class Monitor:
         self._log: list[tuple[str, bool, Silence]] = []
         self._has_doubtful_silence = False
         self._distrusted: float = 0
+
+    def fork(self) -> Monitor:
+        """A copy that has forgotten all but the last message, and must be told of sure silences only."""
+        twin = copy(self)
+        twin.trace, twin._log, twin._readings = self.trace[-1:], [], self._readings.fork()
+        return twin
+
+    def unguided_readings(self) -> Readings:
+        """A fork of the readings, without their marks."""
+        return self._readings.fork(marks=False)
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for forks that have the same future."""
+        return self._readings.key, bool(self.trace) and self.trace[-1].label == LOCK
 
     def send(self, label: str) -> list[str]:
         """Gives the messages to write: one, unless the label joins several (`--atomic`)."""

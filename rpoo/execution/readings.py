@@ -6,7 +6,8 @@ before the latest inputs arrived. So a reading is a position and the number of i
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from copy import copy
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
@@ -52,6 +53,19 @@ class Readings:
         self.settled = list(self.trails)
         """Those in which the system has consumed every input."""
         self.gaps: dict[Gap, None] = {}
+
+    def fork(self, *, marks: bool = True) -> Readings:
+        """A copy that has only what decides the future, if no LOCK will cross an input."""
+        twin, past = copy(self), min(reading.consumed for reading in self.trails)
+        twin.sent, twin.gaps, twin._dropped_from = self.sent[past:], dict(self.gaps), None
+        twin._guide = self._guide if marks else None
+        twin._keep({Reading(at, used - past, mark if marks else 0): None for at, used, mark in self.trails})
+        return twin
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for forks that have the same future."""
+        return tuple(self.trails), tuple(self.sent), frozenset(self.gaps)
 
     def send(self, message: str) -> None:
         self.sent.append(message)

@@ -34,6 +34,11 @@ class Member(NamedTuple):
 
 def taken_by_all(members: Mapping[State, Member]) -> set[str]:
     """The inputs that every member takes."""
+    return {text for text, states in takers(members).items() if len(states) == len(members)}
+
+
+def takers(members: Mapping[State, Member]) -> dict[str, list[State]]:
+    """For each input, the members that take it."""
     before: dict[Hashable, list[Hashable]] = defaultdict(list)
     offering: dict[str, list[Hashable]] = defaultdict(list)
     for state, member in members.items():
@@ -45,15 +50,15 @@ def taken_by_all(members: Mapping[State, Member]) -> set[str]:
             before["state", state].append(("identity", identity))
             before["identity", identity].append(("state", state))
 
-    def all_reach(due: list[Hashable]) -> bool:
+    def reaching(due: list[Hashable]) -> list[State]:
         found = set(due)
         while due:
             fresh = set(before[due.pop()]) - found
             found |= fresh
             due += fresh
-        return all(("state", state) in found for state in members)
+        return [state for state in members if ("state", state) in found]
 
-    return {text for text, states in offering.items() if all_reach(states)}
+    return {text: reaching(states) for text, states in offering.items()}
 
 
 def is_system_slot(slot: Slot, boundary: Boundary) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 
 from rpoo._errors import InputError, ModelError
-from rpoo._files import FilePath
+from rpoo._files import FilePath, read_text
 from rpoo.language import syntax as s
 from rpoo.language.checker import Definition, check_program
 from rpoo.language.definitions import Definitions, Function, Unavailable
@@ -14,21 +14,25 @@ from rpoo.language.expressions import Builder
 from rpoo.language.model import Model, Place, PropertySource, SystemObject
 from rpoo.language.nets import NetBuilder, Signature, build_place
 from rpoo.language.problems import Problems
-from rpoo.language.program import Program, read_program
+from rpoo.language.program import Program, Reader, read_program
 from rpoo.language.suspicions import warn_of_messages, warn_of_pending_inputs
 from rpoo.language.system import SystemBuilder, report_failure
 from rpoo.language.values import List, Member
 
 
 def load_model(
-    path: FilePath, *, constants: Mapping[str, str] = MappingProxyType({}), environment: Iterable[str] = ()
+    path: FilePath,
+    *,
+    constants: Mapping[str, str] = MappingProxyType({}),
+    environment: Iterable[str] = (),
+    read: Reader = read_text,
 ) -> Model:
     """Reads a model. `constants` has an expression for each `-D` name. Prints nothing.
 
     Raises `InputError` with all that is wrong: what has no fault of its own is still evaluated.
     """
     problems = Problems()
-    program = read_program(path, constants, environment, problems)
+    program = read_program(path, constants, environment, problems, read)
     checked = check_program(program, problems)
 
     definitions = _define(program, checked.definitions, problems)

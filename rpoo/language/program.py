@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +17,8 @@ from rpoo.language.problems import Problems, hint
 from rpoo.language.source import Source, composed, shortened
 
 Named = TypeVar("Named", s.Place, s.Transition, s.Parameter)
+Reader = Callable[[FilePath, int], str]
+"""Gives a file's text, if it has at most so many bytes."""
 
 
 @dataclass
@@ -66,9 +68,13 @@ def by_name(nodes: Iterable[Named], what: str, problems: Problems) -> dict[str, 
 
 
 def read_program(
-    path: FilePath, constants: Mapping[str, str], environment: Iterable[str], problems: Problems
+    path: FilePath,
+    constants: Mapping[str, str],
+    environment: Iterable[str],
+    problems: Problems,
+    read: Reader = read_text,
 ) -> Program:
-    program = _gather(_declarations(path, problems), problems)
+    program = _gather(_declarations(path, problems, read), problems)
     if program.system is None and not (problems.unread_text or problems.unread_file):
         problems.error("the model has no `system { ... }`, which lists its first objects", Span(str(path)))
     for name, text in constants.items():
@@ -83,9 +89,9 @@ def read_program(
     return program
 
 
-def _declarations(path: FilePath, problems: Problems) -> Iterator[s.Located]:
+def _declarations(path: FilePath, problems: Problems, read: Reader) -> Iterator[s.Located]:
     """Those of an imported file come in the place of its first import."""
-    text = read_text(path, MAX_MODEL_BYTES)
+    text = read(path, MAX_MODEL_BYTES)
     size = len(text.encode())
     seen = {os.path.realpath(path)}
     due = parse_model(Source(str(path), text), problems)[::-1]
@@ -102,7 +108,7 @@ def _declarations(path: FilePath, problems: Problems) -> Iterator[s.Located]:
             if (real := os.path.realpath(file)) in seen:
                 continue
             seen.add(real)
-            text = read_text(file, MAX_MODEL_BYTES)
+            text = read(file, MAX_MODEL_BYTES)
         except InputError as error:
             problems.unread_file = True
             reason = error.diagnostics[0].message.removeprefix("cannot read this file: ")

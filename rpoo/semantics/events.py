@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -59,12 +59,25 @@ def attempts(
 
 def start_event(model: Model, starter: Ref, way: Way, first: Transition | None = None) -> Event:
     """One event that `starter` starts, by `first` if it is given. Raises `Blocked` if there is none."""
-    draft = Draft(model, way)
+    return fire(Draft(model, way), [(starter, None)], first)
+
+
+def fire(
+    draft: Draft,
+    due: list[tuple[Ref, Message | None]],
+    first: Transition | None = None,
+    absent: Container[str] = (),
+) -> Event:
+    """Fires the objects in `due` from the last, each on its call if it has one, and those that they call.
+
+    A call to an object of an `absent` class leaves the model, and causes no firing.
+    """
     firings: dict[Ref, _Firing] = {}
-    due: list[tuple[Ref, Message | None]] = [(starter, None)]
     try:
         while due:
             actor, call = due.pop()
+            if actor.class_name in absent:
+                continue
             if call and actor in firings:
                 raise Blocked(call.sender, "turn", actor.name)
             firing = firings[actor] = _Firing(draft, actor, call, None if call else first)
@@ -75,7 +88,8 @@ def start_event(model: Model, starter: Ref, way: Way, first: Transition | None =
         raise
     for firing in firings.values():
         firing.put()
-    label = Label(tuple(_actions(firings)), firings[starter].transition.lazy)
+    lazy = any(firing.transition.lazy and not firing.call for firing in firings.values())
+    label = Label(tuple(_actions(firings)), lazy)
     return Event(label, draft.finish(), _fired(firings))
 
 

@@ -1,0 +1,83 @@
+"""What an input on the wire means to a system: a call or a pending message, alone or one of several."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+
+from rpoo.execution.names import matched
+from rpoo.ioco.view import Boundary
+from rpoo.language.values import List, Ref, Value, created_ref
+from rpoo.semantics.labels import Action, Label
+
+_NUMBER = re.compile(r"#[0-9]+")
+
+
+class Inputs:
+    """Learnt from the events of the unchanged model."""
+
+    def __init__(self, events: Iterable[Label], boundary: Boundary, fixed_names: frozenset[str]) -> None:
+        self._fixed_names = fixed_names
+        self._actions: dict[str, Action] = {}
+        self._runs: dict[str, dict[tuple[tuple[str, str], ...], None]] = {}
+        """For each shape, the runs of inputs that have it, with each input's shape and kind."""
+        self._meanings: dict[tuple[str, ...], tuple[list[tuple[Action, ...]], bool]] = {}
+        for event in events:
+            crossing = [(a, m) for a in event.actions for m in boundary.crossing(Label((a,)))]
+            for is_input, group in groupby(crossing, lambda each: each[1].is_input):
+                run = [(str(message.text), action) for action, message in group] if is_input else []
+                self._actions.update(run)
+                for text, _ in run:
+                    shapes = tuple((_shape(each), action.kind) for each, action in run)
+                    self._runs.setdefault(_shape(text), {})[shapes] = None
+
+    def meaning(self, texts: tuple[str, ...]) -> tuple[list[tuple[Action, ...]], bool]:
+        """The events' inputs that these are, and whether they may be only some of an event's."""
+        if texts not in self._meanings:
+            found = [self._action(text) for text in texts]
+            known = [each for each in found if each]
+            shapes, whole, begun = Counter(shape for shape, _ in known), [], False
+            for run in self._runs[known[0][0]] if len(known) == len(found) else ():
+                wanted = Counter(shape for shape, _ in run)
+                begun |= shapes < wanted
+                if shapes == wanted:
+                    left, actions = list(known), []
+                    for shape, kind in run:
+                        _, action = left.pop([each for each, _ in left].index(shape))
+                        actions.append(action._replace(kind="call" if kind == "call" else "send"))
+                    whole.append(tuple(actions))
+            self._meanings[texts] = whole, begun
+        return self._meanings[texts]
+
+    def _action(self, text: str) -> tuple[str, Action] | None:
+        if action := self._actions.get(text):
+            return _shape(text), action
+        for label, action in self._actions.items():
+            if pairs := matched((), label, text, self._fixed_names, True):
+                names = {pair.model: pair.real for pair in pairs}
+                actor, other = _renamed_ref(action.actor, names), _renamed_ref(action.other, names)
+                arguments = tuple(_renamed(each, names) for each in action.arguments)
+                return _shape(label), action._replace(actor=actor, other=other, arguments=arguments)
+        return None
+
+
+def _shape(text: str) -> str:
+    return _NUMBER.sub("#", text)
+
+
+def _renamed(value: Value, names: Mapping[str, str]) -> Value:
+    if isinstance(value, tuple):
+        return tuple(_renamed(item, names) for item in value)
+    if isinstance(value, List):
+        return List(tuple(_renamed(item, names) for item in value.items))
+    return _renamed_ref(value, names) if isinstance(value, Ref) else value
+
+
+def _renamed_ref(ref: Ref, names: Mapping[str, str]) -> Ref:
+    """A system may have shown a number where an object was due. No object has the number 0."""
+    if ref.name not in names:
+        return ref
+    class_name, sign, number = names[ref.name].rpartition("#")
+    return created_ref(class_name, int(number)) if sign else created_ref(ref.class_name, 0)

@@ -1,0 +1,121 @@
+"""Whether a case fails a system: every run of the real runner's monitor and strategy, crossings included."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple
+
+from rpoo._errors import LimitError
+from rpoo.execution.following import CaseFollower
+from rpoo.execution.monitor import Monitor
+from rpoo.execution.readings import Gap, Readings
+from rpoo.execution.session import End
+from rpoo.ioco.suites.suite import Case, Suite
+from rpoo.ioco.view import LOCK
+from rpoo.strength.behaviour import CRASH, Behaviour
+from rpoo.strength.differences import known_names
+
+Certainty = Literal["must", "may"]
+_Ending = Literal["fails", "fails if silences are sure", "passes"]
+_MOST_KEPT = 100_000
+
+
+class Runs(NamedTuple):
+    """What the runs of one case on one system come to."""
+
+    kill: Certainty | None
+    whole: bool
+    """Whether all were followed within the budget."""
+
+
+class _Turn:
+    """The runner after some trace."""
+
+    __slots__ = ("after", "choice", "follower", "known", "monitor", "without_silences")
+
+    def __init__(
+        self, monitor: Monitor, follower: CaseFollower, without_silences: Readings | None, end: End | None
+    ) -> None:
+        self.monitor, self.follower = monitor, follower
+        self.without_silences = without_silences
+        """The readings if each timeout came too early; None while no silence was seen."""
+        self.choice = end or follower(monitor)
+        self.known = known_names(reading.position for reading in monitor.settled)
+        self.after: dict[str, _Turn | _Ending] = {}
+
+
+class Tester:
+    """What it works out about the runner serves every system."""
+
+    def __init__(self, suite: Suite) -> None:
+        self.suite = suite
+        self._turns: dict[Hashable, _Turn] = {}
+        self._firsts: dict[int, tuple[Case, _Turn]] = {}
+
+    def runs(self, case: Case, system: Behaviour) -> Runs:
+        """If the system's budget ends on the way, a failure that was found counts as `may`."""
+        can_fail = can_pass = False
+        whole = True
+        try:
+            due = [(self._first(case), system.start())]
+            seen = set(due)
+            while due and not (can_fail and (can_pass or not whole)):
+                turn, possible = due.pop()
+                whole &= possible.whole
+                choice = turn.choice
+                # An output that has come is read before an input is sent, and at the end.
+                labels = [label for label in possible.outputs if choice is None or label != LOCK]
+                if isinstance(choice, str):
+                    labels.append(choice)
+                can_pass |= isinstance(choice, End)
+                for label in labels:
+                    after = turn.after.get(label) or self._after(case, turn, label)
+                    if isinstance(after, str):
+                        can_fail |= after != "passes"
+                        can_pass |= after != "fails"
+                    elif (
+                        pair := (after, system.after(possible, label, after.known, in_flight=True))
+                    ) not in seen:
+                        seen.add(pair)
+                        due.append(pair)
+        except LimitError:
+            whole = False
+        return Runs(None if not can_fail else "must" if whole and not can_pass else "may", whole)
+
+    def _first(self, case: Case) -> _Turn:
+        if len(self._turns) > _MOST_KEPT:
+            self._turns, self._firsts = {}, {}
+        if id(case) not in self._firsts:
+            follower = CaseFollower(case, self.suite.purpose is not None)
+            monitor = Monitor(self.suite, self.suite.fixed_names, follower.guide)
+            self._firsts[id(case)] = case, _Turn(monitor, follower, None, None)
+        return self._firsts[id(case)][1]
+
+    def _after(self, case: Case, turn: _Turn, label: str) -> _Turn | _Ending:
+        after = turn.after[label] = self._step(case, turn, label)
+        return after
+
+    def _step(self, case: Case, turn: _Turn, label: str) -> _Turn | _Ending:
+        if label == CRASH:
+            return "fails" if turn.monitor.crashed("").verdict == "FAIL" else "passes"
+        monitor, follower = turn.monitor.fork(), turn.follower.fork(turn.monitor)
+        lax, excused = turn.without_silences, False
+        if label == LOCK:
+            lax = lax or monitor.unguided_readings()
+        elif lax:
+            lax = lax.fork()
+        if label == turn.choice:
+            monitor.send(label)
+            if lax:
+                lax.send(label)
+        else:
+            if lax and label != LOCK:
+                excused = bool(lax.gaps.keys() - {Gap.UNSPECIFIED}) | bool(lax.observe(label, may_cross=True))
+            if not monitor.observe(label):
+                if monitor.outcome and monitor.outcome.verdict == "FAIL":
+                    return "fails if silences are sure" if excused else "fails"
+                return "passes"
+        end = turn.choice if isinstance(turn.choice, End) else None
+        monitor, follower, lax = monitor.fork(), follower.fork(monitor), lax and lax.fork()
+        key = id(case), monitor.key, follower.key, lax and lax.key, end
+        return self._turns.get(key) or self._turns.setdefault(key, _Turn(monitor, follower, lax, end))
