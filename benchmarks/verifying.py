@@ -19,7 +19,7 @@ _PROPERTIES = {
     "an invariant": "forall a in Node: forall b in Node: a.leader > 0 and b.leader > 0 -> a == b",
     "a response": f"AG (pending(vote) > 0 -> AF {_ELECTED})",
     "a response to an event": f"AG (after(vote(N)) -> AF {_ELECTED})",
-    "a response for each node, with a counterexample": "not forall n in Node: AG (n.asleep == 0 -> AF n.leader == 1)",
+    "8 responses, with a scenario": "not forall n in Node: AG (n.asleep == 0 -> AF n.leader == 1)",
 }
 
 
@@ -32,8 +32,8 @@ def rows(scratch: Path) -> Iterator[Row]:
         found = json.loads(ours.output)
         require((found["states"], found["holds"]), (2_355_780, True))
         goals = [
-            Goal("Times the time", ours.seconds / exploring.seconds, 5, at_most=True),
-            Goal("Times the memory", ours.megabytes / exploring.megabytes, 3, at_most=True),
+            Goal("times the time of exploring", ours.seconds / exploring.seconds, 5, at_most=True),
+            Goal("times the memory of exploring", ours.megabytes / exploring.megabytes, 3, at_most=True),
         ]
         yield Row(
             f"`verify` on `ring -D N=8`: {kind}", str(ours), f"Exploring with edges: {exploring}", goals
