@@ -27,6 +27,7 @@ COMMANDS = (
     "test",
     "judge",
     "conforms",
+    "mutate",
     "convert",
     "draw",
     "demo",

@@ -45,6 +45,12 @@ MaxMemory = Annotated[
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, max=256, metavar="N", help="By default, one for each core.")
 ]
+Budget = Annotated[
+    int | None,
+    typer.Option(
+        "--budget", min=1, metavar="N", help="States for each mutant; by default it scales with the model."
+    ),
+]
 Json = Annotated[bool, flag("--json", "Print the result as one JSON object.")]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rpoo._errors import LimitError
@@ -35,6 +35,18 @@ class _Spot:
         self.observed: dict[str, tuple[str, _Spot] | None] = {}
 
 
+_Pair = tuple[_Spot, Possible, bool]
+"""With whether a calm search has just seen LOCK."""
+
+
+def _trace_to(pair: _Pair, came_by: dict[_Pair, tuple[_Pair, str]]) -> list[str]:
+    trace = []
+    while pair in came_by:
+        pair, step = came_by[pair]
+        trace.append(step)
+    return trace[::-1]
+
+
 class Finder:
     """What it works out about the model serves every system."""
 
@@ -42,13 +54,17 @@ class Finder:
         self._stepper = Stepper(oracle, fixed_names)
         self._spots: dict[tuple[Position, ...], _Spot] = {}
 
-    def difference(self, system: Behaviour, *, calm: bool = False) -> Difference | None:
-        """A shortest one; None if the system conforms. Raises `LimitError` if that stays open.
+    def difference(self, system: Behaviour) -> Difference | None:
+        """A shortest one; None if the system conforms. Raises `LimitError` if that stays open."""
+        return next(self.differences(system), None)
+
+    def differences(self, system: Behaviour, *, calm: bool = False) -> Iterator[Difference]:
+        """The shortest first. No trace is followed past one.
 
         A `calm` search sends an input only where the model is silent, or just after a LOCK.
         """
         first = self._spot([Position(0)]), system.start(), False
-        came_by: dict[tuple[_Spot, Possible, bool], tuple[tuple[_Spot, Possible, bool], str]] = {}
+        came_by: dict[_Pair, tuple[_Pair, str]] = {}
         due, whole = [first], True
         seen = {first}
         for pair in due:
@@ -58,12 +74,9 @@ class Finder:
             moves = []
             for label in possible.outputs:
                 if (observed := self._observed(spot, label)) is None:
-                    trace = []
-                    while pair in came_by:
-                        pair, step = came_by[pair]
-                        trace.append(step)
-                    return Difference(trace[::-1], label, self._allowed(spot))
-                moves.append((label, *observed))
+                    yield Difference(_trace_to(pair, came_by), label, self._allowed(spot))
+                else:
+                    moves.append((label, *observed))
             if not calm or after_lock or self._allowed(spot) == [LOCK]:
                 moves += self._inputs(spot)
             for label, step, target in moves:
@@ -74,7 +87,6 @@ class Finder:
                     due.append(later)
         if not whole:
             raise LimitError("one trace leads to too many states for the budget")
-        return None
 
     def _spot(self, positions: Iterable[Position]) -> _Spot:
         key = tuple(sorted(set(positions)))

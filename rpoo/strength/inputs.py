@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import groupby
+from typing import cast
 
 from rpoo.execution.names import matched
 from rpoo.ioco.view import Boundary
@@ -57,9 +59,7 @@ class Inputs:
         for label, action in self._actions.items():
             if pairs := matched((), label, text, self._fixed_names, True):
                 names = {pair.model: pair.real for pair in pairs}
-                actor, other = _renamed_ref(action.actor, names), _renamed_ref(action.other, names)
-                arguments = tuple(_renamed(each, names) for each in action.arguments)
-                return _shape(label), action._replace(actor=actor, other=other, arguments=arguments)
+                return _shape(label), substituted(action, partial(_renamed, names))
         return None
 
 
@@ -67,17 +67,21 @@ def _shape(text: str) -> str:
     return _NUMBER.sub("#", text)
 
 
-def _renamed(value: Value, names: Mapping[str, str]) -> Value:
-    if isinstance(value, tuple):
-        return tuple(_renamed(item, names) for item in value)
-    if isinstance(value, List):
-        return List(tuple(_renamed(item, names) for item in value.items))
-    return _renamed_ref(value, names) if isinstance(value, Ref) else value
+def substituted(action: Action, substitute: Callable[[Value], Value]) -> Action:
+    """With another value for each that is no tuple or list. An object must stay an object."""
+
+    def rebuilt(value: Value) -> Value:
+        if isinstance(value, tuple):
+            return tuple(map(rebuilt, value))
+        return List(tuple(map(rebuilt, value.items))) if isinstance(value, List) else substitute(value)
+
+    actor, other = cast(Ref, substitute(action.actor)), cast(Ref, substitute(action.other))
+    return action._replace(actor=actor, other=other, arguments=tuple(map(rebuilt, action.arguments)))
 
 
-def _renamed_ref(ref: Ref, names: Mapping[str, str]) -> Ref:
+def _renamed(names: Mapping[str, str], value: Value) -> Value:
     """A system may have shown a number where an object was due. No object has the number 0."""
-    if ref.name not in names:
-        return ref
-    class_name, sign, number = names[ref.name].rpartition("#")
-    return created_ref(class_name, int(number)) if sign else created_ref(ref.class_name, 0)
+    if not isinstance(value, Ref) or value.name not in names:
+        return value
+    class_name, sign, number = names[value.name].rpartition("#")
+    return created_ref(class_name, int(number)) if sign else created_ref(value.class_name, 0)

@@ -24,6 +24,11 @@ from rpoo.strength.open_system import OpenSystem
 
 Status = Literal["killed", "conforming", "alive", "undecided"]
 
+BY_UIOCO = (
+    "judging by uioco: only some of the states after a trace take some inputs, "
+    "so by ioco the model does not conform to itself"
+)
+
 _LEAST_BUDGET = 2_000
 _BUDGET_PER_STATE = 2
 _TRIAL_BUDGET_PER_STATE = 50

@@ -34,6 +34,10 @@ class Mutant:
     end: int
     text: str
 
+    @property
+    def title(self) -> str:
+        return f"{self.id} ({self.operator}, line {self.line})"
+
 
 @dataclass(frozen=True)
 class Subject:

@@ -13,12 +13,13 @@ from typing import NamedTuple
 from rpoo._errors import LimitError, ModelError, ValueTooLargeError
 from rpoo.ioco.view import Boundary
 from rpoo.language.model import Model
-from rpoo.language.values import Ref, Value, mentioned
+from rpoo.language.values import Member, Ref, Value, mentioned
 from rpoo.semantics.configuration import Bag, Configuration, Effect, Message, Slot, mentions
 from rpoo.semantics.events import Event, fire
 from rpoo.semantics.labels import Action
 from rpoo.semantics.objects import Draft, initial_configuration
 from rpoo.semantics.possibilities import Way, each_way
+from rpoo.strength.inputs import substituted
 
 
 class Part:
@@ -147,7 +148,8 @@ class OpenSystem:
 
     def _deliver(self, inputs: tuple[Action, ...], way: Way) -> Event:
         draft, calls = _Delivery(self._model, way), []
-        for kind, sender, receiver, name, arguments in inputs:
+        for action in inputs:
+            kind, sender, receiver, name, arguments = substituted(action, self._own)
             draft.introduce(
                 ref for ref in mentioned((sender, arguments)) if ref.class_name in self._environment
             )
@@ -157,6 +159,10 @@ class OpenSystem:
                 calls.append(message)
             draft.send(message, synchronous=kind == "call")
         return fire(draft, [(call.receiver, call) for call in reversed(calls)], absent=self._environment)
+
+    def _own(self, value: Value) -> Value:
+        """Each model that is loaded has enum members of its own."""
+        return self._model.constants[value.name] if isinstance(value, Member) else value
 
     def _happening(self, state: State, reader: _Reader, outcome: _Outcome | None) -> Happening:
         if outcome is None:

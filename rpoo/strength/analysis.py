@@ -1,0 +1,145 @@
+"""A suite against a model's mutants: the campaign, and what `rpoo mutate` tells of it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from rpoo._report import note
+from rpoo.formats.plain_text import printable
+from rpoo.ioco.suites.storing import suite_text
+from rpoo.ioco.suites.suite import Suite
+from rpoo.language.source import counted
+from rpoo.strength.campaign import Campaign, Lost, digest, run_tasks
+from rpoo.strength.judging import BY_UIOCO, Judgement, Kills, Status, judge, original_of
+from rpoo.strength.mutants import Mutant, Subject, mutants
+
+_MOST_SHOWN = 10
+_WIDTH = 200
+
+
+@dataclass(frozen=True)
+class Analysis:
+    subject: Subject
+    judged: Sequence[tuple[Mutant, Judgement]]
+    budget: int
+    uioco: bool
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = Counter(judgement.status for _, judgement in self.judged)
+        return {status: found[status] for status in get_args(Status)}
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.counts["alive"] else 3 if self.counts["undecided"] else 0
+
+    def fields(self) -> dict[str, object]:
+        entries = [
+            {
+                "id": mutant.id,
+                "file": mutant.file,
+                "line": mutant.line,
+                "operator": mutant.operator,
+                "diff": mutant.diff,
+                "class": judgement.status,
+                "must": judgement.kills[0].must,
+                "may": judgement.kills[0].may,
+                "trace": judgement.trace,
+                "allowed": judgement.allowed,
+            }
+            for mutant, judgement in self.judged
+        ]
+        relation = "uioco" if self.uioco else "ioco"
+        return {
+            **self.counts,
+            **self._certainties(),
+            "relation": relation,
+            "budget": self.budget,
+            "mutants": entries,
+        }
+
+    def __str__(self) -> str:
+        lines = []
+        for status in ("undecided", "alive"):
+            found = [pair for pair in self.judged if pair[1].status == status]
+            for mutant, judgement in found[:_MOST_SHOWN]:
+                lines += _described(mutant, judgement)
+            if len(found) > _MOST_SHOWN:
+                lines.append(f"and {len(found) - _MOST_SHOWN:,} more {status}, which --json lists")
+        counts, sure = self.counts, self._certainties()
+        lines.append(
+            f"{counted(len(self.judged), 'mutant')}: {counts['killed']:,} killed ({sure['must']:,} must, "
+            f"{sure['may']:,} may), {counts['conforming']:,} conforming{' by uioco' if self.uioco else ''}, "
+            f"{counts['alive']:,} alive, {counts['undecided']:,} undecided"
+        )
+        if counts["undecided"]:
+            lines[-1] += f" within {counted(self.budget, 'state')} (--budget)"
+        return "\n".join(lines)
+
+    def _certainties(self) -> dict[str, int]:
+        found = Counter(judgement.certainty for _, judgement in self.judged)
+        return {"must": found["must"], "may": found["may"]}
+
+
+def _described(mutant: Mutant, judgement: Judgement) -> list[str]:
+    lines = [f"{mutant.file}:{mutant.line}: {judgement.status}: {mutant.id}, {mutant.operator}"]
+    lines += [f"    {line}" for line in mutant.diff.split("\n")]
+    if judgement.trace:
+        *before, last = judgement.trace
+        lines.append("  It differs at the last step of")
+        lines += [f"    {label}" for label in before]
+        lines.append(f"    {last}   <-- allowed: {', '.join(judgement.allowed)}")
+    return [printable(line, _WIDTH) for line in lines]
+
+
+def analyse(
+    subject: Subject,
+    suite: Suite,
+    *,
+    suite_name: str = "the suite",
+    sample: int | None = None,
+    seed: int = 0,
+    budget: int | None = None,
+    campaign: Campaign = Campaign(),
+) -> Analysis:
+    """Judges all the mutants, or a random sample. One whose task is lost is undecided."""
+    original = original_of(subject)
+    original.require_own(suite, suite_name)
+    if original.uioco:
+        if not subject.uioco:
+            note(BY_UIOCO)
+        if unfair := len(suite.cases) - len(original.tester(suite)[1]):
+            note(
+                f"left out {counted(unfair, 'case')} that can fail the unchanged model; make the suite with --uioco"
+            )
+    chosen, budget = mutants(subject, sample, seed), budget or original.budget
+    results = run_tasks(
+        _judge,
+        (subject, suite, budget),
+        {mutant.id: mutant for mutant in chosen},
+        Judgement,
+        identity={
+            "command": "mutate",
+            "model": subject.digest,
+            "suite": digest(suite_text(suite)),
+            "budget": budget,
+        },
+        campaign=campaign,
+        what="mutants judged",
+    )
+    judged = []
+    for mutant, result in zip(chosen, results, strict=True):
+        if isinstance(result, Lost):
+            note(f"{mutant.title} is undecided: {result.reason}")
+        judged.append(
+            (mutant, Judgement(None, (Kills("undecided"),)) if isinstance(result, Lost) else result)
+        )
+    return Analysis(subject, judged, budget, original.uioco)
+
+
+def _judge(shared: tuple[Subject, Suite, int], mutant: Mutant) -> Judgement:
+    subject, suite, budget = shared
+    return judge(subject, mutant, [suite], budget)

@@ -1,0 +1,125 @@
+"""A suite that kills the mutants: a case for each trace on which one of them differs from the model."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from rpoo._errors import LimitError
+from rpoo._limits import Limits
+from rpoo._report import note
+from rpoo.ioco.suites.board import Board
+from rpoo.ioco.suites.cases import CaseMaker
+from rpoo.ioco.suites.game import Ground, game_of
+from rpoo.ioco.suites.selection import DEFAULT_OBSERVATIONS
+from rpoo.ioco.suites.suite import Case, Coverage, Suite
+from rpoo.ioco.view import LOCK
+from rpoo.strength.campaign import Campaign, Lost, run_tasks
+from rpoo.strength.differences import Difference
+from rpoo.strength.judging import BY_UIOCO, Original, original_of
+from rpoo.strength.kills import Tester
+from rpoo.strength.mutants import Mutant, Subject, mutants
+
+CONFORMING = "conforming, so no test can kill it"
+UNDECIDED = "undecided within the budget"
+EXCUSED = "differs only where a crossing of messages excuses it"
+
+_ROOM = 200
+_MOST_TRIES = 10
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The plan of a case that kills a mutant, or the reason why there is none."""
+
+    plan: tuple[str, ...] = ()
+    obstacle: str = ""
+
+
+def killing_suite(
+    subject: Subject,
+    chosen: Sequence[Mutant] | None = None,
+    *,
+    budget: int | None = None,
+    observations: int = DEFAULT_OBSERVATIONS,
+    campaign: Campaign = Campaign(),
+) -> Suite:
+    """By default for all the mutants. Its coverage lists those that no case kills, with the reasons."""
+    original = original_of(subject)
+    if original.uioco and not subject.uioco:
+        note(BY_UIOCO)
+    chosen = mutants(subject) if chosen is None else chosen
+    aims = run_tasks(
+        _aim,
+        (subject, budget, observations),
+        {mutant.id: mutant for mutant in chosen},
+        Aim,
+        identity={"command": "suite", "model": subject.digest, "budget": budget, "observe": observations},
+        campaign=campaign,
+        what="mutants judged",
+    )
+    plans: dict[tuple[str, ...], list[int]] = {}
+    obstacles = {}
+    for number, aim in enumerate(aims):
+        if isinstance(aim, Lost) or aim.obstacle:
+            obstacles[number] = UNDECIDED if isinstance(aim, Lost) else aim.obstacle
+        else:
+            plans.setdefault(aim.plan, []).append(number)
+    maker = CaseMaker(_board(original), observations, max(_ROOM, observations))
+    cases = [
+        maker.case(f"case-{number}", plan, {len(plan): plans.get(plan, [])})
+        for number, plan in enumerate(sorted(plans or [()], key=lambda plan: (len(plan), plan)), 1)
+    ]
+    coverage = Coverage("mutants", [mutant.title for mutant in chosen], obstacles)
+    states = original.suspension.embedded(maker.numbers)
+    name = "".join(each if each.isprintable() else "?" for each in Path(subject.path).name)
+    return Suite(name, None, states, cases, coverage, original.oracle.fixed_names)
+
+
+def _aim(shared: tuple[Subject, int | None, int], mutant: Mutant) -> Aim:
+    """A case that must kill is better than one that may, and a short one better than a long one."""
+    subject, budget, observations = shared
+    original = original_of(subject)
+    system = original.system(mutant)
+    best, differs = Aim(obstacle=UNDECIDED), False
+    for calm in (False, True):
+        differences = original.finder.differences(original.behaviour(system, budget), calm=calm)
+        with suppress(LimitError):
+            for difference in islice(differences, _MOST_TRIES):
+                differs = True
+                tester, case = _trial(original, observations, plan := _plan(difference))
+                runs = tester.runs(case, original.behaviour(system, budget))
+                if runs.kill == "must":
+                    return Aim(plan)
+                if best.obstacle and (runs.kill or runs.whole):
+                    best = Aim(plan) if runs.kill else Aim(obstacle=EXCUSED)
+            if not differs:
+                return Aim(obstacle=CONFORMING)
+        if not differs:
+            break
+    return best
+
+
+def _plan(difference: Difference) -> tuple[str, ...]:
+    """A case ends at a LOCK that ends its plan, so it takes another to see what follows that one."""
+    trace = tuple(difference.trace)
+    return (*trace, LOCK) if trace[-1:] == (LOCK,) else trace
+
+
+@functools.lru_cache(maxsize=1000)
+def _trial(original: Original, observations: int, plan: tuple[str, ...]) -> tuple[Tester, Case]:
+    maker = CaseMaker(_board(original), observations, max(_ROOM, observations))
+    return Tester(original.oracle), maker.case("trial", plan)
+
+
+@functools.lru_cache(maxsize=2)
+def _board(original: Original) -> Board:
+    suspension = original.suspension
+    ground = Ground(suspension.product, suspension.sets, None)
+    game = game_of(ground, suspension, suspension.kept)
+    assert game
+    return Board(game, ground, suspension.product.pairs[:, 0] >= suspension.lts.states, suspension, Limits())
