@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from rpoo._errors import InputError, Span
+from rpoo._files import check_destination
 
 TASK_SECONDS = 600
 
@@ -25,3 +30,13 @@ Journal = Annotated[
 TaskSeconds = Annotated[
     float, typer.Option("--task-seconds", metavar="SECONDS", help="Give up a task that takes longer.")
 ]
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
+    """A report must not take the place of the journal, which may not exist yet."""
+    taken = set()
+    for path in filter(None, outputs):
+        check_destination(path, inputs)
+        if (real := os.path.realpath(path)) in taken:
+            raise InputError("two outputs are to be written to this one file", Span(str(path)))
+        taken.add(real)

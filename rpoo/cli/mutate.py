@@ -19,6 +19,10 @@ def mutate(
         int | None, typer.Option(min=1, metavar="N", help="Judge N mutants, picked at random.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="S", help="For --sample.")] = 0,
+    html: Annotated[
+        Path | None,
+        typer.Option("--html", metavar="F.html", help="Show the mutants on the source.", readable=False),
+    ] = None,
     budget: options.Budget = None,
     uioco: Annotated[bool, options.flag("--uioco", "Judge by uioco, for a suite made with --uioco.")] = False,
     defines: options.Defines = None,
@@ -31,13 +35,13 @@ def mutate(
     as_json: options.Json = False,
 ) -> None:
     """Measure a suite by the mutants of its model that it kills."""
-    from rpoo._files import check_destination
     from rpoo.ioco.suites.storing import read_suite
     from rpoo.strength.analysis import analyse
     from rpoo.strength.campaign import Campaign
     from rpoo.strength.mutants import read_subject
+    from rpoo.strength.report import write_report
 
-    check_destination(journal, [model, suite])
+    campaign_options.check_outputs([journal, html], [model, suite])
     campaign = Campaign(jobs, scheduler, journal, task_seconds, max_memory)
     subject = read_subject(
         model, constants=options.constants(defines), environment=environment or (), uioco=uioco
@@ -51,5 +55,7 @@ def mutate(
         budget=budget,
         campaign=campaign,
     )
+    if html is not None:
+        write_report(analysis, html)
     options.print_result(str(analysis), as_json, **(analysis.fields() if as_json else {}))
     raise typer.Exit(analysis.exit_status)

@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -22,13 +22,23 @@ from rpoo.strength import campaign_cluster
 from rpoo.strength.campaign_journal import Journal
 from rpoo.strength.campaign_workers import Lost, Terms, attempt, end, packed
 
-__all__ = ["Campaign", "Lost", "digest", "run_tasks"]
+__all__ = ["Campaign", "Lost", "Stage", "digest", "run_tasks"]
 
 S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_SUBMITTED = 2000
+
+
+@dataclass
+class Stage:
+    """Makes a call of `run_tasks` one part of a larger campaign, whose identity and journal it takes."""
+
+    name: str
+    identity: Mapping[str, object]
+    seconds: dict[str, float] = field(default_factory=dict)
+    """Filled in: the processor time of each task."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class Campaign:
     journal: FilePath | None = None
     task_seconds: float = 600
     task_gigabytes: float | None = None
+    stage: Stage | None = None
 
     def __post_init__(self) -> None:
         Limits(None, self.task_gigabytes)
@@ -71,7 +82,8 @@ def run_tasks(
     tuples and plain collections. It is refused if its `identity` (command, model, suite, options) differs.
     A `LimitError` in a task makes it `Lost`, and another error ends the campaign. Lost tasks are not kept.
     """
-    journal = Journal(campaign.journal, identity, result_type)
+    stage = campaign.stage or Stage("", identity)
+    journal = Journal(campaign.journal, stage.identity, result_type, stage.name)
     waiting = [key for key in tasks if key not in journal.results]
     if len(waiting) < len(tasks):
         note(f"{len(tasks) - len(waiting):,} of {len(tasks):,} {what} already, says the journal")
@@ -96,7 +108,8 @@ def run_tasks(
                 if isinstance(result, Lost):
                     lost[key] = result
                 else:
-                    journal.add(key, result)
+                    journal.add(key, *result)
+    stage.seconds.update(journal.seconds)
     return [lost[key] if key in lost else journal.results[key] for key in tasks]
 
 

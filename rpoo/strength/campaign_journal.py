@@ -24,8 +24,11 @@ R = TypeVar("R")
 class Journal(Generic[R]):
     """`identity` names all that the results depend on. With no `path`, nothing is kept."""
 
-    def __init__(self, path: FilePath | None, identity: Mapping[str, object], result_type: type[R]) -> None:
-        self._path = path
+    def __init__(
+        self, path: FilePath | None, identity: Mapping[str, object], result_type: type[R], stage: str = ""
+    ) -> None:
+        self._path, self._stage = path, stage
+        self.seconds: dict[str, float] = {}
         self.results: dict[str, R] = {}
         if path is None:
             return
@@ -43,7 +46,9 @@ class Journal(Generic[R]):
         for span, line in lines[1:]:
             try:
                 entry = msgspec.convert(_parsed(line), _Entry)
-                self.results[entry.task] = msgspec.convert(entry.result, result_type)
+                if entry.stage == stage:
+                    self.results[entry.task] = msgspec.convert(entry.result, result_type)
+                    self.seconds[entry.task] = entry.seconds
             except msgspec.ValidationError:
                 raise InputError(
                     "this line is no result; delete it to have its task run again", span
@@ -51,12 +56,13 @@ class Journal(Generic[R]):
         if not text.endswith("\n"):
             write_text(path, "".join(f"{line}\n" for _, line in lines))
 
-    def add(self, task: str, result: R) -> None:
-        self.results[task] = result
+    def add(self, task: str, result: R, seconds: float) -> None:
+        self.results[task], self.seconds[task] = result, round(seconds, 4)
         if self._path is None:
             return
         # In ASCII, so that a write which is cut short cannot split a character.
-        line = json.dumps({"task": task, "result": msgspec.to_builtins(result, order="deterministic")})
+        entry = _Entry(task, result, self.seconds[task], self._stage)
+        line = json.dumps(msgspec.to_builtins(entry, order="deterministic"))
         try:
             with Path(self._path).open("ab") as file:
                 file.write(f"{line}\n".encode())
@@ -64,9 +70,11 @@ class Journal(Generic[R]):
             raise InputError(f"cannot write this file: {error.strerror}", Span(str(self._path))) from None
 
 
-class _Entry(msgspec.Struct):
+class _Entry(msgspec.Struct, omit_defaults=True):
     task: str
     result: Any
+    seconds: float
+    stage: str = ""
 
 
 def _parsed(line: str) -> Any:

@@ -20,7 +20,7 @@ MOST_LISTED = 1000
 MOST_DRAWN_ALLOWED = 12
 MOST_ERROR_LINES = 100
 
-_HEAD = """<!DOCTYPE html>
+HEAD = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -67,7 +67,7 @@ def run_diagram(title: str, run: Outcome) -> Diagram:
 
 
 def _page(report: Report) -> Iterator[str]:
-    yield _HEAD
+    yield HEAD
     yield f"<title>{report.verdict} {_text(report.title)}</title>"
     yield f"<h1>{_verdict(report.verdict)} {_text(report.title)}</h1>"
     yield f"<p>{findings.counts_sentence(report)} in {report.seconds:,.1f} s.</p>"
