@@ -23,6 +23,8 @@ class Criterion(StrEnum):
     edges = "edges"
     edge_pairs = "edge-pairs"
     transitions = "transitions"
+    conditions = "conditions"
+    boundaries = "boundaries"
     messages = "messages"
     responses = "responses"
 
@@ -46,6 +48,7 @@ def suite(
     uioco: Annotated[
         bool, options.flag("--uioco", "Send only inputs that every possible state takes.")
     ] = False,
+    minimise: Annotated[bool, options.flag("--minimise", "Drop the cases that add nothing.")] = False,
     observe: Annotated[
         int,
         typer.Option(min=1, max=10_000, metavar="N", help="After its goal, a case sees LOCK or N outputs."),
@@ -90,6 +93,7 @@ def suite(
             cases=cases,
             seed=seed,
             uioco=uioco,
+            minimise=minimise,
             observations=observe,
             limits=Limits(max_states, max_memory),
             threads=threads,

@@ -22,7 +22,9 @@ from rpoo.ioco.view import EventView
 from rpoo.semantics.events import Event, attempts
 from rpoo.statespace.lts import Lts
 
-Criterion = Literal["states", "edges", "edge-pairs", "transitions", "messages", "responses"]
+Criterion = Literal[
+    "states", "edges", "edge-pairs", "transitions", "conditions", "boundaries", "messages", "responses"
+]
 
 NEVER_FIRES = "never fires"
 
@@ -39,12 +41,12 @@ class Structure(NamedTuple):
     marks: Marks
     elements: Sequence[str]
     impossible: Mapping[int, str] = {}
+    first_lock: int = NONE
+    """If a LOCK can pass elements: the mark of state 0's, which those of the other states follow."""
 
 
 def structure_of(criterion: Criterion, suspension: Suspension, limits: Limits) -> Structure:
-    lts, view, events = suspension.lts, suspension.view, _event_views(suspension)
-    messages = [sum(message.text is not None for run in event.runs for message in run) for event in events]
-    delays = np.array(messages, np.int32).clip(min=1) - 1
+    lts, view, delays = suspension.lts, suspension.view, event_delays(suspension)
     sources, edges = row_numbers(lts.offsets), np.arange(lts.transitions, dtype=np.int32)
     if criterion == "states":
         marks = single_marks(np.append(lts.targets, 0), np.append(delays[lts.label_ids], 0))
@@ -69,11 +71,18 @@ def structure_of(criterion: Criterion, suspension: Suspension, limits: Limits) -
     ]
     marks = Marks(offsets_of(rows > 0), np.arange(len(first), dtype=np.int32), delays[line.label_ids])
     names = Paths(np.stack(columns, 1).tolist(), lts.labels)
-    return Structure(line, unfold(line, events, limits), origin, marks, names)
+    return Structure(line, unfold(line, _event_views(suspension), limits), origin, marks, names)
 
 
 def single_marks(elements: Ids, delays: Ids) -> Marks:
     return Marks(np.arange(len(elements) + 1), elements.astype(np.int32), delays.astype(np.int32))
+
+
+def event_delays(suspension: Suspension) -> Ids:
+    """For each label of the state space, how many messages follow its first."""
+    events = _event_views(suspension)
+    messages = [sum(message.text is not None for run in event.runs for message in run) for event in events]
+    return np.array(messages, np.int32).clip(min=1) - 1
 
 
 def _event_views(suspension: Suspension) -> list[EventView]:
@@ -144,6 +153,10 @@ def edges_begun(structure: Structure, product: Product) -> Ids:
     expanded = product.pairs[np.diff(product.offsets) > 0, 0]
     marked = np.full(len(product.targets), NONE, np.int32)
     marked[product.label_ids != len(view.labels)] = begun[rows_of(view.offsets, expanded)[1]]
+    if structure.first_lock != NONE:
+        states = product.pairs[row_numbers(product.offsets), 0]
+        locks = (product.label_ids == len(view.labels)) & (states < structure.lts.states)
+        marked[locks] = structure.first_lock + states[locks]
     return marked
 
 

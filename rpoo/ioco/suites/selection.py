@@ -31,6 +31,8 @@ from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.strategies import Strategy
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.suites.suspension import Suspension
+from rpoo.strength.minimising import needed
+from rpoo.strength.sightings import PROBES, data_structure
 
 DEFAULT_CASES = 10
 DEFAULT_OBSERVATIONS = 20
@@ -55,6 +57,7 @@ def select_suite(
     cases: int | None = None,
     seed: int = 0,
     uioco: bool = False,
+    minimise: bool = False,
     observations: int = DEFAULT_OBSERVATIONS,
     limits: Limits = Limits(),
     threads: int | None = None,
@@ -74,6 +77,8 @@ def select_suite(
             plans = _picked(runs, strategy, cases, seed)
         else:
             plans = cover_by_shortest(runs) if strategy else cover_by_tours(runs, limits)
+        if minimise:
+            plans = _minimised(plans)
         coverage = Coverage(criterion, elements, task.uncovered(runs, elements, plans))
 
         least = _LEAST_ROOM_WITH_PURPOSE if purpose else _LEAST_ROOM
@@ -96,7 +101,8 @@ class _Task:
         self._suspension, self._criterion, self._limits = suspension, criterion, limits
         self._structure, lts, view, origin = None, suspension.lts, suspension.view, None
         if criterion not in ("messages", "responses"):
-            self._structure = criteria.structure_of(criterion, suspension, limits)
+            structure_of = data_structure if criterion in PROBES else criteria.structure_of
+            self._structure = structure_of(criterion, suspension, limits)
             lts, view, origin = self._structure[:3]
         table = purpose and tabulate(purpose, suspension.space, limits=limits)
         if table and origin is not None:
@@ -167,6 +173,11 @@ def _picked(runs: Runs, strategy: Strategy | None, cases: int | None, seed: int)
     if cases and len(paths) < cases:
         note(f"found only {len(paths):,} of the {cases:,} different paths that --cases asks for")
     return [Plan(path, runs.credits(path)) for path in paths]
+
+
+def _minimised(plans: list[Plan]) -> list[Plan]:
+    gains = [set(plan.credits.elements.tolist()) for plan in plans]
+    return [plans[at] for at in needed(gains, [1 + len(plan.moves) for plan in plans])] or plans[:1]
 
 
 def _cases(maker: CaseMaker, plans: list[Plan], elements: int, limits: Limits) -> Iterator[Case]:
