@@ -28,6 +28,7 @@ COMMANDS = (
     "judge",
     "conforms",
     "mutate",
+    "compare",
     "convert",
     "draw",
     "demo",

@@ -88,7 +88,8 @@ def _line(number: int, text: str, judged: _Judged) -> Iterator[str]:
 
 def _mutant(mutant: Mutant, judgement: Judgement) -> Iterator[str]:
     status, kills = judgement.status, judgement.kills[0]
-    yield f'<article id="{mutant.id}"><p><b>{_marked(status, status)}</b> {mutant.id}, {_text(mutant.operator)}.'
+    yield f'<article id="{mutant.id}"><p><b>{_marked(status, status)}</b>'
+    yield f"{mutant.id}, {_text(mutant.operator)}."
     for word, cases in (("Must", kills.must), ("May", kills.may)):
         if cases:
             yield f"{word} fail: {escape(', '.join(first_few(cases, _MOST_CASES, _WIDTH)))}."
