@@ -15,6 +15,7 @@ from rpoo.ioco.oracle import UNKNOWN
 from rpoo.ioco.suites.selection import DEFAULT_CASES, select_suite
 from rpoo.ioco.suites.storing import parse_suite, suite_text
 from rpoo.ioco.suites.suite import Suite
+from rpoo.ioco.view import LOCK
 from rpoo.strength.campaign import Campaign, Lost, Stage, digest, run_tasks
 from rpoo.strength.comparing_results import MUTANTS, Comparison, Row, Trial
 from rpoo.strength.judging import BY_UIOCO, Status, original_of
@@ -96,7 +97,7 @@ def compare(
     staged = replace(campaign, stage=Stage(f"kills {digest(''.join(texts))[:16]}", identity))
     fates = _fates(subject, chosen, suites, budget, staged)
     moves = [_planned_moves(suite, original.oracle) for suite in suites]
-    every_move = _reachable_moves(original.oracle)
+    every_move = {move for move in _reachable_moves(original.oracle) if move[1] != LOCK}
 
     def trial(seed: int | None, parts: list[_Recipe]) -> Trial:
         numbers = {texts.index(made[part].text) for part in parts}
@@ -107,7 +108,7 @@ def compare(
         }
         return Trial(
             seed,
-            100 * len(taken) / len(every_move),
+            100 * len(taken & every_move) / len(every_move) if every_move else 100,
             tuple(name for name, statuses in found.items() if "killed" in statuses),
             sum("undecided" in statuses and "killed" not in statuses for statuses in found.values()),
             len(plans),

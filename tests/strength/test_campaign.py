@@ -1,0 +1,97 @@
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from rpoo._errors import InputError
+from rpoo.strength.campaign import Campaign, Lost, Stage, run_tasks
+from tests.paths import ROOT
+from tests.strength.tasks import act, eventually, processes_of
+
+IDENTITY = {"command": "test", "model": "a", "suite": "b"}
+
+
+def run(folder, names, identity=IDENTITY, **options):
+    tasks = {name: name for name in names}
+    return run_tasks(act, str(folder), tasks, str, identity=identity, campaign=Campaign(**options))
+
+
+def times_run(folder, name):
+    return len(processes_of(folder, name)) // 2
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_results_are_in_the_order_of_the_tasks_and_processes_are_kept_then_ended(tmp_path):
+    names = [f"t{n}" for n in range(30, 0, -1)]
+    assert run(tmp_path, names, jobs=2) == [f"{name} done" for name in names]
+    pids = {processes_of(tmp_path, name)[0] for name in names}
+    assert len(pids) <= 2 and all(map(is_gone, pids))
+
+
+def test_a_death_or_a_limit_costs_only_its_task_and_is_not_kept(tmp_path):
+    names, journal = ["a", "dies", "dies once", "grows", "limit", "b"], tmp_path / "j"
+    assert run(tmp_path, names, jobs=1, task_gigabytes=0.2, journal=journal) == [
+        "a done",
+        Lost("its process died, twice"),
+        "dies once done",
+        Lost("stopped at the limit of 0.2 GB of memory (--max-memory)"),
+        Lost("stopped at a limit"),
+        "b done",
+    ]
+    assert len(journal.read_text().splitlines()) == 1 + 3
+
+
+def test_a_task_that_hangs_is_given_up(tmp_path):
+    assert run(tmp_path, ["hangs"], task_seconds=0.3) == [
+        Lost("stopped at the limit of 0.3 s (--task-seconds)")
+    ]
+
+
+def test_an_error_ends_the_campaign_and_the_rest_resumes(tmp_path):
+    journal = tmp_path / "j"
+    with pytest.raises(InputError, match="bad input"):
+        run(tmp_path, ["a", "refuses", "hangs"], jobs=1, journal=journal)
+    assert run(tmp_path, ["b", "a"], journal=journal) == ["b done", "a done"]
+    assert times_run(tmp_path, "a") == 1
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_campaign_leaves_no_process_and_resumes(tmp_path, ending):
+    journal, names = tmp_path / "j", ["a", "hangs once", "b"]
+    script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "from rpoo.strength.campaign import *; from tests.strength.tasks import act;"
+        f"run_tasks(act, {str(tmp_path)!r}, {{n: n for n in {names}}}, str, identity={IDENTITY},"
+        f"campaign=Campaign(1, journal={str(journal)!r}))"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+        worker = processes_of(tmp_path, "hangs once")[0]
+        eventually(lambda: "a done" in journal.read_text())
+        process.send_signal(ending)
+    eventually(lambda: is_gone(worker))
+    assert run(tmp_path, names, jobs=1, journal=journal) == [f"{name} done" for name in names]
+    assert [times_run(tmp_path, name) for name in names] == [1, 2, 1]
+
+
+def test_stages_share_a_journal_and_keep_their_seconds(tmp_path):
+    stages = [Stage(name, IDENTITY) for name in ("first", "second", "first")]
+    for stage in stages:
+        run(tmp_path, ["a"], {"ignored": stage.name}, journal=tmp_path / "j", stage=stage)
+    assert times_run(tmp_path, "a") == 2
+    assert stages[0].seconds == stages[2].seconds != {}
+
+
+@pytest.mark.parametrize(
+    "options", [{"jobs": 0}, {"task_seconds": float("nan")}, {"jobs": 1, "scheduler": "x"}]
+)
+def test_senseless_options_are_refused(options):
+    with pytest.raises(InputError):
+        Campaign(**options)
