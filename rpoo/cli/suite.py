@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rpoo._errors import NoTestError
+from rpoo._errors import InputError, NoTestError
 from rpoo.cli import options
+
+if TYPE_CHECKING:
+    from rpoo.ioco.suites.suite import Suite
 
 
 class Strategy(StrEnum):
@@ -27,6 +30,7 @@ class Criterion(StrEnum):
     boundaries = "boundaries"
     messages = "messages"
     responses = "responses"
+    mutants = "mutants"
 
 
 def suite(
@@ -54,6 +58,7 @@ def suite(
         int,
         typer.Option(min=1, max=10_000, metavar="N", help="After its goal, a case sees LOCK or N outputs."),
     ] = 20,
+    budget: options.Budget = None,
     atomic: options.Atomic = False,
     io: options.Io = None,
     hide: options.Hide = None,
@@ -71,10 +76,36 @@ def suite(
     from rpoo.ioco.purposes.reading import read_purpose
     from rpoo.ioco.specification import read_specification
     from rpoo.ioco.suites.selection import select_suite
-    from rpoo.ioco.suites.storing import write_suite
-    from rpoo.ioco.suites.summary import summary_fields, summary_text
 
     check_destination(output, [spec, purpose, io, hide, rename])
+    if cover is Criterion.mutants:
+        from rpoo.strength.campaign import Campaign
+        from rpoo.strength.killing import killing_suite
+        from rpoo.strength.mutants import read_subject
+
+        others = {
+            "purpose": purpose,
+            "strategy": strategy,
+            "cases": cases,
+            "max-states": max_states,
+            "atomic": atomic,
+            "io": io,
+            "hide": hide,
+            "rename": rename,
+        }
+        if other := next((name for name, given in others.items() if given), None):
+            raise InputError(f"--cover mutants does not go with --{other}")
+        subject = read_subject(
+            spec, constants=options.constants(defines), environment=environment or (), uioco=uioco
+        )
+        campaign = Campaign(threads, task_gigabytes=max_memory)
+        killing = killing_suite(
+            subject, budget=budget, observations=observe, minimise=minimise, campaign=campaign
+        )
+        _deliver(killing, output, as_json)
+        return
+    if budget is not None:
+        raise InputError("--budget goes with --cover mutants")
     specification = read_specification(
         spec,
         constants=options.constants(defines),
@@ -104,6 +135,13 @@ def suite(
         if as_json:
             options.print_result("", as_json, cases=0, steps=0)
         raise
+    _deliver(selected, output, as_json)
+
+
+def _deliver(selected: Suite, output: Path | None, as_json: bool) -> None:
+    from rpoo.ioco.suites.storing import write_suite
+    from rpoo.ioco.suites.summary import summary_fields, summary_text
+
     if output is not None:
         write_suite(selected, output)
     options.print_result(summary_text(selected), as_json, **(summary_fields(selected) if as_json else {}))

@@ -116,6 +116,13 @@ def analyse(
                 f"left out {counted(unfair, 'case')} that can fail the unchanged model; make the suite with --uioco"
             )
     chosen, budget = mutants(subject, sample, seed), budget or original.budget
+    judgements = judge_all(subject, chosen, suite, budget, campaign)
+    return Analysis(subject, list(zip(chosen, judgements, strict=True)), budget, original.uioco)
+
+
+def judge_all(
+    subject: Subject, chosen: Sequence[Mutant], suite: Suite, budget: int, campaign: Campaign
+) -> list[Judgement]:
     results = run_tasks(
         _judge,
         (subject, suite, budget),
@@ -130,14 +137,10 @@ def analyse(
         campaign=campaign,
         what="mutants judged",
     )
-    judged = []
     for mutant, result in zip(chosen, results, strict=True):
         if isinstance(result, Lost):
             note(f"{mutant.title} is undecided: {result.reason}")
-        judged.append(
-            (mutant, Judgement(None, (Kills("undecided"),)) if isinstance(result, Lost) else result)
-        )
-    return Analysis(subject, judged, budget, original.uioco)
+    return [Judgement(None, (Kills("undecided"),)) if isinstance(each, Lost) else each for each in results]
 
 
 def _judge(shared: tuple[Subject, Suite, int], mutant: Mutant) -> Judgement:

@@ -12,9 +12,9 @@ from rpoo._limits import Limits
 from rpoo.formats.plain_text import printable
 from rpoo.ioco.oracle import UNKNOWN, Allowed
 from rpoo.ioco.specification import read_specification
+from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.suite import Case, Suite
 from rpoo.ioco.suites.suspension import Suspension
-from rpoo.statespace.explorer import StateSpace
 from rpoo.strength.behaviour import Behaviour
 from rpoo.strength.differences import Difference, Finder
 from rpoo.strength.inputs import Inputs
@@ -82,8 +82,9 @@ class Original:
         self.subject = subject
         self.specification = read_specification(subject.load())
         self._testers: dict[Suite, tuple[Tester, list[Case]]] = {}
+        self._space = self.specification.run(threads=1)
         for self.uioco in (True,) if subject.uioco else (False, True):
-            self.suspension = Suspension(self.specification, self.uioco, Limits(), 1)
+            self.suspension = self._suspension(uioco=self.uioco)
             if (difference := self._judge_itself()) is None:
                 return
             if not self.suspension.refused.any():
@@ -97,13 +98,15 @@ class Original:
         )
         raise InputError("\n    ".join([problem, *lines]), Span(subject.path))
 
+    def _suspension(self, *, uioco: bool) -> Suspension:
+        return Suspension(self.specification, self._space, uioco, Limits())
+
     def _judge_itself(self) -> Difference | None:
         suspension = self.suspension
-        assert isinstance(suspension.space, StateSpace)
         fixed_names = suspension.fixed_names() or frozenset()
         states = suspension.embedded({state: state for state in range(suspension.sets.states)})
         self.oracle = Suite(self.subject.path, None, states, [], None, fixed_names)
-        self.inputs = Inputs(suspension.space.events, self.specification.boundary, fixed_names)
+        self.inputs = Inputs(self._space.events, self.specification.boundary, fixed_names)
         self.finder = Finder(self.oracle, fixed_names)
         self._system = self.system(None)
         room = _TRIAL_BUDGET_PER_STATE * (_LEAST_BUDGET + suspension.view.states + len(states))
@@ -156,11 +159,11 @@ class Original:
 
     @functools.cached_property
     def _with_every_input(self) -> Suspension:
-        return Suspension(self.specification, False, Limits(), 1) if self.uioco else self.suspension
+        return self._suspension(uioco=False) if self.uioco else self.suspension
 
     @functools.cached_property
     def _without_refused(self) -> Suspension:
-        return self.suspension if self.uioco else Suspension(self.specification, True, Limits(), 1)
+        return self.suspension if self.uioco else self._suspension(uioco=True)
 
 
 def _targets(there: Allowed, here: Allowed) -> list[tuple[int, int]]:
@@ -173,6 +176,7 @@ def original_of(subject: Subject) -> Original:
     return Original(subject)
 
 
+@collector_paused()
 def judge(
     subject: Subject, mutant: Mutant | None, suites: Sequence[Suite] = (), budget: int | None = None
 ) -> Judgement:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -16,12 +16,15 @@ from rpoo.ioco.suites.board import Board
 from rpoo.ioco.suites.cases import CaseMaker
 from rpoo.ioco.suites.game import Ground, game_of
 from rpoo.ioco.suites.selection import DEFAULT_OBSERVATIONS
+from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.view import LOCK
+from rpoo.strength.analysis import judge_all
 from rpoo.strength.campaign import Campaign, Lost, run_tasks
 from rpoo.strength.differences import Difference
 from rpoo.strength.judging import BY_UIOCO, Original, original_of
 from rpoo.strength.kills import Tester
+from rpoo.strength.minimising import needed
 from rpoo.strength.mutants import Mutant, Subject, mutants
 
 CONFORMING = "conforming, so no test can kill it"
@@ -46,6 +49,7 @@ def killing_suite(
     *,
     budget: int | None = None,
     observations: int = DEFAULT_OBSERVATIONS,
+    minimise: bool = False,
     campaign: Campaign = Campaign(),
 ) -> Suite:
     """By default for all the mutants. Its coverage lists those that no case kills, with the reasons."""
@@ -77,9 +81,41 @@ def killing_suite(
     coverage = Coverage("mutants", [mutant.title for mutant in chosen], obstacles)
     states = original.suspension.embedded(maker.numbers)
     name = "".join(each if each.isprintable() else "?" for each in Path(subject.path).name)
-    return Suite(name, None, states, cases, coverage, original.oracle.fixed_names)
+    suite = Suite(name, None, states, cases, coverage, original.oracle.fixed_names)
+    return _minimised(subject, suite, chosen, budget or original.budget, campaign) if minimise else suite
 
 
+def _minimised(
+    subject: Subject, suite: Suite, chosen: Sequence[Mutant], budget: int, campaign: Campaign
+) -> Suite:
+    """Some cases that kill the same mutants, and as surely. Each is credited with those that it kills."""
+    assert suite.coverage
+    aimed = {
+        number: mutant for number, mutant in enumerate(chosen) if number not in suite.coverage.uncoverable
+    }
+    judgements = judge_all(subject, list(aimed.values()), suite, budget, replace(campaign, journal=None))
+    killed: dict[str, set[int]] = {case.name: set() for case in suite.cases}
+    unsettled = set()
+    for number, judgement in zip(aimed, judgements, strict=True):
+        [kills] = judgement.kills
+        for name in kills.must or kills.may:
+            killed[name].add(number)
+        if not kills.certainty:
+            unsettled.add(number)
+    for case in suite.cases:
+        credits = (each for node in case.nodes for some in node.covers.values() for each in some)
+        killed[case.name].update(unsettled.intersection(credits))
+    kept = needed([killed[case.name] for case in suite.cases], [1 + len(case.plan) for case in suite.cases])
+    cases = [_credited(suite.cases[at], sorted(killed[suite.cases[at].name])) for at in kept]
+    return replace(suite, cases=cases or suite.cases)
+
+
+def _credited(case: Case, elements: list[int]) -> Case:
+    nodes = [node._replace(covers=dict.fromkeys(node.covers, elements)) for node in case.nodes]
+    return case._replace(nodes=nodes)
+
+
+@collector_paused()
 def _aim(shared: tuple[Subject, int | None, int], mutant: Mutant) -> Aim:
     """A case that must kill is better than one that may, and a short one better than a long one."""
     subject, budget, observations = shared

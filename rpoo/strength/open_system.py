@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from rpoo._errors import LimitError, ModelError, ValueTooLargeError
@@ -28,7 +28,10 @@ class Part:
     def __init__(self, bags: dict[Slot, Bag]) -> None:
         self.bags = bags
         self.life = next((next(iter(bag)) for slot, bag in bags.items() if slot.kind == "life"), None)
-        self.mentioned = {ref for slot, bag in bags.items() for item in bag for ref in mentions(slot, item)}
+
+    @cached_property
+    def mentioned(self) -> set[Ref]:
+        return {ref for slot, item, _ in Configuration(self.bags).facts() for ref in mentions(slot, item)}
 
 
 _ABSENT = Part({})
