@@ -289,3 +289,14 @@ def test_the_command_lists_what_is_infeasible_with_its_line(cli, write):
     result = cli("suite", write("s.aut", "des (0, 1, 2)\n(0, !a, 1)\n"), "--cover", "boundaries")
     assert result.status == 2
     assert "--cover boundaries is for a model's nets" in result.err
+
+
+@pytest.mark.parametrize("criterion", ["conditions", "boundaries"])
+def test_nothing_is_called_infeasible_from_a_part_of_the_state_space(cli, write, criterion):
+    model = write("m.rpoo", TANK.replace("n < 6", "n != -1").replace("n > 3", "n > 5000"))
+    purpose = write("p.aut", sequence("user:tank!fill()"))
+    options = ["suite", model, "--purpose", purpose, "--max-states", 1000, "--cover"]
+    assert cli(*options, "transitions").status == 0
+    result = cli(*options, criterion)
+    assert result.status == 3
+    assert "needs the whole state space" in result.err

@@ -74,7 +74,7 @@ def select_suite(
     picks_paths = strategy in ("random", "dissimilar") or bool(strategy and purpose and not cover)
     _check(strategy, cover, cases, observations, picks_paths)
     criterion = cover or ("messages" if picks_paths else "responses" if purpose else "edges")
-    if purpose and criterion not in ("states", "edges", "edge-pairs"):
+    if purpose and criterion not in ("states", "edges", "edge-pairs", *PROBES):
         suspension, table = for_purpose(specification, purpose, first, uioco, observations, limits, threads)
     else:
         suspension, table = whole(specification, purpose, uioco, limits, threads)
