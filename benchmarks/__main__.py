@@ -23,6 +23,7 @@ GROUPS = [
     "selecting",
     "reducing",
     "running",
+    "mutating",
 ]
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):

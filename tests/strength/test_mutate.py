@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from rpoo.strength.mutants import mutants, read_subject
+from tests.paths import MODELS
+
+CLASSES = ("killed", "conforming", "alive", "undecided")
+VENDING = MODELS / "vending.rpoo"
+
+
+def test_every_operator_makes_mutants_and_none_touches_the_environment():
+    subject = read_subject(MODELS / "courier.rpoo")
+    found = mutants(subject)
+    assert {mutant.operator for mutant in found} == {
+        *("guard", "comparison", "constant", "arithmetic", "arc-dropped", "arc-weight", "take-read"),
+        *("marking", "send-dropped", "send-doubled", "send-misdirected", "send-argument", "new-argument"),
+        *("link-not-kept", "link-not-dropped", "end-lost", "end-early"),
+    }
+    assert len({mutant.diff for mutant in found}) == len(found)
+    assert max(mutant.end for mutant in found) < subject.files[0][1].index("environment class")
+    assert set(mutants(subject, 10, seed=1)) < set(found)
+
+
+def test_a_diff_shows_the_line_before_and_after():
+    [mutant] = [each for each in mutants(read_subject(VENDING)) if each.text == ">="]
+    assert (mutant.line, mutant.diff) == (13, "- when n > 0\n+ when n >= 0")
+
+
+@pytest.mark.parametrize("name", ["vending", "bank", "courier"])
+def test_cover_mutants_leaves_none_alive(cli, tmp_path, name):
+    model, suite = MODELS / f"{name}.rpoo", tmp_path / "suite.json"
+    made = json.loads(cli("suite", model, "--cover", "mutants", "--budget", 1000, "-o", suite, "--json").out)
+    result = cli("mutate", model, "--suite", suite, "--budget", 1000, "--json")
+    found = json.loads(result.out)
+    assert found["alive"] == 0
+    assert found["killed"] >= made["coverage"]["covered"] > 0
+    assert sum(found[key] for key in CLASSES) == len(found["mutants"]) == made["coverage"]["total"]
+    assert result.status == (3 if found["undecided"] else 0)
+
+
+def test_minimise_keeps_the_kills(cli, tmp_path):
+    results = []
+    for flags in [], ["--minimise"]:
+        made = cli(
+            "suite",
+            VENDING,
+            "--cover",
+            "mutants",
+            "--budget",
+            200,
+            "-o",
+            tmp_path / "s.json",
+            "--json",
+            *flags,
+        )
+        found = json.loads(
+            cli("mutate", VENDING, "--suite", tmp_path / "s.json", "--budget", 200, "--json").out
+        )
+        results.append((json.loads(made.out)["cases"], found["must"], found["may"]))
+    assert results[1][0] < results[0][0]
+    assert results[1][1:] == results[0][1:]
+
+
+def test_a_weak_suite_leaves_mutants_alive_with_their_traces(cli, tmp_path):
+    cli("suite", VENDING, "--cover", "messages", "-o", tmp_path / "weak.json")
+    result = cli("mutate", VENDING, "--suite", tmp_path / "weak.json", "--budget", 200)
+    assert result.status == 1
+    assert "<-- allowed: " in result.out
+
+
+@pytest.mark.parametrize("other", [[MODELS / "bank.rpoo"], [VENDING, "-D", "CUPS=3"]])
+def test_a_suite_of_another_model_is_refused(cli, tmp_path, other):
+    cli("suite", *other, "-o", tmp_path / "other.json")
+    result = cli("mutate", VENDING, "--suite", tmp_path / "other.json")
+    assert result.status == 2
+    assert "made from another model" in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([VENDING, "--cover", "mutants", "--atomic"], "does not go with --atomic"),
+        ([VENDING, "--budget", 5], "goes with --cover mutants"),
+        (["graph.aut", "--cover", "mutants"], "ends in .rpoo"),
+        ([MODELS / "philosophers.rpoo", "--cover", "mutants"], "no environment class"),
+    ],
+)
+def test_bad_options(cli, arguments, cause):
+    result = cli("suite", *arguments)
+    assert result.status == 2
+    assert cause in result.err
