@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from rpoo._errors import InputError
-from rpoo.cli import options, reporting, system_options
+from rpoo.cli import campaign_options, options, reporting, system_options
 from rpoo.execution.patience import DEFAULT_TIMEOUT
 
 
@@ -41,6 +41,9 @@ def run(
     failures: Annotated[
         Path, typer.Option("--failures", metavar="FOLDER", help="Save failing traces here.", readable=False)
     ] = Path("rpoo-failures"),
+    scheduler: campaign_options.Scheduler = None,
+    journal: campaign_options.Journal = None,
+    task_seconds: campaign_options.TaskSeconds = campaign_options.TASK_SECONDS,
     junit: reporting.Junit = None,
     html: reporting.Html = None,
     as_json: options.Json = False,
@@ -54,6 +57,25 @@ def run(
     if replay is not None and cases:
         raise InputError("--replay runs a trace in place of the cases, so it does not go with --case")
     loaded = read_suite(suite)
+    if scheduler is not None or journal is not None:
+        from rpoo.strength.campaign import Campaign
+        from rpoo.strength.campaign_runs import run_campaign
+
+        if replay is not None:
+            raise InputError("--replay runs one trace, so it does not go with --scheduler or --journal")
+        campaign_options.check_outputs([journal, junit, html], [suite])
+        report = run_campaign(
+            loaded,
+            {"command": sut, "tcp": tcp, "adapter": adapter, "json_lines": json_lines},
+            Campaign(jobs if jobs > 1 else None, scheduler, journal, task_seconds),
+            timeout=timeout,
+            retries=retries,
+            names=cases or (),
+            shrink_seconds=shrink_seconds,
+            failures=failures,
+        )
+        reporting.finish(report, junit, html, as_json)
+        return
     system = launcher(command=sut, tcp=tcp, adapter=adapter, json_lines=json_lines)
     if replay is not None:
         report = replaying.replay(loaded, replay, system, timeout=timeout, retries=retries)

@@ -38,13 +38,15 @@ def run_suite(
     shrink_seconds: float = DEFAULT_SECONDS,
     failures: FilePath | None = None,
     clock: Callable[[], float] = time.monotonic,
+    run_all: Callable[..., list[_Run]] | None = None,
 ) -> Report:
     """`names` picks cases, and `failures` is the folder for their `.trace` files."""
     started = clock()
     cases = _cases_named(suite, list(names))
     patience = Patience(timeout, clock)
     patience.waiting_left, patience.may_wait_for_start = MOST_WAITING_IN_VAIN, not retries
-    runs = _run_all(lambda case: _run(suite, case, launcher, patience, retries), cases, jobs, patience)
+    run_all = run_all or run_each
+    runs = run_all(lambda case: _run(suite, case, launcher, patience, retries), cases, jobs, patience)
     results = [result for result, _ in runs]
     results = shrink_failures(results, suite, suite.fixed_names, launcher, patience, shrink_seconds)
     title = Path(suite.specification).name
@@ -84,7 +86,7 @@ def _run(suite: Suite, case: Case, launcher: Launcher, patience: Patience, retri
         patience.may_wait_for_start |= outcome.reason.endswith(TOO_EARLY)
 
 
-def _run_all(run: Callable[[Case], _Run], cases: Sequence[Case], jobs: int, patience: Patience) -> list[_Run]:
+def run_each(run: Callable[[Case], _Run], cases: Sequence[Case], jobs: int, patience: Patience) -> list[_Run]:
     if jobs == 1:
         return _counted(map(run, cases), len(cases))
     patience.cancelled = threading.Event()

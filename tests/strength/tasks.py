@@ -1,11 +1,17 @@
 """Tasks for the tests of campaigns. They are in a module, so that other processes can load them."""
 
+import json
 import os
+import shlex
 import signal
+import sys
 import time
 from pathlib import Path
 
 from rpoo._errors import InputError, LimitError
+from tests.paths import MODELS, ROOT
+
+VENDING = MODELS / "vending.rpoo"
 
 
 def act(folder, task):
@@ -41,3 +47,11 @@ def processes_of(folder, task):
     """Waits for the task to begin."""
     log = Path(folder, task)
     return [int(pid) for pid in eventually(lambda: log.exists() and log.read_text().split())]
+
+
+def faulty_machine():
+    return ["--sut", shlex.join([sys.executable, str(ROOT / "examples" / "vending.py"), "--fault"])]
+
+
+def without_seconds(report):
+    return json.loads(report, object_hook=lambda fields: fields | {"seconds": 0})

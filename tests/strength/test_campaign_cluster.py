@@ -16,8 +16,8 @@ from rpoo._errors import InputError, LimitError
 from rpoo.strength import campaign, campaign_cluster
 from rpoo.strength.campaign import Campaign, Lost, run_tasks
 from rpoo.strength.campaign_workers import Terms, attempt
-from tests.paths import MODELS, ROOT
-from tests.strength.tasks import act, eventually, processes_of
+from tests.paths import ROOT
+from tests.strength.tasks import VENDING, act, eventually, faulty_machine, processes_of, without_seconds
 
 SCHEDULER = """
 import asyncio, distributed
@@ -39,7 +39,6 @@ async def main():
         await worker.finished()
 asyncio.run(main())
 """
-VENDING = MODELS / "vending.rpoo"
 
 
 @contextmanager
@@ -91,6 +90,20 @@ def test_a_cluster_that_loses_workers_gives_what_a_local_run_gives(cli, tmp_path
         killing = pool.submit(kill_a_worker_midway)
         assert cli(*mutate, *remote, "--journal", "j")[:2] == local[:2]
         assert killing.result() < len(json.loads(local.out)["mutants"])
+
+        compare = [
+            "compare",
+            "here.rpoo",
+            "--strategy=random+mutants",
+            "--seeds=2",
+            "--sample=6",
+            "--budget=200",
+        ]
+        cli("suite", "here.rpoo", "--strategy", "shortest", "-o", "many.json")
+        for command, status in ((compare, 0), (["run", "many.json", *faulty_machine()], 1)):
+            here, there = cli(*command, "--json"), cli(*command, "--json", *remote)
+            assert here.status == there.status == status
+            assert without_seconds(there.out) == without_seconds(here.out)
 
         assert run("a", "dies", "b") == ["a done", Lost("its process died, twice"), "b done"]
 
