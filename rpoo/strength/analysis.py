@@ -113,7 +113,8 @@ def analyse(
             note(BY_UIOCO)
         if unfair := len(suite.cases) - len(original.tester(suite)[1]):
             note(
-                f"left out {counted(unfair, 'case')} that can fail the unchanged model; make the suite with --uioco"
+                f"left out {counted(unfair, 'case')} that can fail the unchanged model; "
+                "make the suite with --uioco"
             )
     chosen, budget = mutants(subject, sample, seed), budget or original.budget
     judgements = judge_all(subject, chosen, suite, budget, campaign)

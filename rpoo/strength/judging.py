@@ -148,8 +148,8 @@ class Original:
             if odd or suite.fixed_names != self.oracle.fixed_names:
                 about = f"`{printable(min(odd), _WIDTH)}`" if odd else "the names of objects and enum members"
                 raise InputError(
-                    f"this suite was made from another model than {self.subject.path}, or with other options: "
-                    f"they differ about {about}",
+                    f"this suite was made from another model than {self.subject.path}, "
+                    f"or with other options: they differ about {about}",
                     Span(name),
                 )
             for pair in _targets(there, here):

@@ -175,7 +175,7 @@ def random_machine(rng):
 
 def bounded_mutants(write, seed):
     subject = read_subject(write("machine.rpoo", random_machine(random.Random(seed))))
-    return subject, [mutant for mutant in mutants(subject) if mutant.operator in ("constant", "send-dropped")]
+    return subject, [m for m in mutants(subject, 16, seed) if m.operator in ("constant", "send-dropped")]
 
 
 @pytest.mark.parametrize("seed", range(12))
