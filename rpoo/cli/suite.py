@@ -78,7 +78,8 @@ def suite(
     from rpoo.ioco.suites.selection import select_suite
 
     check_destination(output, [spec, purpose, io, hide, rename])
-    if cover is Criterion.mutants:
+    criterion = None if cover is None else cover.value
+    if criterion == "mutants":
         from rpoo.strength.campaign import Campaign
         from rpoo.strength.killing import killing_suite
         from rpoo.strength.mutants import read_subject
@@ -121,7 +122,7 @@ def suite(
             None if purpose is None else read_purpose(purpose, specification.model),
             purpose_name=None if purpose is None else str(purpose),
             strategy=None if strategy is None else strategy.value,
-            cover=None if cover is None else cover.value,
+            cover=criterion,
             cases=cases,
             seed=seed,
             first=first,

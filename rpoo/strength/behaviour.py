@@ -86,7 +86,10 @@ class Behaviour:
 
     def visit(self, count: int = 1) -> None:
         self._visits += count
-        if self._visits > _VISITS_PER_STATE * self._budget:
+        self.afford(self._visits)
+
+    def afford(self, visits: int) -> None:
+        if visits > _VISITS_PER_STATE * self._budget:
             raise LimitError(f"the budget of {self._budget:,} states ran out")
 
     def point(self, state: State | None, due: tuple[str, ...] = (), held: tuple[str, ...] = ()) -> Point:

@@ -62,6 +62,7 @@ class Tester:
             while due and not (can_fail and (can_pass or not whole)):
                 turn, possible = due.pop()
                 whole &= possible.whole
+                system.afford(len(seen))
                 choice = turn.choice
                 # An output that has come is read before an input is sent, and at the end.
                 labels = [label for label in possible.outputs if choice is None or label != LOCK]
@@ -117,5 +118,5 @@ class Tester:
                 return "passes"
         end = turn.choice if isinstance(turn.choice, End) else None
         monitor, follower, lax = monitor.fork(), follower.fork(monitor), lax and lax.fork()
-        key = id(case), monitor.key, follower.key, lax and lax.key, end
+        key = id(case), monitor.key, end or follower.key, lax and lax.key
         return self._turns.get(key) or self._turns.setdefault(key, _Turn(monitor, follower, lax, end))

@@ -14,12 +14,22 @@ def test_every_operator_makes_mutants_and_none_touches_the_environment():
     found = mutants(subject)
     assert {mutant.operator for mutant in found} == {
         *("guard", "comparison", "constant", "arithmetic", "arc-dropped", "arc-weight", "take-read"),
-        *("marking", "send-dropped", "send-doubled", "send-misdirected", "send-argument", "new-argument"),
+        *("marking", "send-dropped", "send-doubled", "send-misdirected", "send-argument"),
         *("link-not-kept", "link-not-dropped", "end-lost", "end-early"),
     }
     assert len({mutant.diff for mutant in found}) == len(found)
     assert max(mutant.end for mutant in found) < subject.files[0][1].index("environment class")
     assert set(mutants(subject, 10, seed=1)) < set(found)
+
+
+def test_new_gets_another_argument(write):
+    text = """
+    class Job(n: int) { transition go { take todo  choose k in [1]  do next = new Job(k) }  place todo }
+    environment class User {}
+    system { job = Job(0) }
+    """
+    found = mutants(read_subject(write("job.rpoo", text)))
+    assert [mutant.text for mutant in found if mutant.operator == "new-argument"] == ["n"]
 
 
 def test_a_diff_shows_the_line_before_and_after():
