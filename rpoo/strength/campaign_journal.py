@@ -90,7 +90,7 @@ def _check_head(head: Any, identity: Mapping[str, object], span: Span) -> None:
     ):
         raise InputError("this is no journal, and it is left as it is; give --journal a new file", span)
     if head.get("version") != VERSION:
-        found = printable(str(head.get("version")), 20)
+        found = printable(json.dumps(head.get("version")), 20)
         raise InputError(f"this journal has version {found}, and this rpoo reads version {VERSION}", span)
     theirs = head["campaign"]
     if differing := [key for key in {**identity, **theirs} if identity.get(key) != theirs.get(key)]:
