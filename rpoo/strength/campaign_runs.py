@@ -13,8 +13,7 @@ from rpoo.execution.adapters.launchers import launcher
 from rpoo.execution.connection import Launcher
 from rpoo.execution.patience import MOST_WAITING_IN_VAIN, Patience
 from rpoo.execution.results import CaseResult, Outcome, Report
-from rpoo.execution.runner import _run as run_case
-from rpoo.execution.runner import run_each, run_suite
+from rpoo.execution.runner import run_case, run_each, run_suite
 from rpoo.execution.shrinking import shrink_failures
 from rpoo.ioco.suites.storing import suite_text
 from rpoo.ioco.suites.suite import Case, Suite
@@ -36,12 +35,11 @@ class _Bench:
 
     @functools.cached_property
     def launcher(self) -> Launcher:
-        return launcher(**self.system)
+        return launcher(**self.system, timeout=self.timeout)
 
     @functools.cached_property
     def patience(self) -> Patience:
-        patience = Patience(self.timeout)
-        patience.may_wait_for_start = not self.retries
+        patience = Patience(self.timeout, retries=self.retries)
         patience.waiting_left = MOST_WAITING_IN_VAIN
         return patience
 
