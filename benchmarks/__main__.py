@@ -24,6 +24,7 @@ GROUPS = [
     "reducing",
     "running",
     "studio",
+    "mutating",
 ]
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):

@@ -29,6 +29,8 @@ COMMANDS = (
     "judge",
     "merge",
     "conforms",
+    "mutate",
+    "compare",
     "convert",
     "draw",
     "demo",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +18,8 @@ from rpoo.language.problems import Problems, hint
 from rpoo.language.source import Source, composed, shortened
 
 Named = TypeVar("Named", s.Place, s.Transition, s.Parameter)
+Reader = Callable[[FilePath, int], str]
+"""Gives a file's text, if it has at most so many bytes."""
 
 
 @dataclass
@@ -67,9 +69,13 @@ def by_name(nodes: Iterable[Named], what: str, problems: Problems) -> dict[str, 
 
 
 def read_program(
-    path: FilePath, constants: Mapping[str, str], environment: Iterable[str], problems: Problems
+    path: FilePath,
+    constants: Mapping[str, str],
+    environment: Iterable[str],
+    problems: Problems,
+    read: Reader = read_text,
 ) -> Program:
-    program = _gather(_declarations(path, problems), problems)
+    program = _gather(_declarations(path, problems, read), problems)
     if program.system is None and not (problems.unread_text or problems.unread_file):
         problems.error("the model has no `system { ... }`, which lists its first objects", Span(str(path)))
     for name, text in constants.items():
@@ -87,14 +93,19 @@ def read_program(
 def imported_files(path: FilePath) -> list[Path]:
     """Those that a model asks for, even if it has errors or they are missing."""
     files: list[Path] = []
+
+    def read(file: FilePath, limit: int) -> str:
+        files.append(Path(file))
+        return read_text(file, limit)
+
     with suppress(InputError):
-        list(_declarations(path, Problems(), files))
-    return files
+        list(_declarations(path, Problems(), read))
+    return files[1:]
 
 
-def _declarations(path: FilePath, problems: Problems, files: list[Path] | None = None) -> Iterator[s.Located]:
+def _declarations(path: FilePath, problems: Problems, read: Reader) -> Iterator[s.Located]:
     """Those of an imported file come in the place of its first import."""
-    text = read_text(path, MAX_MODEL_BYTES)
+    text = read(path, MAX_MODEL_BYTES)
     size = len(text.encode())
     seen = {os.path.realpath(path)}
     due = parse_model(Source(str(path), text), problems)[::-1]
@@ -111,9 +122,7 @@ def _declarations(path: FilePath, problems: Problems, files: list[Path] | None =
             if (real := os.path.realpath(file)) in seen:
                 continue
             seen.add(real)
-            if files is not None:
-                files.append(file)
-            text = read_text(file, MAX_MODEL_BYTES)
+            text = read(file, MAX_MODEL_BYTES)
         except InputError as error:
             problems.unread_file = True
             reason = error.diagnostics[0].message.removeprefix("cannot read this file: ")
