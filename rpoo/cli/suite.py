@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -12,6 +12,7 @@ from rpoo._errors import InputError, NoTestError
 from rpoo.cli import options
 
 if TYPE_CHECKING:
+    from rpoo.ioco.suites import criteria
     from rpoo.ioco.suites.suite import Suite
 
 
@@ -78,8 +79,7 @@ def suite(
     from rpoo.ioco.suites.selection import select_suite
 
     check_destination(output, [spec, purpose, io, hide, rename])
-    criterion = None if cover is None else cover.value
-    if criterion == "mutants":
+    if cover is Criterion.mutants:
         from rpoo.strength.campaign import Campaign
         from rpoo.strength.killing import killing_suite
         from rpoo.strength.mutants import read_subject
@@ -122,7 +122,7 @@ def suite(
             None if purpose is None else read_purpose(purpose, specification.model),
             purpose_name=None if purpose is None else str(purpose),
             strategy=None if strategy is None else strategy.value,
-            cover=criterion,
+            cover=None if cover is None else cast("criteria.Criterion", cover.value),
             cases=cases,
             seed=seed,
             first=first,

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from rpoo.execution.conversation import NOT_WAITED_FOR
 from rpoo.ioco.suites.selection import select_suite
 from rpoo.ioco.suites.storing import write_suite
 from rpoo.strength.judging import judge, original_of
@@ -24,7 +25,13 @@ def failed_cases(cli, suite, command, *options):
     result = cli(
         "run", suite, "--sut", shlex.join(map(str, command)), "--shrink-seconds", 0, "--json", *options
     )
-    return {case["name"] for case in json.loads(result.out)["cases"] if case["verdict"] == "FAIL"}
+    cases = json.loads(result.out)["cases"]
+    failed = {case["name"] for case in cases if case["verdict"] == "FAIL"}
+    # A run stops waiting for missing outputs once other cases have failed so. Alone, a case gets its wait.
+    for case in cases if len(cases) > 1 else ():
+        if case["reason"] == NOT_WAITED_FOR:
+            failed |= failed_cases(cli, suite, command, "--case", case["name"])
+    return failed
 
 
 @pytest.mark.parametrize("name", ["vending", "bank", "courier", "conference"])
@@ -52,10 +59,10 @@ def test_served_mutants_fail_or_pass_as_judged(cli, write, tmp_path, monkeypatch
         assert set(kills.must) <= failed <= {*kills.must, *kills.may}, mutant
     assert wanted["must"] < EACH
     assert wanted["conforming"] < EACH
+    assert wanted["alive"] < EACH or name == "conference"
 
 
-@pytest.mark.parametrize("fault", ["--fail-same-site", "--skip-approver"])
-def test_the_killing_suite_finds_the_faults_of_the_real_application(cli, tmp_path, monkeypatch, fault):
+def test_the_killing_suite_finds_the_faults_of_the_real_application(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     subject = read_subject(MODELS / "conference.rpoo")
     # The whole suite has these cases too, since each mutant's case is made without regard to the others.
@@ -63,4 +70,6 @@ def test_the_killing_suite_finds_the_faults_of_the_real_application(cli, tmp_pat
     chosen = [m for m in mutants(subject) if any(w in lines[m.line - 1] for w in ("readmit", "[here] +"))]
     write_suite(killing_suite(subject, chosen), "suite.json")
     program = [sys.executable, "-S", ROOT / "examples" / "conference"]
-    assert failed_cases(cli, "suite.json", [*program, fault], "--jobs", 8)
+    assert not failed_cases(cli, "suite.json", program, "--jobs", 8)
+    for fault in "--fail-same-site", "--skip-approver":
+        assert failed_cases(cli, "suite.json", [*program, fault], "--jobs", 8), fault
