@@ -93,9 +93,13 @@ def make_purpose(
 
 
 def generate(
-    specification: Model | Lts | FilePath, purpose: Purpose | FilePath, *, first: bool = False, **options: Unpack[Options]
+    specification: Model | Lts | FilePath,
+    purpose: Purpose | FilePath,
+    *,
+    first: bool = False,
+    **options: Unpack[Options],
 ) -> TestGraph:
-    """The complete test graph, or the `first` test case. Raises `NoTestError`, with the cause, if there is none."""
+    """The complete test graph, or the `first` test case. Raises `NoTestError` if there is none."""
     opened, limits, threads = _opened(specification, options)
     aim = purpose if isinstance(purpose, Purpose) else read_purpose(purpose, opened.model)
     return generator.generate(opened, aim, first=first, limits=limits, threads=threads)

@@ -53,7 +53,8 @@ def respell_test_graph(
     from rpoo.formats.aut import write_aut
     from rpoo.formats.side_files import write_io
     from rpoo.ioco.dialects import read_test_graph
-    from rpoo.ioco.view import INTERNAL_LABELS, LOCK
+    from rpoo.ioco.view import LOCK
+    from rpoo.semantics.labels import INTERNAL_LABELS
 
     directions = Path(output).with_suffix(".io") if dialect == "testor" else None
     for destination in (output, directions):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +10,17 @@ import typer
 
 from rpoo._errors import InputError, Span
 from rpoo.cli import options, reporting
-from rpoo.cli.suite import Criterion
 
 _EXIT_STATUS = {**reporting.EXIT_STATUS, "UNREADABLE": InputError.exit_status}
+
+
+class Criterion(StrEnum):
+    states = "states"
+    edges = "edges"
+    edge_pairs = "edge-pairs"
+    transitions = "transitions"
+    messages = "messages"
+    responses = "responses"
 
 
 def merge(

@@ -13,7 +13,7 @@ from rpoo._errors import InputError
 from rpoo.drawing.cutting import Numbers, Window, neighbourhood
 from rpoo.drawing.labels import GREY, INK, Line, label
 from rpoo.drawing.picture import PALE_BLUE, Canvas, Picture
-from rpoo.ioco.view import INTERNAL_LABELS
+from rpoo.semantics.labels import INTERNAL_LABELS
 from rpoo.statespace.lts import Lts
 
 _GOOD = {

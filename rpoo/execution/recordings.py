@@ -27,7 +27,7 @@ WITHHELD = "--uioco withholds this input, since only some of the possible states
 def recording_files(paths: Iterable[FilePath]) -> list[str]:
     """Each folder gives way to its recordings, sorted. One that has none stays, to be reported."""
     files: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         files += (os.path.isdir(path) and _in_folder(path)) or [path]  # noqa: PTH112  # Never raises.
     return files
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from rpoo._errors import InputError
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.ioco.product import Product, multiply
 from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.specification import Specification
-from rpoo.ioco.suites.refusals import _identify
+from rpoo.ioco.suites.refusals import identify
 from rpoo.ioco.unfolding import SILENT
 from rpoo.ioco.view import LOCK
+from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.statespace.explorer import StateSpace
 
 NONE = -1
@@ -94,7 +94,7 @@ def _side(specification: Specification, limits: Limits, threads: int | None) -> 
     product = multiply(view, quiescent_states(view, limits), None, limits)
     identities = np.full((view.states, 2), NONE, np.int32)
     if isinstance(space, StateSpace) and view.inputs:
-        _identify(space, view, specification.boundary, identities)
+        identify(space, view, specification.boundary, identities)
     return product, identities[product.pairs[:, 0]]
 
 

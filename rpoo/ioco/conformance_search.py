@@ -14,8 +14,8 @@ from rpoo._compiled import hot, inlined, interruptibly
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Ids, Offsets, grow, hash_slots, scrambled
 from rpoo.ioco.conformance_graph import NONE, Graph
+from rpoo.statespace.arrays import Ids, Offsets, grow, hash_slots, scrambled
 
 # What may be remarked of an input, as bits.
 IGNORED = 1

@@ -13,10 +13,11 @@ from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo.formats.aut import read_aut
 from rpoo.formats.side_files import read_io
-from rpoo.ioco.arrays import Ids, offsets_of, row_numbers
 from rpoo.ioco.graph import DELTA, FAIL_LOOP, INCONCLUSIVE_LOOP, PASS_LOOP, RESERVED_LABELS, TestGraph
 from rpoo.ioco.specification import warn_of_model_labels
-from rpoo.ioco.view import INTERNAL_LABELS, LOCK, is_input_by_default
+from rpoo.ioco.view import LOCK, is_input_by_default
+from rpoo.semantics.labels import INTERNAL_LABELS
+from rpoo.statespace.arrays import Ids, offsets_of, row_numbers
 from rpoo.statespace.building import lts_from_edges
 from rpoo.statespace.lts import Lts
 

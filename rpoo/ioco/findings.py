@@ -12,7 +12,6 @@ import numpy as np
 from rpoo._compiled import hot, interruptibly
 from rpoo._limits import Limits
 from rpoo._report import held_back, release
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.ioco.product import HOPELESS, OPEN, UNKNOWN_OUTLOOKS, multiply
 from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.purposes.table import tabulate_with_doubts
@@ -20,6 +19,7 @@ from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.specification import Specification
 from rpoo.ioco.subsets import ACCEPTED, UNSETTLED, Subsets, determinise
 from rpoo.ioco.unfolding import SILENT, Kind
+from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.statespace.distances import BARRED, UNREACHED, distances, reached
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts

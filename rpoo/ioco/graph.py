@@ -10,8 +10,8 @@ import numpy as np
 from rpoo._errors import InputError
 from rpoo._files import FilePath
 from rpoo.formats.aut import write_aut
-from rpoo.ioco.arrays import offsets_of
 from rpoo.ioco.view import LOCK
+from rpoo.statespace.arrays import offsets_of
 from rpoo.statespace.lts import Lts
 
 Dialect = Literal["tgv", "testor"]

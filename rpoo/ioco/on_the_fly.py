@@ -18,10 +18,10 @@ from rpoo._compiled import interruptibly
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags
 from rpoo.ioco.findings import Findings
 from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.specification import Specification
+from rpoo.statespace.arrays import Flags
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.partial import Lookahead, PartialSearch

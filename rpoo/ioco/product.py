@@ -13,12 +13,12 @@ from rpoo._compiled import hot, inlined, interruptibly
 from rpoo._errors import InputError, LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
 from rpoo.ioco.graph import RESERVED_LABELS
 from rpoo.ioco.purposes.table import PurposeTable
-from rpoo.ioco.reachability import reach
 from rpoo.ioco.unfolding import SILENT, UNFINISHED, View
 from rpoo.ioco.view import LOCK
+from rpoo.statespace.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
+from rpoo.statespace.reachability import reach
 
 # A state's outlook. That of a set of states is the highest among its members.
 HOPELESS, OPEN, UNEXPLORED, ACCEPTING, UNEXPLORED_MAY_REFUSE, REFUSING = range(6)

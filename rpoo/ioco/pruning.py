@@ -6,12 +6,12 @@ import numpy as np
 
 from rpoo._compiled import interruptibly
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import offsets_of, row_numbers
 from rpoo.ioco.graph import TestGraph
-from rpoo.ioco.reachability import reach
 from rpoo.ioco.subsets import ACCEPTED, UNSETTLED, Subsets
+from rpoo.statespace.arrays import offsets_of, row_numbers
 from rpoo.statespace.distances import distances, reached
 from rpoo.statespace.lts import Lts
+from rpoo.statespace.reachability import reach
 
 _BYTES_PER_EDGE = 32
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from rpoo._compiled import interruptibly
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, row_numbers
-from rpoo.ioco.reachability import reach
 from rpoo.ioco.unfolding import Kind, View
+from rpoo.statespace.arrays import Flags, row_numbers
+from rpoo.statespace.reachability import reach
 
 _BYTES_PER_EDGE = 24
 

@@ -15,10 +15,10 @@ from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo._report import warn
 from rpoo.formats.side_files import read_hide, read_io, read_rename
-from rpoo.ioco.view import INTERNAL_LABELS, Boundary, EventView
+from rpoo.ioco.view import Boundary, EventView
 from rpoo.language.model import Model
 from rpoo.language.values import Member
-from rpoo.semantics.labels import Label
+from rpoo.semantics.labels import INTERNAL_LABELS, Label
 from rpoo.statespace.lts import Lts
 
 # What loads numba is imported where it is used: testing a model on the fly has no need of it.
@@ -87,7 +87,7 @@ class Specification:
 
     def state_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> Lts:
         """A model's state space, or a file's after renaming, with `i` for the hidden labels."""
-        from rpoo.ioco.arrays import row_numbers
+        from rpoo.statespace.arrays import row_numbers
         from rpoo.statespace.building import lts_from_edges
 
         relabels = self.boundary.rename or self.boundary.hides

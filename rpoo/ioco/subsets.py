@@ -20,8 +20,8 @@ from rpoo._compiled import hot, inlined, interruptibly
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
 from rpoo.ioco.product import ACCEPTING, HOPELESS, LEAST_TO_REPORT, OPEN, REFUSING, Product
+from rpoo.statespace.arrays import Flags, Ids, Offsets, grow, hash_slots, scrambled
 
 ACCEPTED = -1
 """In place of a target: any accepting set."""

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from rpoo._compiled import interruptibly
 from rpoo._errors import InputError, LimitError
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Ids, Offsets, offsets_of, row_items, row_numbers
 from rpoo.ioco.view import EventView, Message
+from rpoo.statespace.arrays import Ids, Offsets, offsets_of, row_items, row_numbers
 from rpoo.statespace.building import lts_from_edges
 from rpoo.statespace.lts import Lts
 

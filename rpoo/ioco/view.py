@@ -8,10 +8,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from rpoo.language.values import Ref
-from rpoo.semantics.labels import Action, Label
+from rpoo.semantics.labels import INTERNAL_LABELS, Action, Label
 
 LOCK = "LOCK"
-INTERNAL_LABELS = ("i", "tau")
 
 
 class Message(NamedTuple):

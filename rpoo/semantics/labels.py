@@ -9,6 +9,9 @@ from rpoo.language.values import Ref, show
 
 ActionKind = Literal["send", "call", "receive", "new", "unlink", "end", "step"]
 
+INTERNAL_LABELS = ("i", "tau")
+"""How a transition system writes an internal event."""
+
 _MESSAGE_SIGNS = {"send": ".", "call": "!", "receive": "?"}
 
 

@@ -86,8 +86,9 @@ class Boundaries(Probe):
             options, value = choose.options(scope), scope[choose.name]
             if not isinstance(options, range):
                 options = sorted({each for each in options if type(each) is int})
-            is_number = type(value) is int
-            self.note(elements, _ranks(options.index(value), len(options)) if is_number else [None] * 4)
+            self.note(
+                elements, _ranks(options.index(value), len(options)) if type(value) is int else [None] * 4
+            )
 
         return watch
 

@@ -21,6 +21,7 @@ from rpoo.strength.campaign import Campaign, Lost, digest, run_tasks
 from rpoo.strength.campaign_journal import Journal
 
 _Run = tuple[CaseResult, set[int]]
+_RUN_TYPE: type[_Run] = tuple[CaseResult, set[int]]
 
 
 @dataclass
@@ -88,7 +89,7 @@ def _here(
     jobs: int,
     patience: Patience,
 ) -> list[_Run]:
-    journal, lock = Journal(campaign.journal, bench.identity, _Run), threading.Lock()
+    journal, lock = Journal(campaign.journal, bench.identity, _RUN_TYPE), threading.Lock()
     if known := sum(case.name in journal.results for case in cases):
         note(f"{known:,} of {len(cases):,} cases run already, says the journal")
 
@@ -109,7 +110,9 @@ def _on_cluster(
 ) -> list[_Run]:
     numbers = {case.name: number for number, case in enumerate(bench.suite.cases)}
     tasks = {case.name: numbers[case.name] for case in cases}
-    found = run_tasks(_case, bench, tasks, _Run, identity=bench.identity, campaign=campaign, what="cases run")
+    found = run_tasks(
+        _case, bench, tasks, _RUN_TYPE, identity=bench.identity, campaign=campaign, what="cases run"
+    )
     runs: list[_Run] = [
         (CaseResult(name, Outcome("INCONCLUSIVE", [], run.reason), 0), set())
         if isinstance(run, Lost)

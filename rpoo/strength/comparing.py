@@ -159,12 +159,12 @@ def _fates(
     subject: Subject, chosen: Sequence[Mutant], suites: list[Suite], budget: int, campaign: Campaign
 ) -> dict[str, _Fate]:
     tasks, fates = {mutant.id: mutant for mutant in chosen}, {}
-    shared = subject, suites, budget
+    shared, lost = (subject, suites, budget), _Fate(False, tuple("undecided" for _ in suites))
     results = run_tasks(_fate, shared, tasks, _Fate, identity={}, campaign=campaign, what="mutants tested")
     for mutant, result in zip(chosen, results, strict=True):
         if isinstance(result, Lost):
             note(f"{mutant.title} is undecided: {result.reason}")
-        fates[mutant.id] = _Fate(False, ("undecided",) * len(suites)) if isinstance(result, Lost) else result
+        fates[mutant.id] = lost if isinstance(result, Lost) else result
     return fates
 
 

@@ -103,7 +103,7 @@ class Original:
 
     def _judge_itself(self) -> Difference | None:
         suspension = self.suspension
-        fixed_names = suspension.fixed_names() or frozenset()
+        fixed_names = suspension.specification.fixed_names or frozenset()
         states = suspension.embedded({state: state for state in range(suspension.sets.states)})
         self.oracle = Suite(self.subject.path, None, states, [], None, fixed_names)
         self.inputs = Inputs(self._space.events, self.specification.boundary, fixed_names)

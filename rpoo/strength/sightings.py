@@ -12,7 +12,6 @@ import numpy as np
 from rpoo._errors import InputError, ModelError, Span
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import offsets_of
 from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.suites.criteria import Structure, event_delays
 from rpoo.ioco.suites.runs import Marks
@@ -24,6 +23,7 @@ from rpoo.semantics.events import Event, start_event
 from rpoo.semantics.labels import Label
 from rpoo.semantics.objects import Blocked
 from rpoo.semantics.possibilities import Fork, Impossible, Way, each_way
+from rpoo.statespace.arrays import offsets_of
 from rpoo.statespace.explorer import StateSpace
 from rpoo.strength.boundaries import Boundaries
 from rpoo.strength.conditions import Conditions

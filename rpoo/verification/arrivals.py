@@ -9,7 +9,7 @@ import numpy as np
 
 from rpoo._compiled import hot
 from rpoo._errors import LimitError
-from rpoo.ioco.arrays import Flags, Ids, Offsets, grow, offsets_of
+from rpoo.statespace.arrays import Flags, Ids, Offsets, grow, offsets_of
 from rpoo.verification.graph import Graph
 
 

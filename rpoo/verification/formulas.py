@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rpoo._errors import ModelError
-from rpoo.ioco.arrays import Flags
+from rpoo.statespace.arrays import Flags
 
 
 class Bits:

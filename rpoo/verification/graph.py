@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from rpoo._compiled import hot, interruptibly
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets, row_numbers
-from rpoo.ioco.reachability import reach
+from rpoo.statespace.arrays import Flags, Ids, Offsets, row_numbers
+from rpoo.statespace.reachability import reach
 
 Result = TypeVar("Result")
 Costs = NDArray[np.int64]

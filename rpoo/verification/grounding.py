@@ -11,13 +11,13 @@ import numpy as np
 
 from rpoo._errors import LimitError, ModelError
 from rpoo._report import warn
-from rpoo.ioco.arrays import Flags
 from rpoo.ioco.purposes.purpose import Event
 from rpoo.language import syntax as s
 from rpoo.language.model import Scope
 from rpoo.language.source import shortened
 from rpoo.language.values import Ref, Value, show
 from rpoo.semantics.configuration import Slot
+from rpoo.statespace.arrays import Flags
 from rpoo.verification.evaluating import StateBuilder, bound_pattern
 from rpoo.verification.formulas import (
     ALWAYS,

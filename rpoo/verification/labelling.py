@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from rpoo.ioco.arrays import Flags, Ids
+from rpoo.statespace.arrays import Flags, Ids
 from rpoo.verification.arrivals import split_by_arrival
 from rpoo.verification.formulas import (
     After,

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rpoo.ioco.reachability import reach
 from rpoo.ioco.view import EventView
+from rpoo.statespace.reachability import reach
 from rpoo.verification.graph import Graph
 
 

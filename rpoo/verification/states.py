@@ -16,9 +16,9 @@ from rpoo._compiled import hot, interruptibly
 from rpoo._errors import ModelError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Ids, grow
 from rpoo.language.values import Ref, Value
 from rpoo.semantics.configuration import Slot
+from rpoo.statespace.arrays import Flags, Ids, grow
 from rpoo.statespace.encoding import PackedState
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.kernel.bags import decode, read_code

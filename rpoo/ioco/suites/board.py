@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags
-from rpoo.ioco.reachability import reach
 from rpoo.ioco.suites.game import MESSAGE, Game, Ground
 from rpoo.ioco.suites.suspension import Suspension, members_of
+from rpoo.statespace.arrays import Flags
+from rpoo.statespace.reachability import reach
 
 
 class Board:

@@ -9,10 +9,10 @@ import numpy as np
 
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Offsets
 from rpoo.ioco.suites.graphs import NONE, Graph, Path
 from rpoo.ioco.suites.runs import Credits, Runs
 from rpoo.ioco.suites.tours import tours
+from rpoo.statespace.arrays import Flags, Offsets
 
 _FIRST_BATCH = 64
 _MOST_EDGES_FOR_TOURS = 10**6

@@ -10,7 +10,6 @@ import numpy as np
 from rpoo._errors import InputError, Span
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Ids, offsets_of, row_numbers
 from rpoo.ioco.product import Product
 from rpoo.ioco.suites.game import MESSAGE, Game
 from rpoo.ioco.suites.graphs import NONE, Graph, paired, rows_of
@@ -20,6 +19,7 @@ from rpoo.ioco.suites.suspension import Suspension
 from rpoo.ioco.unfolding import SILENT, UNFINISHED, View, unfold
 from rpoo.ioco.view import EventView
 from rpoo.semantics.events import Event, attempts
+from rpoo.statespace.arrays import Ids, offsets_of, row_numbers
 from rpoo.statespace.lts import Lts
 
 Criterion = Literal[
@@ -82,7 +82,7 @@ def event_delays(suspension: Suspension) -> Ids:
     """For each label of the state space, how many messages follow its first."""
     events = _event_views(suspension)
     messages = [sum(message.text is not None for run in event.runs for message in run) for event in events]
-    return np.array(messages, np.int32).clip(min=1) - 1
+    return np.array([max(0, count - 1) for count in messages], np.int32)
 
 
 def _event_views(suspension: Suspension) -> list[EventView]:

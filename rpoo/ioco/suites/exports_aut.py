@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from rpoo._errors import InputError
-from rpoo.ioco.arrays import offsets_of
 from rpoo.ioco.graph import Dialect, TestGraph
 from rpoo.ioco.suites.suite import INCONCLUSIVE, PASS, Case
+from rpoo.statespace.arrays import offsets_of
 from rpoo.statespace.lts import Lts
 
 

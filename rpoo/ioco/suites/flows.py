@@ -8,9 +8,9 @@ import numpy as np
 
 from rpoo._compiled import hot, interruptibly
 from rpoo._report import progress
-from rpoo.ioco.arrays import Ids, Offsets, offsets_of
 from rpoo.ioco.suites.graphs import FAR, Graph
 from rpoo.ioco.suites.heaps import pop, push
+from rpoo.statespace.arrays import Ids, Offsets, offsets_of
 
 
 class _Residual(NamedTuple):

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets, row_numbers
 from rpoo.ioco.product import ACCEPTING, Product
 from rpoo.ioco.subsets import Subsets, determinise
 from rpoo.ioco.suites.graphs import FAR, NONE, Graph, paired, places
 from rpoo.ioco.suites.suspension import Suspension, members_of
+from rpoo.statespace.arrays import Flags, Ids, Offsets, row_numbers
 
 MESSAGE, WAIT, RACE = range(3)
 """The kinds of move. A wait is a LOCK, and a race is an input sent where an output may come."""

@@ -17,7 +17,7 @@ from rpoo.ioco.suites.covering import Plan
 from rpoo.ioco.suites.criteria import Criterion
 from rpoo.ioco.suites.runs import Credits, Runs
 from rpoo.ioco.suites.storing import collector_paused
-from rpoo.ioco.suites.suite import Coverage, Suite
+from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.suites.suspension import Suspension
 
 NOT_TRIED = "tried by nobody yet"
@@ -36,7 +36,8 @@ def suite_of_traces(
         planner = _Planner(runs, board)
         room = max(_LEAST_ROOM, min(_MOST_ROOM, _ROOM_IN_SUITE // max(1, len(traces))))
         maker = CaseMaker(board, selection.DEFAULT_OBSERVATIONS, room)
-        plans, cases = {}, []
+        plans = {}
+        cases: list[Case] = []
         for name, trace in traces.items():
             progress(work := f"making case {len(cases) + 1:,} of {len(traces):,}")
             limits.require(0, work)
@@ -49,7 +50,12 @@ def suite_of_traces(
         states = suspension.embedded(maker.numbers)
     file = selection._file_name(suspension.specification.path)
     suite = Suite(
-        file, None, states, cases, Coverage(criterion, elements, uncovered), suspension.fixed_names()
+        file,
+        None,
+        states,
+        cases,
+        Coverage(criterion, elements, uncovered),
+        suspension.specification.fixed_names,
     )
     return suite, {name: plan.credits.elements.tolist() for name, plan in plans.items()}
 

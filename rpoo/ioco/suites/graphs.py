@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._compiled import hot, interruptibly
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_items
 from rpoo.ioco.suites.heaps import pop, push
+from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_items
 
 NONE = -1
 FAR = 2**60

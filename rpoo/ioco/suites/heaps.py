@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rpoo._compiled import hot, inlined
-from rpoo.ioco.arrays import Offsets
+from rpoo.statespace.arrays import Offsets
 
 
 @inlined

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rpoo._compiled import hot, interruptibly
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.ioco.product import Product
 from rpoo.ioco.specification import Specification
 from rpoo.ioco.subsets import Subsets
@@ -19,6 +18,7 @@ from rpoo.ioco.unfolding import SILENT, UNFINISHED, Kind, View
 from rpoo.ioco.view import Boundary
 from rpoo.language.values import Value, show
 from rpoo.semantics.configuration import Slot
+from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 
@@ -58,7 +58,7 @@ def partly_refused(
         return doubtful
     identities = np.full((view.states, 2), NONE, np.int32)
     if isinstance(space, StateSpace):
-        _identify(space, view, specification.boundary, identities)
+        identify(space, view, specification.boundary, identities)
     silent = product.label_ids == SILENT
     members = _Members(
         product.offsets,
@@ -85,7 +85,7 @@ def partly_refused(
     return doubtful
 
 
-def _identify(space: StateSpace, view: View, boundary: Boundary, identities: Ids) -> None:
+def identify(space: StateSpace, view: View, boundary: Boundary, identities: Ids) -> None:
     """A system's part is known by a sum of 64-bit hashes, from which messages can be taken out."""
 
     def weight(slot: Slot, item: Value) -> int:

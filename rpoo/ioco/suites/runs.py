@@ -8,11 +8,11 @@ import numpy as np
 
 from rpoo._compiled import hot
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.ioco.suites.game import Game, Ground
 from rpoo.ioco.suites.graphs import NONE, Graph, Path, paired, places, rows_of
 from rpoo.ioco.suites.suspension import members_of
 from rpoo.ioco.unfolding import SILENT
+from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 
 _BYTES_PER_EDGE = 110
 

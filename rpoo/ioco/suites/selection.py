@@ -12,7 +12,6 @@ import numpy as np
 from rpoo._errors import InputError, NoTestError, Span
 from rpoo._limits import Limits
 from rpoo._report import note, progress, warn
-from rpoo.ioco.arrays import Flags
 from rpoo.ioco.generator import ALWAYS_REFUSED_TOO, require_open
 from rpoo.ioco.product import multiply
 from rpoo.ioco.purposes.purpose import Purpose
@@ -32,6 +31,7 @@ from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.strategies import Strategy
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.suites.suspension import Suspension
+from rpoo.statespace.arrays import Flags
 from rpoo.strength.minimising import needed
 from rpoo.strength.sightings import PROBES, data_structure
 
@@ -100,7 +100,7 @@ def select_suite(
         made = list(_cases(maker, plans, len(elements), limits))
         states = suspension.embedded(maker.numbers)
     name = _file_name(purpose_name or "purpose") if purpose else None
-    return Suite(_file_name(specification.path), name, states, made, coverage, suspension.fixed_names())
+    return Suite(_file_name(specification.path), name, states, made, coverage, specification.fixed_names)
 
 
 class _Task:

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets, offsets_of, row_items, row_numbers
 from rpoo.ioco.oracle import UNKNOWN, Allowed
 from rpoo.ioco.product import multiply
 from rpoo.ioco.quiescence import quiescent_states
@@ -15,8 +14,9 @@ from rpoo.ioco.specification import Specification
 from rpoo.ioco.subsets import Subsets, determinise
 from rpoo.ioco.suites.graphs import Graph
 from rpoo.ioco.suites.refusals import partly_refused
-from rpoo.language.values import Member, Ref, mentioned
+from rpoo.language.values import Ref, mentioned
 from rpoo.semantics.configuration import mentions
+from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_items, row_numbers
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 
@@ -76,12 +76,6 @@ class Suspension:
         edges = np.flatnonzero(self.refused)
         edge = int(edges[graph.from_start.cost[self.sources[edges]].argmin()])
         return [self.labels[label] for label in sets.label_ids[graph.path_through([edge])].tolist()]
-
-    def fixed_names(self) -> frozenset[str] | None:
-        if (model := self.specification.model) is None:
-            return None
-        members = [value.name for value in model.constants.values() if isinstance(value, Member)]
-        return frozenset([*members, *(each.ref.name for each in model.objects)])
 
     def embedded(self, numbers: dict[int, int]) -> list[Allowed]:
         """The states that have a number, and then those nearest to them, which get the next numbers."""

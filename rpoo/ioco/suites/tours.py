@@ -8,10 +8,10 @@ import numpy as np
 
 from rpoo._compiled import hot, interruptibly
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets
-from rpoo.ioco.reachability import reach
 from rpoo.ioco.suites.flows import cheapest_flow
 from rpoo.ioco.suites.graphs import FAR, NONE, Graph, Path
+from rpoo.statespace.arrays import Flags, Ids, Offsets
+from rpoo.statespace.reachability import reach
 
 RESTART_COST = 20
 """What one more case costs, beside the cost of its edges."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._compiled import hot, interruptibly
-from rpoo.ioco.arrays import Flags, Ids, Offsets
+from rpoo.statespace.arrays import Flags, Ids, Offsets
 from rpoo.statespace.lts import Lts
 
 _NEW, _ENDING, _ENDLESS = range(3)

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, row_numbers
-from rpoo.ioco.reachability import reach
-from rpoo.ioco.view import INTERNAL_LABELS
+from rpoo.semantics.labels import INTERNAL_LABELS
+from rpoo.statespace.arrays import Flags, Ids, row_numbers
 from rpoo.statespace.building import lts_from_edges
 from rpoo.statespace.lts import Lts
+from rpoo.statespace.reachability import reach
 from rpoo.statespace.reduction.ordering import successors_first
 from rpoo.statespace.reduction.refinement import bisimilar_classes
 from rpoo.statespace.reduction.signatures import NONE

@@ -16,7 +16,7 @@ from rpoo._compiled import hot, inlined, interruptibly
 from rpoo._intrinsics import prefetch
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.ioco.arrays import Flags, Ids, Offsets
+from rpoo.statespace.arrays import Flags, Ids, Offsets
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.reduction.ordering import successors_first
 from rpoo.statespace.reduction.signatures import NONE, Graph, Groups, empty_groups, sort, sort_into_groups

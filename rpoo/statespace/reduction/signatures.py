@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from rpoo._compiled import hot, inlined
 from rpoo._intrinsics import prefetch
-from rpoo.ioco.arrays import Ids, Offsets, scrambled
+from rpoo.statespace.arrays import Ids, Offsets, scrambled
 
 NONE = -1
 _AHEAD = 4

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rpoo._compiled import hot, interruptibly
 from rpoo._limits import Limits
-from rpoo.ioco.arrays import Flags, Ids, Offsets
+from rpoo.statespace.arrays import Flags, Ids, Offsets
 
 _FINISHED = 2**31 - 1
 _BYTES_PER_STATE = 29
