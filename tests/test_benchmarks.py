@@ -12,8 +12,8 @@ from tests.paths import MODELS
 
 
 @pytest.mark.skipif(
-    not (os.environ.get("CI") or (shutil.which("spin") and shutil.which("rumur"))),
-    reason="needs spin and rumur",
+    not (os.environ.get("CI") or all(map(shutil.which, ["spin", "rumur", "gcc", "time"]))),
+    reason="needs spin, rumur, gcc and time",
 )
 @pytest.mark.parametrize(("name", "constant"), [("philosophers", "N"), ("ring", "N"), ("counters", "MAX")])
 def test_the_peers_search_an_equal_state_space(name, constant, tmp_path):
