@@ -18,7 +18,8 @@ def test_it_leaves_the_case_study_and_the_graphs_that_generate_makes(cli, tmp_pa
     folder = tmp_path / "démo" / "a b"
     result = cli("demo", folder, *SMALL, "--json")
     assert (result.status, result.err) == (0, "")
-    for source in (MODELS / "conference.rpoo", *PURPOSES.iterdir()):
+    of_other_models = {PURPOSES / "third-ticket.purpose", PURPOSES / "two-jobs.purpose"}
+    for source in {MODELS / "conference.rpoo", *PURPOSES.iterdir()} - of_other_models:
         assert (folder / source.name).read_bytes() == source.read_bytes()
     report = json.loads(result.out)
     assert report["constants"] == {"REVIEWS": "2", "FORWARDS": "2", "GRADES": "1"}

@@ -71,6 +71,12 @@ def test_a_line_in_pieces():
         assert system.receive(LONG) == "é"
 
 
+def test_a_line_on_its_way_is_not_shown():
+    with program("os.write(1, b'go\\nLOCK'); input()")() as system:
+        assert system.receive(LONG) == "go"
+        assert system.error_output() == ""
+
+
 def test_a_line_that_never_ends_is_silence_and_is_shown():
     with program("os.write(1, b'go\\nname? ')\nwhile True: os.write(1, b'.'); time.sleep(0.001)")() as system:
         assert system.receive(LONG) == "go"

@@ -26,6 +26,7 @@ class LineConnection:
         self._unsent = bytearray()
         self._lines: deque[bytes] = deque()
         self._piece = b""
+        self._stalled = False
         self._over = False
         self._fault: Exception | None = None
         self._heard = False
@@ -40,11 +41,13 @@ class LineConnection:
     def receive(self, timeout: float) -> str | None:
         start = time.monotonic()
         deadline, last_look = start + timeout, False
+        self._stalled = False
         while (label := self._next_label()) is None:
             if self._over:
                 self._raise_fault()
                 return None
             if last_look:
+                self._stalled = timeout > 0
                 return None
             piece, left = self._piece, deadline - time.monotonic()
             self._attend(min(max(left, 0), 3600))
@@ -59,7 +62,8 @@ class LineConnection:
         return self._over and not self._lines and self._fault is None
 
     def error_output(self) -> str:
-        if not self._piece.strip():
+        # A line that is merely on its way explains nothing, and would make equal runs differ.
+        if not (self._stalled and self._piece.strip()):
             return ""
         return f"(This output has no line break yet: {_text(self._piece[:200])})"
 
