@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from rpoo._compiled import hot, inlined
 from rpoo._errors import InputError, Span
+from rpoo.formats.ahead import one_ahead
 
 Array = NDArray[Any]
 
 MAX_LINE = 2**20
 MAX_NUMBER = 10**17
-BLOCK_SIZE = 2**18  # At most MAX_LINE, so that only a block's last line can be too long.
+BLOCK_SIZE = 2**19  # At most MAX_LINE, so that only a block's last line can be too long.
 
 _HEADER = re.compile(r"des *\( *([0-9]+) *, *([0-9]+) *, *([0-9]+) *\)".replace(" ", "[ \t]"))
 _PROBABILISTIC = re.compile(r"\s[0-9]+/[0-9]+\s+[0-9]+\s*(\)|,\s*[0-9]+\s*,\s*[0-9]+\s*\))\s*$")
@@ -64,18 +65,22 @@ class AutScanner:
         self.header = self._read_header()
 
     def blocks(self) -> Iterator[Block]:
-        while lines := self._read_lines(BLOCK_SIZE):
-            data = lines + bytes(8)
-            characters = np.frombuffer(data, np.uint8)
-            ends = np.flatnonzero(characters == _LINE_BREAK)
+        for data, ends, first_line in one_ahead(self._raw_blocks()):
             rows = np.empty((len(ends), 5), np.int64)
-            count, fault, index = _scan(characters, ends, self._line, self.header.states, rows)
+            characters = np.frombuffer(data, np.uint8)
+            count, fault, index = _scan(characters, ends, first_line, self.header.states, rows)
             if fault:
-                text = lines.split(b"\n")[index].decode()
-                span = Span(self.name, self._line + index, source_line=text)
+                text = data.split(b"\n")[index].decode()
+                span = Span(self.name, first_line + index, source_line=text)
                 raise InputError(self._explain(fault, text), span)
-            self._line += len(ends)
             yield Block(data, rows[:count])
+
+    def _raw_blocks(self) -> Iterator[tuple[bytes, Array, int]]:
+        """Padded lines, where they end, and the number of the first."""
+        while lines := self._read_lines(BLOCK_SIZE):
+            ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == _LINE_BREAK)
+            yield lines + bytes(8), ends, self._line
+            self._line += len(ends)
 
     def _read_lines(self, size: int) -> bytes:
         """`size` characters and the rest of their line, with a final line break. Nothing at the end."""

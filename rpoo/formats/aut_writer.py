@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from rpoo._errors import InputError, Span
 from rpoo._files import FilePath, writing
 from rpoo._intrinsics import prefetch
 from rpoo._report import progress
+from rpoo.formats.ahead import one_ahead
 from rpoo.statespace.lts import Lts
 
 Array = NDArray[Any]
@@ -27,17 +29,26 @@ _SPACE, _OPEN, _CLOSE, _COMMA, _QUOTE, _ZERO, _LINE_BREAK = b' (),"0\n'
 def write_aut(lts: Lts, path: FilePath) -> None:
     """Write the whole file, or leave `path` as it was."""
     text, breaks = _joined(lts.labels, path)
-    buffer = np.empty(BUFFER_SIZE + _LINE_WITHOUT_LABEL + np.diff(breaks).max(initial=0), np.uint8)
     with writing(path) as file:
         file.write(f"des (0, {lts.transitions}, {lts.states})\n".encode())
-        state = edge = 0
-        while edge < lts.transitions:
-            size, state, edge = _fill(
-                buffer, BUFFER_SIZE, state, edge, lts.offsets, lts.label_ids, lts.targets, text, breaks
-            )
-            file.write(buffer.data[:size])
-            if edge < lts.transitions:
-                progress(f"writing {path}: {edge:,} of {lts.transitions:,} transitions")
+        for lines, edges in one_ahead(_lines(lts, text, breaks)):
+            file.write(lines.data)
+            if edges < lts.transitions:
+                progress(f"writing {path}: {edges:,} of {lts.transitions:,} transitions")
+
+
+def _lines(lts: Lts, text: Array, breaks: Array) -> Iterator[tuple[Array, int]]:
+    """Blocks of lines, each with the number of edges so far. Two buffers take turns."""
+    buffers = cycle(
+        np.empty((2, BUFFER_SIZE + _LINE_WITHOUT_LABEL + np.diff(breaks).max(initial=0)), np.uint8)
+    )
+    state = edge = 0
+    while edge < lts.transitions:
+        buffer = next(buffers)
+        size, state, edge = _fill(
+            buffer, BUFFER_SIZE, state, edge, lts.offsets, lts.label_ids, lts.targets, text, breaks
+        )
+        yield buffer[:size], edge
 
 
 def _joined(labels: Sequence[str], path: FilePath) -> tuple[Array, Array]:
