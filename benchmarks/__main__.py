@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +30,7 @@ GROUPS = [
 
 if unknown := set(sys.argv[1:]) - set(GROUPS):
     sys.exit(f"there is no group {min(unknown)}; choose from {', '.join(GROUPS)}")
+compileall.compile_dir(ROOT / "rpoo", quiet=1)  # As an installation does.
 goals = []
 print("| Work | rpoo | Beside | Goal |\n|---|---|---|---|")
 for group in sys.argv[1:] or GROUPS:
