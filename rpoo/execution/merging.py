@@ -19,7 +19,7 @@ from rpoo.execution.recordings import RecordingReader, recording_files
 from rpoo.ioco.specification import Specification
 from rpoo.ioco.suites.criteria import Criterion
 from rpoo.ioco.suites.given import suite_of_traces
-from rpoo.ioco.suites.selection import _warn_of_refusal
+from rpoo.ioco.suites.selection import warn_of_refusal
 from rpoo.ioco.suites.suspension import Suspension
 from rpoo.ioco.view import LOCK
 
@@ -44,8 +44,8 @@ def merge_recordings(
         raise InputError("give at least one recording to merge")
     space = specification.explore(limits=limits, threads=threads)
     suspension = Suspension(specification, space, uioco, limits)
-    if not uioco and suspension.refused.any():
-        _warn_of_refusal(suspension)
+    if not uioco:
+        warn_of_refusal(suspension)
     reader, recordings = RecordingReader(specification, uioco, limits.max_states), []
     for number, file in enumerate(files, 1):
         progress(f"judging recording {number:,} of {len(files):,}")

@@ -22,33 +22,30 @@ from rpoo.ioco.suites.suspension import Suspension
 
 NOT_TRIED = "tried by nobody yet"
 
-_ROOM_IN_SUITE, _MOST_ROOM, _LEAST_ROOM = 40_000, 20_000, 50
-
 
 def suite_of_traces(
     suspension: Suspension, traces: Mapping[str, Sequence[str]], criterion: Criterion, limits: Limits
 ) -> tuple[Suite, dict[str, list[int]]]:
     """One case for each name, and the elements that it covers. The suspension must have every trace."""
     with collector_paused():
-        task = selection._Task(suspension, None, criterion, limits)
+        task = selection.Task(suspension, None, criterion, limits)
         runs, elements = task.runs(suspension.kept)
         board = Board(runs.game, task.ground, task.in_event, suspension, limits)
         planner = _Planner(runs, board)
-        room = max(_LEAST_ROOM, min(_MOST_ROOM, _ROOM_IN_SUITE // max(1, len(traces))))
-        maker = CaseMaker(board, selection.DEFAULT_OBSERVATIONS, room)
+        maker = CaseMaker(board, selection.DEFAULT_OBSERVATIONS, selection.room_for_each(len(traces)))
         plans = {}
         cases: list[Case] = []
         for name, trace in traces.items():
             progress(work := f"making case {len(cases) + 1:,} of {len(traces):,}")
             limits.require(0, work)
             plans[name] = plan = planner.plan(trace)
-            cases.append(maker.case(name, trace, _by_step(plan.credits)))
+            cases.append(maker.case(name, trace, selection.by_step(plan.credits)))
         uncovered = {
             element: NOT_TRIED if reason == selection.NOT_CHOSEN else reason
             for element, reason in task.uncovered(runs, elements, list(plans.values())).items()
         }
         states = suspension.embedded(maker.numbers)
-    file = selection._file_name(suspension.specification.path)
+    file = selection.file_name(suspension.specification.path)
     suite = Suite(
         file,
         None,
@@ -84,10 +81,3 @@ class _Planner:
         runs = self._runs
         graph = replace(runs.graph, final=np.ones_like(runs.graph.final))
         return Runs(runs.game, graph, runs.position, runs.moves, runs.marked, runs.marks, runs.elements)
-
-
-def _by_step(credits: Credits) -> dict[int, list[int]]:
-    by_step: dict[int, list[int]] = {}
-    for element, step in zip(credits.elements.tolist(), credits.steps.tolist(), strict=True):
-        by_step.setdefault(step, []).append(element)
-    return by_step

@@ -25,7 +25,7 @@ from rpoo.ioco.suites.covering import Plan, cover_by_shortest, cover_by_tours
 from rpoo.ioco.suites.criteria import Criterion
 from rpoo.ioco.suites.game import Ground, game_of, ground_of
 from rpoo.ioco.suites.graphs import NONE
-from rpoo.ioco.suites.runs import Runs, runs_of_members, runs_of_moves
+from rpoo.ioco.suites.runs import Credits, Runs, runs_of_members, runs_of_moves
 from rpoo.ioco.suites.scope import for_purpose, whole
 from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.strategies import Strategy
@@ -78,11 +78,11 @@ def select_suite(
         suspension, table = for_purpose(specification, purpose, first, uioco, observations, limits, threads)
     else:
         suspension, table = whole(specification, purpose, uioco, limits, threads)
-    if not uioco and suspension.refused.any():
-        _warn_of_refusal(suspension)
+    if not uioco:
+        warn_of_refusal(suspension)
 
     with collector_paused():
-        task = _Task(suspension, table, criterion, limits)
+        task = Task(suspension, table, criterion, limits)
         runs, elements = task.runs(suspension.kept)
         if picks_paths:
             plans = _picked(runs, strategy, cases, seed)
@@ -92,18 +92,18 @@ def select_suite(
             plans = _minimised(plans)
         coverage = Coverage(criterion, elements, task.uncovered(runs, elements, plans))
 
-        least = _LEAST_ROOM_WITH_PURPOSE if purpose else _LEAST_ROOM
-        room = max(least, observations, min(_MOST_ROOM, _ROOM_IN_SUITE // len(plans)))
+        least = _LEAST_ROOM_WITH_PURPOSE if purpose else 0
+        room = max(least, observations, room_for_each(len(plans)))
         maker = CaseMaker(
             Board(runs.game, task.ground, task.in_event, suspension, limits), observations, room
         )
         made = list(_cases(maker, plans, len(elements), limits))
         states = suspension.embedded(maker.numbers)
-    name = _file_name(purpose_name or "purpose") if purpose else None
-    return Suite(_file_name(specification.path), name, states, made, coverage, specification.fixed_names)
+    name = file_name(purpose_name or "purpose") if purpose else None
+    return Suite(file_name(specification.path), name, states, made, coverage, specification.fixed_names)
 
 
-class _Task:
+class Task:
     """A criterion, on the part of a specification that a purpose leaves."""
 
     def __init__(
@@ -199,15 +199,24 @@ def _cases(maker: CaseMaker, plans: list[Plan], elements: int, limits: Limits) -
             limits.require(0, work)
         times[credits.elements] += 1
         fresh = times[credits.elements] <= _CREDITS_PER_ELEMENT
-        by_step: dict[int, list[int]] = {}
-        for element, step in zip(
-            credits.elements[fresh].tolist(), credits.steps[fresh].tolist(), strict=True
-        ):
-            by_step.setdefault(step, []).append(element)
-        yield maker.case(f"case-{number}", [maker.board.labels[move] for move in moves], by_step)
+        kept = by_step(Credits(credits.elements[fresh], credits.steps[fresh]))
+        yield maker.case(f"case-{number}", [maker.board.labels[move] for move in moves], kept)
 
 
-def _warn_of_refusal(suspension: Suspension) -> None:
+def room_for_each(cases: int) -> int:
+    return max(_LEAST_ROOM, min(_MOST_ROOM, _ROOM_IN_SUITE // max(1, cases)))
+
+
+def by_step(credits: Credits) -> dict[int, list[int]]:
+    elements: dict[int, list[int]] = {}
+    for element, step in zip(credits.elements.tolist(), credits.steps.tolist(), strict=True):
+        elements.setdefault(step, []).append(element)
+    return elements
+
+
+def warn_of_refusal(suspension: Suspension) -> None:
+    if not suspension.refused.any():
+        return
     *trace, refused = suspension.shortest_refusal()
     if len(trace) > _EXAMPLE_LINES:
         trace = [f"// {len(trace) - _EXAMPLE_LINES:,} earlier steps", *trace[-_EXAMPLE_LINES:]]
@@ -219,6 +228,6 @@ def _warn_of_refusal(suspension: Suspension) -> None:
     )
 
 
-def _file_name(path: str) -> str:
+def file_name(path: str) -> str:
     """Without its folder, so that a suite is the same wherever it is made."""
     return "".join(each if each.isprintable() else "?" for each in Path(path).name)
