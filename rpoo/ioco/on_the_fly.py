@@ -17,7 +17,7 @@ import numpy as np
 from rpoo._compiled import interruptibly
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
-from rpoo._report import progress
+from rpoo._report import note, progress
 from rpoo.ioco.findings import Findings
 from rpoo.ioco.purposes.purpose import Purpose
 from rpoo.ioco.specification import Specification
@@ -35,6 +35,8 @@ _USEFUL = 4
 _PARKED_ROUNDS = 4
 # A round that meets a limit is tried again with less lookahead, but not often if that takes long.
 _SLOW_SECONDS, _SLOW_TRIES = 2, 3
+# An endless graph takes minutes to meet a limit, so the advice that comes with one is given at this size too.
+MANY_STATES = 200_000
 
 _NARROW = "A purpose that avoids more events needs fewer states."
 _FIRST = "--first stops at the first test case."
@@ -70,7 +72,15 @@ def rounds(
 
     search = interruptibly(PartialSearch, specification.runnable, search_limits or limits, threads)
     explorer, findings = _Explorer(search, find, is_net=specification.model is None), None
+    advice, is_advised = [_FIRST] * (not first), False
     while findings is None or not findings.is_exact:
+        if not is_advised and findings and np.count_nonzero(findings.needed) > MANY_STATES:
+            is_advised = True
+            note(
+                " ".join(
+                    [f"over {MANY_STATES:,} states are needed, perhaps endlessly many.", _NARROW, *advice]
+                )
+            )
         try:
             findings = explorer.after(findings)
         except LimitError as error:
@@ -79,7 +89,7 @@ def rounds(
             findings.warn(is_current=False)
             growing = search.what_grows()
             lines = [str(error), *[growing] * (growing not in str(error)), findings.long_closure() or _NARROW]
-            raise LimitError("\n".join(lines + [_FIRST] * (not first))) from None
+            raise LimitError("\n".join(lines + advice)) from None
         yield findings
 
 

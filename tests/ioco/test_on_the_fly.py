@@ -321,6 +321,18 @@ def test_an_endless_graph_says_what_grows_and_has_a_first_case(run):
     assert offered(graph) == {"LOCK; INPUT", "u:s.other(); OUTPUT (PASS)"}
 
 
+def test_a_graph_that_grows_large_gets_advice_once_before_any_limit(run, look_ahead, monkeypatch):
+    look_ahead(10, 10)
+    assert "are needed" not in run(COUNT, "say(500)")[0].err
+    monkeypatch.setattr(on_the_fly, "MANY_STATES", 20)
+    result, _ = run(COUNT, "say(500)")
+    assert (result.status, result.err.count("over 20 states are needed"), result.err.count("--first")) == (
+        0,
+        1,
+        1,
+    )
+
+
 def test_an_endless_closure_says_why_unless_it_is_not_needed(run):
     result, _ = run(COUNT + SPIN, "say(1)", "--max-states", 300)
     assert result.status == 3
