@@ -67,12 +67,15 @@ def draw_plain_net(net: plain.Net, window: Window = Window()) -> Picture:
         _Place(each.name, "" if each.capacity is None else f"at most {each.capacity}", _dots(each.tokens))
         for each in net.places.values()
     ]
-    transitions = [
-        _Transition(each.name, actions=[] if each.label == each.name else [f"label: {each.label}"])
-        for each in net.transitions
-    ]
+    transitions = [_Transition(each.name, actions=_plain_label(each)) for each in net.transitions]
     arcs = [arc for number, each in enumerate(net.transitions) for arc in _plain_arcs(each, number)]
     return _draw(f"Net {net.name}", places, transitions, arcs, window)
+
+
+def _plain_label(transition: plain.Transition) -> list[str]:
+    if transition.label == plain.INVISIBLE:
+        return ["invisible"]
+    return [] if transition.label == transition.name else [f"label: {transition.label}"]
 
 
 def _plain_arcs(transition: plain.Transition, number: int) -> Iterator[_Arc]:

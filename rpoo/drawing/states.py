@@ -14,8 +14,8 @@ from rpoo.drawing.cutting import Numbers, Window, neighbourhood
 from rpoo.drawing.labels import GREY, INK, Line, label
 from rpoo.drawing.picture import PALE_BLUE, Canvas, Picture
 from rpoo.semantics.labels import INTERNAL_LABELS
-from rpoo.statespace.lts import Lts
 
+_SMALL = {"width": "0.35", "margin": "0"}
 _GOOD = {
     "shape": "box",
     "style": "filled,rounded",
@@ -62,17 +62,12 @@ class StateGraph:
     legend: Sequence[str] = ()
     deadlocks: bool = False
     """Whether a state with no edge is marked as one."""
+    explored: int | None = None
+    """If the graph goes on: only the states below this number have their edges."""
 
 
 def plain_caption(text: str) -> Caption:
     return Caption(text, INTERNAL if text in INTERNAL_LABELS else PLAIN)
-
-
-def draw_lts(lts: Lts, title: str, window: Window = Window()) -> Picture:
-    states = np.arange(lts.states, dtype=np.int32)
-    sources, captions = np.repeat(states, np.diff(lts.offsets)), list(map(plain_caption, lts.labels))
-    graph = StateGraph(title, states, 0, sources, lts.label_ids, lts.targets, captions, deadlocks=True)
-    return draw_states(graph, window)
 
 
 def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
@@ -103,11 +98,21 @@ def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
             lost[source] += 1
 
     reached = {target for _, target, verdict, _ in arrows if verdict}
-    canvas.cut(len(reached.union(cut.nodes)), len(graph.states), "states", f"state {centre}")
+    if graph.explored is None:
+        canvas.cut(len(reached.union(cut.nodes)), len(graph.states), "states", f"state {centre}")
+    else:
+        canvas.omit(
+            f"Cut to {len(cut.nodes):,} of {len(graph.states):,} states or more, around state {centre}."
+        )
     busy = {source for source, *_ in arrows}.union(lost)
     for state in cut.nodes:
         chosen = window.around is not None and state == centre
-        if state not in graph.verdicts:
+        if graph.explored is not None and state >= graph.explored:
+            canvas.explain("dashed state: not explored")
+            canvas.graph.node(
+                f"s{state}", label([Line(str(state))]), shape="circle", style="dashed", **_SMALL
+            )
+        elif state not in graph.verdicts:
             stuck = graph.deadlocks and state not in busy
             _add_state(canvas, state, lost[state], loops.get(state, ""), chosen=chosen, stuck=stuck)
         elif state not in reached or state == graph.initial:
@@ -132,15 +137,19 @@ def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
     return canvas.finish()
 
 
+def state_number(text: str) -> int | None:
+    digits = text.strip()
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else None
+
+
 def _centre(graph: StateGraph, around: str | None) -> int:
     if around is None:
         return graph.initial
-    wanted = around.strip()
     for state, verdict in graph.verdicts.items():
-        if verdict == wanted.upper():
+        if verdict == around.strip().upper():
             return state
-    if wanted.isdecimal() and len(wanted) < 19 and (graph.states == np.int64(wanted)).any():
-        return int(wanted)
+    if (number := state_number(around)) is not None and (graph.states == np.int64(number)).any():
+        return number
     names = "".join(f", or {verdict}" for verdict in dict.fromkeys(graph.verdicts.values()))
     known = f"a number from {graph.states.min()} to {graph.states.max()}{names}"
     raise InputError(f"--around: there is no state `{around}`; a state here is {known}")
@@ -157,8 +166,7 @@ def _add_state(canvas: Canvas, state: int, lost: int, loop: str, *, chosen: bool
         shape="square" if stuck else "circle",
         fillcolor=_BAD["fillcolor"] if stuck else "white" if lost else PALE_BLUE,
         penwidth="3" if chosen else None,
-        width="0.35",
-        margin="0",
+        **_SMALL,
     )
 
 

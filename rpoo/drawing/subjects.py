@@ -65,9 +65,9 @@ def draw_file(
         return draw_plain_net(read_pnml(path), window)
     specification = read_specification(path, constants=constants, environment=environment)
     if states:
-        from rpoo.drawing.states import draw_lts
+        from rpoo.drawing.spaces import draw_space
 
-        return draw_lts(specification.state_space(limits=limits), f"State space of {Path(path).name}", window)
+        return draw_space(specification, window, limits)
     if configuration:
         from rpoo.drawing.configurations import draw_run
 

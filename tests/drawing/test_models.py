@@ -93,6 +93,8 @@ def test_a_plain_net(see, write):
         ("t", name, (), "head"),
     ]
     assert see(net, "--states").arrows == [("0", "1", ("t",), "head")]
+    silent = write("i.pnml", '<pnml><net><transition id="skip" invisible="true"/></net></pnml>')
+    assert see(silent).nodes == [("skip", "invisible")]
 
 
 def test_the_class_diagram_finds_receivers_of_no_declared_class(see):

@@ -1,11 +1,13 @@
 """State spaces, purposes and test graphs."""
 
 import random
+import re
 
 import networkx
 import numpy as np
 import pytest
 
+from rpoo.drawing import spaces
 from rpoo.drawing.cutting import Window, neighbourhood
 from rpoo.formats.aut import read_aut_lines
 from rpoo.ioco.dialects import read_test_graph
@@ -71,6 +73,23 @@ def test_states_have_the_numbers_of_the_file(see, write):
         ("9", "7", ("lost",), "head"),
     ]
     assert "square: deadlock" in seen.caption[1]
+
+
+def test_an_endless_state_space_is_drawn(see, write):
+    model = write("m.rpoo", "class A { place p  transition t { put p } } system { a = A() }")
+    seen = see(model, "--states", "--around", 500, "--size", 3, "--max-states", 1000)
+    assert [arrow[:2] for arrow in seen.arrows] == [("499", "500"), ("500", "501")]
+    assert re.fullmatch(r"Cut to 3 of [\d,]+ states or more, around state 500.\n", seen.err)
+
+
+def test_a_state_that_is_not_explored_is_no_deadlock(see, cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(spaces, "LOOKAHEAD", spaces.LOOKAHEAD._replace(size=0))
+    assert cli("explore", MODELS / "philosophers.rpoo", "-o", tmp_path / "m.aut").status == 0
+    edges = {line[:3] for line in read_aut_lines(tmp_path / "m.aut")[1]}
+    seen = see(MODELS / "philosophers.rpoo", "--states", "--around", 30, "--size", 6)
+    assert {(int(a.tail), " ".join(a.lines), int(a.head)) for a in seen.arrows} < edges
+    assert "not explored" in seen.caption[1]
+    assert "deadlock" not in seen.caption[1]
 
 
 def test_a_cut_state_space_is_a_part_of_what_explore_writes(see, cli, tmp_path):

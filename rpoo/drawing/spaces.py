@@ -1,0 +1,42 @@
+"""The state space of a model or a net, explored only a little further than the picture shows."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from rpoo._compiled import interruptibly
+from rpoo._limits import Limits
+from rpoo.drawing.cutting import Window
+from rpoo.drawing.picture import Picture
+from rpoo.drawing.states import StateGraph, draw_states, plain_caption, state_number
+from rpoo.ioco.specification import Specification
+from rpoo.statespace.arrays import row_numbers
+from rpoo.statespace.partial import Lookahead, PartialSearch
+
+LOOKAHEAD = Lookahead(size=2**20, ways=2**14, share=1)
+"""About a second's work, in which most state spaces end, so that the picture can tell their size."""
+
+
+def draw_space(specification: Specification, window: Window = Window(), limits: Limits = Limits()) -> Picture:
+    """The search is breadth first, so the states have the numbers that a whole one gives them."""
+    assert specification.runnable
+    search = interruptibly(PartialSearch, specification.runnable, limits, None)
+    search.expand((state_number(window.around or "") or 0) + window.size)
+    search.look_ahead(LOOKAHEAD)
+    space, explored = search.space(), int(search.tally["expanded"])
+    lts = space.lts
+    labels = [event.actions[0].name for event in space.events] if specification.net else lts.labels
+    graph = StateGraph(
+        f"State space of {Path(specification.path).name}",
+        np.arange(lts.states, dtype=np.int32),
+        0,
+        row_numbers(lts.offsets),
+        lts.label_ids,
+        lts.targets,
+        list(map(plain_caption, labels)),
+        deadlocks=True,
+        explored=explored if explored < lts.states else None,
+    )
+    return draw_states(graph, window)
