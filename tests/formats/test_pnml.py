@@ -8,9 +8,12 @@ import unicodedata
 import pytest
 
 import rpoo
+from rpoo._limits import Limits
 from rpoo.formats import pnml_xml
 from rpoo.formats.pnml import read_pnml
 from rpoo.ioco.specification import read_specification
+from rpoo.ioco.suites.criteria import structure_of
+from rpoo.ioco.suites.suspension import Suspension
 from tests.formats.plain_nets import arc, place, pnml, random_net, text, transition
 
 MOVE = "\n".join([place("p", 3), place("q"), transition("t"), arc("p", "t"), arc("t", "q")])
@@ -227,6 +230,49 @@ def test_a_net_gives_the_tests_of_its_state_space(cli, write, tmp_path):
     assert suites[0].status == 0
     hidden = rpoo.explore(net, hide=write("got.hide", "hide\n!got\n"))
     assert {label for _, label, _ in hidden.edges()} == {"?put", "i"}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_edge_is_credited_to_the_transitions_that_give_it(seed, write):
+    net = random_net(random.Random(seed))
+    specification = read_specification(write("net.pnml", net.pnml()))
+    space, places = specification.run(), specification.net.classes["Net"].places
+    owner = specification.net.objects[0].ref
+    markings = [
+        tuple(sum(space.configuration(state).tokens(owner, each.name).values()) for each in places)
+        for state in range(space.lts.states)
+    ]
+    suspension = Suspension(specification, space.lts, False, Limits())
+    marks = structure_of("transitions", suspension, Limits()).marks
+    for edge, (source, label, target) in enumerate(space.lts.edges()):
+        assert marks.elements[marks.offsets[edge] : marks.offsets[edge + 1]].tolist() == [
+            fired
+            for fired, name in enumerate(net.labels)
+            if name == label and net.fire(markings[source], fired) == markings[target]
+        ]
+
+
+def test_a_suite_covers_transitions_that_share_a_label(cli, write, tmp_path):
+    rest = [place("never"), transition("late", text("name", "!got")), arc("never", "late")]
+    net = write("queue.pnml", pnml("".join([place("jobs", 0, text("capacity", 2)), *QUEUE[1:], *rest])))
+    result = cli("suite", net, "--cover", "transitions", "-o", tmp_path / "suite.json")
+    assert result.out.splitlines()[1:] == [
+        "transitions: 2 of 3 covered (66%)",
+        "1 not covered, never fires:",
+        "    Net.!got_2",
+    ]
+    endless = write("endless.pnml", pnml("".join([*QUEUE, *rest])))
+    aim = write("got.purpose", '"?put"\navoid "?put" {\n"!got"\n}\n')
+    result = cli("suite", endless, "--purpose", aim, "--cover", "transitions", "-o", tmp_path / "suite.json")
+    assert result.out.splitlines()[2:] == ["1 not covered, cannot lead to PASS:", "    Net.!got_2"]
+
+
+@pytest.mark.parametrize("command", ["check", "simulate"])
+@pytest.mark.parametrize(("name", "cause"), [("n.pnml", "rpoo convert"), ("n.aut", "a transition system")])
+def test_a_command_for_models_says_so(command, name, cause, cli, write):
+    result = cli(command, write(name, pnml(MOVE)))
+    assert (result.status, len(result.err.splitlines())) == (2, 1)
+    assert cause in result.err
 
 
 def test_a_net_needs_no_parser_of_models(write):

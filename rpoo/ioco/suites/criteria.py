@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -18,8 +19,13 @@ from rpoo.ioco.suites.suite import Paths
 from rpoo.ioco.suites.suspension import Suspension
 from rpoo.ioco.unfolding import SILENT, UNFINISHED, View, unfold
 from rpoo.ioco.view import EventView
-from rpoo.semantics.events import Event, attempts
-from rpoo.statespace.arrays import Ids, offsets_of, row_numbers
+from rpoo.language.model import Model
+from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.events import Event, attempts, successors
+from rpoo.semantics.labels import Label
+from rpoo.semantics.objects import initial_configuration
+from rpoo.statespace.arrays import Ids, Offsets, offsets_of, row_numbers
+from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 
 Criterion = Literal[
@@ -29,6 +35,8 @@ Criterion = Literal[
 NEVER_FIRES = "never fires"
 
 _BYTES_PER_PAIR = 400
+
+_Groups = dict[frozenset[str], int]
 
 
 class Structure(NamedTuple):
@@ -98,16 +106,32 @@ def _event_views(suspension: Suspension) -> list[EventView]:
 
 
 def _transitions(suspension: Suspension, delays: Ids) -> Structure:
-    space, lts, model = suspension.space, suspension.lts, suspension.specification.model
-    if isinstance(space, Lts) or model is None:
+    space, lts, model = suspension.space, suspension.lts, suspension.specification.runnable
+    if model is None:
         raise InputError(
-            "--cover transitions is for a model's nets; on a transition system, use --cover edges",
+            "--cover transitions is for a model's nets or a plain net; "
+            "on a transition system, use --cover edges",
             Span(suspension.specification.path),
         )
     names = list(
         dict.fromkeys(f"{c.name}.{each.name}" for c in model.classes.values() for each in c.transitions)
     )
-    groups: dict[frozenset[str], int] = {}
+    groups: _Groups = {}
+    group = _net_groups(model, lts, groups) if isinstance(space, Lts) else _model_groups(model, space, groups)
+    numbers = {name: number for number, name in enumerate(names)}
+    listed = np.array([n for fired in groups for n in sorted(numbers[name] for name in fired)], np.int32)
+    sizes = np.array(list(map(len, groups)), np.int64)
+    elements = listed[rows_of(offsets_of(sizes), group)[1]]
+    never = dict.fromkeys(np.setdiff1d(np.arange(len(names)), elements).tolist(), NEVER_FIRES)
+    if suspension.unexplored is not None:
+        never = {}
+    marks = Marks(offsets_of(sizes[group]), elements, delays[lts.label_ids])
+    return Structure(lts, suspension.view, None, marks, names, never)
+
+
+def _model_groups(model: Model, space: StateSpace, groups: _Groups) -> Offsets:
+    """For each edge, the number in `groups` of the transitions that give it."""
+    lts = space.lts
     of_label = [
         groups.setdefault(next(iter(ways)), len(groups)) if len(ways) == 1 else NONE for ways in space.firings
     ]
@@ -127,16 +151,34 @@ def _transitions(suspension: Suspension, delays: Ids) -> Structure:
             and before.after(event.effect) == after
         ]
         group[edge] = groups.setdefault(frozenset().union(*fired), len(groups))
+    return group
 
-    numbers = {name: number for number, name in enumerate(names)}
-    listed = np.array([n for fired in groups for n in sorted(numbers[name] for name in fired)], np.int32)
-    sizes = np.array(list(map(len, groups)), np.int64)
-    elements = listed[rows_of(offsets_of(sizes), group)[1]]
-    never = dict.fromkeys(np.setdiff1d(np.arange(len(names)), elements).tolist(), NEVER_FIRES)
-    if suspension.unexplored is not None:
-        never = {}
-    marks = Marks(offsets_of(sizes[group]), elements, delays[lts.label_ids])
-    return Structure(lts, suspension.view, None, marks, names, never)
+
+def _net_groups(net: Model, lts: Lts, groups: _Groups) -> Offsets:
+    """The same for a plain net, whose states come without their markings."""
+    (cls,) = net.classes.values()
+    named = {each.label: frozenset([f"{cls.name}.{each.name}"]) for each in cls.transitions}
+    of_label = [groups.setdefault(named[label], len(groups)) for label in lts.labels]
+    group = np.array(of_label, np.int64)[lts.label_ids]
+    if len(named) == len(cls.transitions):
+        return group
+    # Some share a label, so the net runs again. The kernel lists a state's edges in the semantics' order.
+    due, seen = deque([(0, initial_configuration(net))]), {0}
+    while due:
+        state, marking = due.popleft()
+        if state % 1000 == 0:
+            progress(f"telling transitions apart, at {len(seen):,} of {lts.states:,} states")
+        if not (edges := range(lts.offsets[state], lts.offsets[state + 1])):
+            continue  # It may be unexplored.
+        fired: dict[tuple[Label, Configuration], set[str]] = {}
+        for event, after in successors(net, marking):
+            fired.setdefault((event.label, after), set()).update(event.transition_names)
+        for edge, ((_, after), names) in zip(edges, fired.items(), strict=True):
+            group[edge] = groups.setdefault(frozenset(names), len(groups))
+            if (target := lts.targets.item(edge)) not in seen:
+                seen.add(target)
+                due.append((target, after))
+    return group
 
 
 def edges_begun(structure: Structure, product: Product) -> Ids:
