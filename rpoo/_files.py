@@ -68,22 +68,28 @@ def write_text(path: FilePath, text: str) -> None:
         file.write(text.encode())
 
 
-def check_destination(path: FilePath | None, inputs: Iterable[FilePath | None] = ()) -> None:
+def check_destination(
+    path: FilePath | None, inputs: Iterable[FilePath | None] = (), *, new_model: bool = False
+) -> None:
     """Call before long work: refuses an output that cannot be written, or that would destroy an input."""
     if path is None:
         return
     try:
-        problem = _obstacle(Path(path), [Path(each) for each in inputs if each is not None])
+        problem = _obstacle(Path(path), [Path(each) for each in inputs if each is not None], new_model)
     except OSError as error:
         problem = error.strerror
     if problem:
         raise InputError(f"cannot write this file: {problem}", Span(str(path)))
 
 
-def _obstacle(path: Path, inputs: list[Path]) -> str | None:
+def _obstacle(path: Path, inputs: list[Path], new_model: bool) -> str | None:
     if "\0" in str(path):
         return "its name has a null character"
-    if path.suffix.lower() == ".rpoo":
+    if str(path) == "-":
+        return "`-` does not stand for standard output here; give a file's name"
+    if new_model and path.exists():
+        return "this model exists, and is not replaced; remove it first"
+    if not new_model and path.suffix.lower() == ".rpoo":
         return "an output may not take the place of a model; give it another suffix"
     if path.is_dir():
         return "it is a folder"

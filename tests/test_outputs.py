@@ -86,6 +86,16 @@ def test_an_output_never_replaces_a_model(cli, folder, command):
     assert "place of a model" in result.err
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["explore m.aut", "generate m.aut p.aut", "suite m.aut", "reduce m.aut --by strong", "draw m.aut"],
+)
+def test_a_dash_is_no_files_name(cli, folder, command):
+    result = cli(*command.split(), "-o", "-")
+    assert result.status == 2
+    assert "does not stand for standard output" in result.err
+
+
 def test_a_run_may_extend_its_script(cli, write):
     script = write("s.scenario", INPUTS["s.scenario"])
     assert cli("simulate", VENDING, "--script", script, "--random", 1, "--save", script).status == 0

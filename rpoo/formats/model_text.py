@@ -6,13 +6,11 @@ import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from rpoo._errors import InputError, Span
-from rpoo._files import FilePath, check_destination, write_text
+from rpoo._files import FilePath, check_destination
 from rpoo.formats.pnml_net import UniqueNames
 from rpoo.language.limits import MAX_MODEL_BYTES
 from rpoo.language.loader import load_model
@@ -80,12 +78,8 @@ def check_new_model(path: FilePath) -> None:
     """A converted model is there to be built on, so it never replaces one."""
     if Path(path).suffix.lower() != ".rpoo":
         raise InputError("the name of a model must end in .rpoo", Span(str(path)))
-    check_destination(Path(path).with_suffix(".new"))
-    if Path(path).exists():
-        raise InputError("this model exists, and is not replaced; remove it first", Span(str(path)))
+    check_destination(path, new_model=True)
 
 
 def load_text(text: str, title: str) -> Model:
-    with TemporaryDirectory() as folder:
-        write_text(path := Path(folder, "net.rpoo"), text)
-        return replace(load_model(path), path=title)
+    return load_model(title, read=lambda *_: text)

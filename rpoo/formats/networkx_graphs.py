@@ -17,6 +17,10 @@ from rpoo.statespace.lts import Lts
 
 def to_networkx(lts: Lts) -> Any:
     """A `MultiDiGraph` of the states' numbers. Each edge has a `label`, and the graph has `initial`."""
+    if not isinstance(lts, Lts):
+        raise InputError(
+            f"expected an Lts, as `explore` gives or a test graph has in `lts`, not a {type(lts).__name__}"
+        )
     graph = networkx.MultiDiGraph(initial=0)
     graph.add_nodes_from(range(lts.states))
     graph.add_edges_from((source, target, {"label": label}) for source, label, target in lts.edges())

@@ -44,7 +44,7 @@ def to_snakes(source: Model | FilePath) -> Any:
     if isinstance(source, Model):
         model = source
     elif Path(source).suffix.lower() in NET_SUFFIXES:
-        model = load_text(net_as_text(read_pnml(source)), str(source))
+        model = load_text(net_as_text(read_pnml(source)), f"<the class of {Path(source).name}>")
     else:
         model = open_model(source)
     nets = snakes_module()

@@ -194,6 +194,19 @@ def test_a_networkx_graph_gives_tests(tmp_path):
     assert difference(parsed(tmp_path / "graph.aut"), parsed(GRAPHS / "jard-jeron.expected.aut")) is None
 
 
+def test_only_an_lts_goes_to_networkx():
+    with pytest.raises(rpoo.InputError, match="expected an Lts"):
+        rpoo.to_networkx("bank.rpoo")
+
+
+def test_an_error_names_the_net_and_no_file(write):
+    model = write(
+        "m.rpoo", "class A { place p: int = 0  transition t { take p(x)  put p(1 / x) } } system { a = A() }"
+    )
+    with pytest.raises(rpoo.RpooError, match=r"^<SNAKES net>:\d+:\d+: error: division by zero"):
+        rpoo.count(rpoo.from_snakes(rpoo.to_snakes(model)))
+
+
 def test_odd_graphs(caplog):
     assert rpoo.count(rpoo.from_networkx(networkx.DiGraph([(1, 2)]), 2)) == (1, 0, 1)
     assert "1 node that 2 does not reach" in caplog.text

@@ -98,6 +98,11 @@ def test_no_model_is_replaced(cli, write):
     assert model.read_text() == "// my work"
 
 
+def test_a_model_that_cannot_be_written_is_named(cli, write, tmp_path):
+    result = cli("convert", write("net.pnml", pnml("")), "-o", model := tmp_path / "nowhere" / "net.rpoo")
+    assert result.err == f"{model}: error: cannot write this file: there is no such folder\n"
+
+
 @pytest.mark.parametrize(
     "arguments", [["-o", "x.aut"], ["-o", "x.txt"], ["-o", "x.pnml", "--dialect", "tgv"]], ids=" ".join
 )
