@@ -56,7 +56,8 @@ def export(
     if output is None:
         options.print_result(exports.exported(suite, form, spelling).removesuffix("\n"), as_json=False)
         return
-    if form in exports.SUFFIXES and (output.is_dir() or (case is None and not output.suffix)):
+    is_new_folder = case is None and not output.suffix and str(output) != "-"
+    if form in exports.SUFFIXES and (output.is_dir() or is_new_folder):
         exports.export_to_folder(suite, form, output, spelling)
     else:
         check_destination(output, [suite_file])

@@ -48,7 +48,7 @@ def cheapest_flow(network: Graph, supply: Offsets, slack: int = 0) -> Offsets:
     while left := int(excess[excess > 0].sum()):
         if slack and np.where(excess > 0, network.to_end.cost, -network.from_start.cost) @ excess <= slack:
             break
-        progress(f"planning tours, with {left:,} loose ends")
+        progress(f"planning tours; loose ends: {left:,}")
         interruptibly(_reprice, graph, excess, potential, direction, heap, *scratch[:2])
         interruptibly(_route, graph, excess, potential, direction, *scratch)
         direction = -direction

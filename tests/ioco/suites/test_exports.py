@@ -136,6 +136,7 @@ def test_the_pytest_file_holds_the_suite_as_text_only(export):
         (["--dialect", "testor"], "--dialect goes with `--format aut` only"),
         (["-o", "s.json"], "it is also an input"),
         (["--format", "aut", "-o", "s.json/cases"], "cannot make this folder"),
+        (["--format", "aut", "-o", "-"], "does not stand for standard output"),
     ],
 )
 def test_bad_arguments_write_nothing(export, tmp_path, arguments, message):
