@@ -24,7 +24,7 @@ Scheduler = Annotated[
 Journal = Annotated[
     Path | None,
     typer.Option(
-        "--journal", metavar="F.jsonl", help="Save results as they arrive, and resume.", readable=False
+        "--journal", metavar="F.jsonl", help="Keep the results here, and resume from them.", readable=False
     ),
 ]
 TaskSeconds = Annotated[
@@ -32,7 +32,7 @@ TaskSeconds = Annotated[
 ]
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """A report must not take the place of the journal, which may not exist yet."""
     taken = set()
     for path in filter(None, outputs):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from rpoo._errors import InputError, NoTestError
-from rpoo.cli import options
+from rpoo.cli import campaign_options, options
 
 if TYPE_CHECKING:
     from rpoo.ioco.suites import criteria
@@ -69,16 +70,19 @@ def suite(
     max_states: options.MaxStates = None,
     max_memory: options.MaxMemory = None,
     threads: options.Threads = None,
+    jobs: campaign_options.Jobs = None,
+    scheduler: campaign_options.Scheduler = None,
+    journal: campaign_options.Journal = None,
+    task_seconds: campaign_options.TaskSeconds = campaign_options.TASK_SECONDS,
     as_json: options.Json = False,
 ) -> None:
     """Select test cases, with or without a purpose."""
-    from rpoo._files import check_destination
     from rpoo._limits import Limits
     from rpoo.ioco.purposes.reading import read_purpose
     from rpoo.ioco.specification import read_specification
     from rpoo.ioco.suites.selection import select_suite
 
-    check_destination(output, [spec, purpose, io, hide, rename])
+    campaign_options.check_outputs([journal, output], [spec, purpose, io, hide, rename])
     if cover is Criterion.mutants:
         from rpoo.strength.campaign import Campaign
         from rpoo.strength.killing import killing_suite
@@ -88,25 +92,29 @@ def suite(
             "purpose": purpose,
             "strategy": strategy,
             "cases": cases,
+            "first": first,
             "max-states": max_states,
             "atomic": atomic,
             "io": io,
             "hide": hide,
             "rename": rename,
         }
-        if other := next((name for name, given in others.items() if given), None):
+        if other := _first_given(others):
             raise InputError(f"--cover mutants does not go with --{other}")
         subject = read_subject(
             spec, constants=options.constants(defines), environment=environment or (), uioco=uioco
         )
-        campaign = Campaign(threads, task_gigabytes=max_memory)
+        campaign = Campaign(
+            jobs if scheduler else jobs or threads, scheduler, journal, task_seconds, max_memory
+        )
         killing = killing_suite(
             subject, budget=budget, observations=observe, minimise=minimise, campaign=campaign
         )
         _deliver(killing, output, as_json)
         return
-    if budget is not None:
-        raise InputError("--budget goes with --cover mutants")
+    for_mutants = {"budget": budget, "jobs": jobs, "scheduler": scheduler, "journal": journal}
+    if other := _first_given(for_mutants | {"task-seconds": task_seconds != campaign_options.TASK_SECONDS}):
+        raise InputError(f"--{other} goes with --cover mutants")
     specification = read_specification(
         spec,
         constants=options.constants(defines),
@@ -137,6 +145,10 @@ def suite(
             options.print_result("", as_json, cases=0, steps=0)
         raise
     _deliver(selected, output, as_json)
+
+
+def _first_given(named: Mapping[str, object]) -> str | None:
+    return next((name for name, given in named.items() if given), None)
 
 
 def _deliver(selected: Suite, output: Path | None, as_json: bool) -> None:

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import TypeVar, get_args
 
 from rpoo._report import note
 from rpoo.formats.plain_text import printable
 from rpoo.ioco.suites.storing import suite_text
 from rpoo.ioco.suites.suite import Suite
 from rpoo.language.source import counted
-from rpoo.strength.campaign import Campaign, Lost, digest, run_tasks
-from rpoo.strength.judging import BY_UIOCO, Judgement, Kills, Status, judge, original_of
+from rpoo.strength.campaign import Campaign, Lost, digest, resumable, run_tasks
+from rpoo.strength.judging import Judgement, Kills, Status, judge, original_of
 from rpoo.strength.mutants import Mutant, Subject, mutants
+
+R = TypeVar("R")
 
 _MOST_SHOWN = 10
 _WIDTH = 200
@@ -108,42 +110,42 @@ def analyse(
     """Judges all the mutants, or a random sample. One whose task is lost is undecided."""
     original = original_of(subject)
     original.require_own(suite, suite_name)
-    if original.uioco:
-        if not subject.uioco:
-            note(BY_UIOCO)
-        if unfair := len(suite.cases) - len(original.tester(suite)[1]):
-            note(
-                f"left out {counted(unfair, 'case')} that can fail the unchanged model; "
-                "make the suite with --uioco"
-            )
+    original.tell_relation()
+    if unfair := len(suite.cases) - len(original.tester(suite)[1]):
+        note(
+            f"left out {counted(unfair, 'case')} that can fail the unchanged model; "
+            "make the suite with --uioco"
+        )
     chosen, budget = mutants(subject, sample, seed), budget or original.budget
-    judgements = judge_all(subject, chosen, suite, budget, campaign)
+    with resumable(
+        campaign, command="mutate", model=subject.digest, suite=digest(suite_text(suite)), budget=budget
+    ) as begun:
+        judgements = judge_all(subject, chosen, [suite], budget, begun)
     return Analysis(subject, list(zip(chosen, judgements, strict=True)), budget, original.uioco)
 
 
 def judge_all(
-    subject: Subject, chosen: Sequence[Mutant], suite: Suite, budget: int, campaign: Campaign
+    subject: Subject,
+    chosen: Sequence[Mutant],
+    suites: Sequence[Suite],
+    budget: int,
+    campaign: Campaign,
+    *,
+    stage: str = "",
+    every_case: bool = True,
 ) -> list[Judgement]:
-    results = run_tasks(
-        _judge,
-        (subject, suite, budget),
-        {mutant.id: mutant for mutant in chosen},
-        Judgement,
-        identity={
-            "command": "mutate",
-            "model": subject.digest,
-            "suite": digest(suite_text(suite)),
-            "budget": budget,
-        },
-        campaign=campaign,
-        what="mutants judged",
-    )
+    shared, tasks = (subject, suites, budget, every_case), {mutant.id: mutant for mutant in chosen}
+    results = run_tasks(_judge, shared, tasks, Judgement, campaign, stage=stage, what="mutants judged")
+    return unless_lost(chosen, results, Judgement(None, (Kills("undecided"),) * len(suites)))
+
+
+def unless_lost(chosen: Sequence[Mutant], results: Sequence[R | Lost], undecided: R) -> list[R]:
     for mutant, result in zip(chosen, results, strict=True):
         if isinstance(result, Lost):
             note(f"{mutant.title} is undecided: {result.reason}")
-    return [Judgement(None, (Kills("undecided"),)) if isinstance(each, Lost) else each for each in results]
+    return [undecided if isinstance(result, Lost) else result for result in results]
 
 
-def _judge(shared: tuple[Subject, Suite, int], mutant: Mutant) -> Judgement:
-    subject, suite, budget = shared
-    return judge(subject, mutant, [suite], budget)
+def _judge(shared: tuple[Subject, Sequence[Suite], int, bool], mutant: Mutant) -> Judgement:
+    subject, suites, budget, every_case = shared
+    return judge(subject, mutant, suites, budget, every_case=every_case)

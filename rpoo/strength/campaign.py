@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -19,26 +19,16 @@ from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo._report import note, progress
 from rpoo.strength import campaign_cluster
-from rpoo.strength.campaign_journal import Journal
+from rpoo.strength.campaign_journal import Journal, spare_journal
 from rpoo.strength.campaign_workers import Lost, Terms, attempt, end, packed
 
-__all__ = ["Campaign", "Lost", "Stage", "digest", "run_tasks"]
+__all__ = ["Campaign", "Lost", "digest", "resumable", "run_tasks"]
 
 S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_SUBMITTED = 2000
-
-
-@dataclass
-class Stage:
-    """Makes a call of `run_tasks` one part of a larger campaign, whose identity and journal it takes."""
-
-    name: str
-    identity: Mapping[str, object]
-    seconds: dict[str, float] = field(default_factory=dict)
-    """Filled in: the processor time of each task."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +41,8 @@ class Campaign:
     journal: FilePath | None = None
     task_seconds: float = 600
     task_gigabytes: float | None = None
-    stage: Stage | None = None
+    identity: Mapping[str, object] = field(default_factory=dict)
+    """All that the results depend on: command, model, suite, options. A journal with another is refused."""
 
     def __post_init__(self) -> None:
         Limits(None, self.task_gigabytes)
@@ -65,25 +56,34 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
+@contextmanager
+def resumable(campaign: Campaign, **identity: object) -> Iterator[Campaign]:
+    """For results that the identity alone decides, so that they can be kept and used again unasked."""
+    if campaign.journal is not None:
+        yield replace(campaign, identity=identity)
+        return
+    with spare_journal(identity) as path:
+        yield replace(campaign, identity=identity, journal=path)
+
+
 def run_tasks(
     function: Callable[[S, T], R],
     shared: S,
     tasks: Mapping[str, T],
     result_type: type[R],
+    campaign: Campaign,
     *,
-    identity: Mapping[str, object],
-    campaign: Campaign = Campaign(),
+    stage: str = "",
     what: str = "tasks done",
 ) -> list[R | Lost]:
     """`function(shared, task)` for each task, in their order.
 
     The function is one of a module, and its arguments can be pickled. `shared` goes to each process once.
-    The journal holds each result under its task's key, as the JSON of `result_type`: dataclasses, named
-    tuples and plain collections. It is refused if its `identity` (command, model, suite, options) differs.
+    The journal holds each result under the stage and its task's key, as the JSON of `result_type`:
+    dataclasses, named tuples and plain collections.
     A `LimitError` in a task makes it `Lost`, and another error ends the campaign. Lost tasks are not kept.
     """
-    stage = campaign.stage or Stage("", identity)
-    journal = Journal(campaign.journal, stage.identity, result_type, stage.name)
+    journal = Journal(campaign.journal, campaign.identity, result_type, stage)
     waiting = [key for key in tasks if key not in journal.results]
     if len(waiting) < len(tasks):
         note(f"{len(tasks) - len(waiting):,} of {len(tasks):,} {what} already, says the journal")
@@ -108,8 +108,7 @@ def run_tasks(
                 if isinstance(result, Lost):
                     lost[key] = result
                 else:
-                    journal.add(key, *result)
-    stage.seconds.update(journal.seconds)
+                    journal.add(key, result)
     return [lost[key] if key in lost else journal.results[key] for key in tasks]
 
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import msgspec
+import psutil
 
 from rpoo._errors import InputError, Span
-from rpoo._files import FilePath, check_destination, read_text, write_text
-from rpoo._report import warn
+from rpoo._files import FilePath, cache_folder, check_destination, read_text, write_text
+from rpoo._report import note, warn
 from rpoo.formats.plain_text import printable
 
 FORMAT, VERSION = "rpoo journal", 1
@@ -28,7 +32,6 @@ class Journal(Generic[R]):
         self, path: FilePath | None, identity: Mapping[str, object], result_type: type[R], stage: str = ""
     ) -> None:
         self._path, self._stage = path, stage
-        self.seconds: dict[str, float] = {}
         self.results: dict[str, R] = {}
         if path is None:
             return
@@ -48,7 +51,6 @@ class Journal(Generic[R]):
                 entry = msgspec.convert(_parsed(line), _Entry)
                 if entry.stage == stage:
                     self.results[entry.task] = msgspec.convert(entry.result, result_type)
-                    self.seconds[entry.task] = entry.seconds
             except msgspec.ValidationError:
                 raise InputError(
                     "this line is no result; delete it to have its task run again", span
@@ -56,12 +58,12 @@ class Journal(Generic[R]):
         if not text.endswith("\n"):
             write_text(path, "".join(f"{line}\n" for _, line in lines))
 
-    def add(self, task: str, result: R, seconds: float) -> None:
-        self.results[task], self.seconds[task] = result, round(seconds, 4)
+    def add(self, task: str, result: R) -> None:
+        self.results[task] = result
         if self._path is None:
             return
         # In ASCII, so that a write which is cut short cannot split a character.
-        entry = _Entry(task, result, self.seconds[task], self._stage)
+        entry = _Entry(task, result, self._stage)
         line = json.dumps(msgspec.to_builtins(entry, order="deterministic"))
         try:
             with Path(self._path).open("ab") as file:
@@ -70,10 +72,47 @@ class Journal(Generic[R]):
             raise InputError(f"cannot write this file: {error.strerror}", Span(str(self._path))) from None
 
 
+@contextmanager
+def spare_journal(identity: Mapping[str, object]) -> Iterator[Path | None]:
+    """A journal in the cache, which stays only if the work is cut short. None if there is no room for it.
+
+    It is named after the campaign and this process, so that only a process that has ended hands one on.
+    """
+    name = hashlib.sha256(json.dumps([identity, version("rpoo")]).encode()).hexdigest()[:32]
+    path = cache_folder() / f"campaign-{name}-{os.getpid()}.jsonl"
+    for left in path.parent.glob(f"campaign-{name}-*.jsonl"):
+        with suppress(OSError, ValueError):
+            if not path.exists() and not psutil.pid_exists(int(left.stem.rpartition("-")[2])):
+                left.rename(path)
+    if not (_opens(path, identity) or _opens(path, identity)):
+        yield None
+        return
+    try:
+        yield path
+    except BaseException:
+        with suppress(OSError):
+            if path.read_bytes().count(b"\n") > 1:
+                note("the results so far are saved, and the same command goes on from them")
+            else:
+                path.unlink()
+        raise
+    path.unlink(missing_ok=True)
+
+
+def _opens(path: Path, identity: Mapping[str, object]) -> bool:
+    """A damaged one is deleted, so that a second try starts afresh."""
+    try:
+        Journal(path, identity, object)
+    except InputError:
+        with suppress(OSError):
+            path.unlink()
+        return False
+    return True
+
+
 class _Entry(msgspec.Struct, omit_defaults=True):
     task: str
     result: Any
-    seconds: float
     stage: str = ""
 
 

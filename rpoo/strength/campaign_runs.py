@@ -68,6 +68,7 @@ def run_campaign(
 ) -> Report:
     """`system` has the arguments of `launcher`, and the others are those of `run_suite`."""
     bench = _Bench(suite, system, timeout, retries, shrink_seconds)
+    campaign = replace(campaign, identity=bench.identity)
     is_local = campaign.scheduler is None
     return run_suite(
         suite,
@@ -89,7 +90,7 @@ def _here(
     jobs: int,
     patience: Patience,
 ) -> list[_Run]:
-    journal, lock = Journal(campaign.journal, bench.identity, _RUN_TYPE), threading.Lock()
+    journal, lock = Journal(campaign.journal, campaign.identity, _RUN_TYPE), threading.Lock()
     if known := sum(case.name in journal.results for case in cases):
         note(f"{known:,} of {len(cases):,} cases run already, says the journal")
 
@@ -99,7 +100,7 @@ def _here(
         cancelled, result = patience.cancelled, run(case)
         if not (cancelled and cancelled.is_set()):
             with lock:
-                journal.add(case.name, result, result[0].seconds)
+                journal.add(case.name, result)
         return result
 
     return run_each(run_once, cases, jobs, patience)
@@ -110,9 +111,7 @@ def _on_cluster(
 ) -> list[_Run]:
     numbers = {case.name: number for number, case in enumerate(bench.suite.cases)}
     tasks = {case.name: numbers[case.name] for case in cases}
-    found = run_tasks(
-        _case, bench, tasks, _RUN_TYPE, identity=bench.identity, campaign=campaign, what="cases run"
-    )
+    found = run_tasks(_case, bench, tasks, _RUN_TYPE, campaign, what="cases run")
     runs: list[_Run] = [
         (CaseResult(name, Outcome("INCONCLUSIVE", [], run.reason), 0), set())
         if isinstance(run, Lost)
@@ -122,9 +121,7 @@ def _on_cluster(
     results = [result for result, _ in runs]
     if bench.shrink_seconds and any(result.outcome.verdict == "FAIL" for result in results):
         once = replace(campaign, journal=None, task_seconds=campaign.task_seconds + bench.shrink_seconds)
-        [shrunk] = run_tasks(
-            _shrunk, bench, {"": results}, list, identity={}, campaign=once, what="shrinkings done"
-        )
+        [shrunk] = run_tasks(_shrunk, bench, {"": results}, list, once, what="shrinkings done")
         if not isinstance(shrunk, Lost):
             return [(result, covered) for result, (_, covered) in zip(shrunk, runs, strict=True)]
         warn(f"the failures are not shrunk: {shrunk.reason}")

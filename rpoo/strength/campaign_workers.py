@@ -112,7 +112,7 @@ _ended: set[str] = set()
 
 
 def attempt(terms: Terms, work: bytes, task: bytes) -> bytes:
-    """Pickled: the result with its seconds, `Lost`, or an exception. A process is kept, with its caches."""
+    """Pickled: the result, `Lost`, or an exception. A process is kept, with its caches."""
     if (ours := version("rpoo")) != terms.version:
         return pickle.dumps(InputError(f"a worker has rpoo {ours}, and this is rpoo {terms.version}"))
     for _ in range(_TRIES):
@@ -155,9 +155,7 @@ def serve() -> None:
             task = inbox.get(timeout=_IDLE_SECONDS)
             try:
                 function, shared = unpacked = unpacked or pickle.loads(zlib.decompress(work))
-                started = time.process_time()
-                result = function(shared, pickle.loads(task))
-                answer = pickle.dumps((result, time.process_time() - started))
+                answer = pickle.dumps(function(shared, pickle.loads(task)))
             except Exception as error:
                 answer = pickle.dumps(_told(error))
             _send(answer, answers)

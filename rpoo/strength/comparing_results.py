@@ -23,7 +23,8 @@ MEASURES = {
 }
 
 _DECIMALS = {"coverage": 1, "score": 1, "seconds": 2}
-_MOST_NAMED = 4
+_MOST_NAMED = 3
+_MOST_GROUPS = 3
 
 
 class Trial(NamedTuple):
@@ -131,15 +132,36 @@ class Comparison:
         )
         if most := max((trial.undecided for row in self.rows for trial in row.trials), default=0):
             lines[-1] += f"; up to {most:,} undecided count as not killed"
-        for row in self.rows:
-            if only := [mutant.title for mutant in self.only(row)]:
-                lines.append(f"only {row.name} kills {', '.join(first_few(only, _MOST_NAMED, 100))}")
+        for killers, found in self._rare_kills():
+            titles = first_few([mutant.title for mutant in found], _MOST_NAMED, 100)
+            verb = "kill" if killers[1:] else "kills"
+            lines.append(f"only {', '.join(killers)} {verb} {', '.join(titles)}")
         return "\n".join(lines)
+
+    def _rare_kills(self) -> list[tuple[tuple[str, ...], list[Mutant]]]:
+        """The mutants that the fewest rows kill, by those rows: all that one row alone kills, and a few more.
+
+        A row is not named beside one that it contains, and `mutants` only where no other row kills.
+        """
+        kills = [(row, row.killed) for row in self.rows]
+        groups: dict[tuple[str, ...], list[Mutant]] = {}
+        for mutant in self.mutants:
+            rows = [row for row, killed in kills if mutant.id in killed]
+            if 0 < len(rows) < sum(bool(row.trials) for row in self.rows):
+                rows = [row for row in rows if MUTANTS not in row.parts] or rows
+                least = [row for row in rows if not any({*each.parts} < {*row.parts} for each in rows)]
+                groups.setdefault(tuple(row.name for row in least), []).append(mutant)
+        rarest = sorted(groups.items(), key=lambda group: len(group[0]))
+        return [group for at, group in enumerate(rarest) if at < _MOST_GROUPS or len(group[0]) == 1]
+
+
+def figure_text(value: float, measure: str) -> str:
+    return f"{value:,.{_DECIMALS.get(measure, 0)}f}"
 
 
 def _spread(values: Sequence[float], measure: str) -> str:
     """The mean, then the least and the most if they differ."""
     if not values:
         return "-"
-    mean, least, most = (f"{pick(values):,.{_DECIMALS.get(measure, 0)}f}" for pick in (fmean, min, max))
+    mean, least, most = (figure_text(pick(values), measure) for pick in (fmean, min, max))
     return mean if least == most else f"{mean} ({least}-{most})"

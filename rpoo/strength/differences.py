@@ -65,28 +65,34 @@ class Finder:
         """
         first = self._spot([Position(0)]), system.start(), False
         came_by: dict[_Pair, tuple[_Pair, str]] = {}
-        due, whole = [first], True
-        seen = {first}
-        for pair in due:
-            spot, possible, after_lock = pair
+        whole = True
+        for pair in self._pairs(first, system, came_by, calm):
+            spot, possible, _ = pair
             whole &= possible.whole
             system.visit()
-            moves = []
             for label in possible.outputs:
-                if (observed := self._observed(spot, label)) is None:
+                if self._observed(spot, label) is None:
                     yield Difference(_trace_to(pair, came_by), label, self._allowed(spot))
-                else:
-                    moves.append((label, *observed))
+        if not whole:
+            raise LimitError("one trace leads to too many states for the budget")
+
+    def _pairs(
+        self, first: _Pair, system: Behaviour, came_by: dict[_Pair, tuple[_Pair, str]], calm: bool
+    ) -> Iterator[_Pair]:
+        """Each as soon as it is made, since its siblings alone may use up the budget."""
+        yield first
+        due = [first]
+        for pair in due:
+            spot, possible, after_lock = pair
+            moves = [(label, *seen) for label in possible.outputs if (seen := self._observed(spot, label))]
             if not calm or after_lock or self._allowed(spot) == [LOCK]:
                 moves += self._inputs(spot)
             for label, step, target in moves:
                 later = target, system.after(possible, label, target.known), calm and label == LOCK
-                if later not in seen and (later[1].members or not later[1].whole):
-                    seen.add(later)
+                if later != first and later not in came_by and (later[1].members or not later[1].whole):
                     came_by[later] = pair, step
                     due.append(later)
-        if not whole:
-            raise LimitError("one trace leads to too many states for the budget")
+                    yield later
 
     def _spot(self, positions: Iterable[Position]) -> _Spot:
         key = tuple(sorted(set(positions)))

@@ -9,25 +9,23 @@ from typing import Literal, NamedTuple
 
 from rpoo._errors import InputError, LimitError, Span
 from rpoo._limits import Limits
+from rpoo._report import note
 from rpoo.formats.plain_text import printable
 from rpoo.ioco.oracle import UNKNOWN, Allowed
-from rpoo.ioco.specification import read_specification
+from rpoo.ioco.specification import Specification, read_specification
+from rpoo.ioco.suites.scope import DEFAULT_MAX_STATES
 from rpoo.ioco.suites.storing import collector_paused
 from rpoo.ioco.suites.suite import Case, Suite
 from rpoo.ioco.suites.suspension import Suspension
+from rpoo.statespace.explorer import StateSpace
 from rpoo.strength.behaviour import Behaviour
 from rpoo.strength.differences import Difference, Finder
 from rpoo.strength.inputs import Inputs
-from rpoo.strength.kills import Certainty, Tester
+from rpoo.strength.kills import Certainty, Runs, Tester
 from rpoo.strength.mutants import Mutant, Subject
 from rpoo.strength.open_system import OpenSystem
 
 Status = Literal["killed", "conforming", "alive", "undecided"]
-
-BY_UIOCO = (
-    "judging by uioco: only some of the states after a trace take some inputs, "
-    "so by ioco the model does not conform to itself"
-)
 
 _LEAST_BUDGET = 2_000
 _BUDGET_PER_STATE = 2
@@ -82,7 +80,7 @@ class Original:
         self.subject = subject
         self.specification = read_specification(subject.load())
         self._testers: dict[Suite, tuple[Tester, list[Case]]] = {}
-        self._space = self.specification.run(threads=1)
+        self._space = _explored(self.specification)
         for self.uioco in (True,) if subject.uioco else (False, True):
             self.suspension = self._suspension(uioco=self.uioco)
             if (difference := self._judge_itself()) is None:
@@ -119,6 +117,13 @@ class Original:
         """The default, in states of one mutant."""
         return difference
 
+    def tell_relation(self) -> None:
+        if self.uioco and not self.subject.uioco:
+            note(
+                "judging by uioco: only some of the states after a trace take some inputs, "
+                "so by ioco the model does not conform to itself"
+            )
+
     def system(self, mutant: Mutant | None) -> OpenSystem:
         return OpenSystem(self.subject.load(mutant))
 
@@ -148,8 +153,9 @@ class Original:
             if odd or suite.fixed_names != self.oracle.fixed_names:
                 about = f"`{printable(min(odd), _WIDTH)}`" if odd else "the names of objects and enum members"
                 raise InputError(
-                    f"this suite was made from another model than {self.subject.path}, "
-                    f"or with other options: they differ about {about}",
+                    f"this suite was made from another model than {self.subject.path}: they differ about "
+                    f"{about}. Give the suite's -D and --environment; one made with --atomic or side files "
+                    "cannot be measured",
                     Span(name),
                 )
             for pair in _targets(there, here):
@@ -166,6 +172,14 @@ class Original:
         return self.suspension if self.uioco else self._suspension(uioco=True)
 
 
+def _explored(specification: Specification) -> StateSpace:
+    try:
+        return specification.run(limits=Limits(DEFAULT_MAX_STATES), threads=1)
+    except LimitError as error:
+        stop = str(error).replace(" (--max-states)", "")
+        raise LimitError(f"{stop}\nMutants need the model's whole state space; make it smaller.") from None
+
+
 def _targets(there: Allowed, here: Allowed) -> list[tuple[int, int]]:
     ours = {**here.inputs, **here.outputs}
     return [(target, ours[label]) for label, target in {**there.inputs, **there.outputs}.items()]
@@ -178,9 +192,17 @@ def original_of(subject: Subject) -> Original:
 
 @collector_paused()
 def judge(
-    subject: Subject, mutant: Mutant | None, suites: Sequence[Suite] = (), budget: int | None = None
+    subject: Subject,
+    mutant: Mutant | None,
+    suites: Sequence[Suite] = (),
+    budget: int | None = None,
+    *,
+    every_case: bool = True,
 ) -> Judgement:
-    """The comparison with the model gets the budget, and so does each suite. None is the unchanged model."""
+    """The comparison with the model gets the budget, and so does each suite. None is the unchanged model.
+
+    Without `every_case`, each suite stops at its first case that kills.
+    """
     original = original_of(subject)
     system = original.system(mutant)
     try:
@@ -190,14 +212,26 @@ def judge(
     except LimitError:
         difference = None
 
-    kills = []
-    for suite in suites:
-        tester, cases = original.tester(suite)
-        behaviour = original.behaviour(system, budget)
-        runs = [(case.name, tester.runs(case, behaviour)) for case in cases]
-        must, may = (tuple(name for name, found in runs if found.kill == each) for each in ("must", "may"))
-        is_settled = difference is not None and all(found.whole for _, found in runs)
-        kills.append(Kills("killed" if must or may else "alive" if is_settled else "undecided", must, may))
+    kills = tuple(
+        _kills(*original.tester(suite), original.behaviour(system, budget), difference, every_case)
+        for suite in suites
+    )
     if difference is None:
-        return Judgement(False if any(each.certainty for each in kills) else None, tuple(kills))
-    return Judgement(False, tuple(kills), (*difference.trace, difference.observation), (*difference.allowed,))
+        return Judgement(False if any(each.certainty for each in kills) else None, kills)
+    return Judgement(False, kills, (*difference.trace, difference.observation), (*difference.allowed,))
+
+
+def _kills(
+    tester: Tester, cases: list[Case], system: Behaviour, difference: Difference | None, every_case: bool
+) -> Kills:
+    """The cases that aim at the difference go first, in case the budget does not last for all."""
+    trace = [*difference.trace] if difference else []
+    found: dict[str, Runs] = {}
+    for case in sorted(cases, key=lambda case: [*case.plan[: len(trace)]] != trace):
+        found[case.name] = tester.runs(case, system)
+        if found[case.name].kill and not every_case:
+            break
+    tried = [case.name for case in cases if case.name in found]
+    must, may = (tuple(name for name in tried if found[name].kill == each) for each in ("must", "may"))
+    is_settled = difference is not None and all(runs.whole for runs in found.values())
+    return Kills("killed" if must or may else "alive" if is_settled else "undecided", must, may)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,18 +12,17 @@ from pathlib import Path
 
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
-from rpoo._report import note
 from rpoo.ioco.suites.board import Board
 from rpoo.ioco.suites.cases import CaseMaker
 from rpoo.ioco.suites.game import Ground, game_of
 from rpoo.ioco.suites.selection import DEFAULT_OBSERVATIONS
-from rpoo.ioco.suites.storing import collector_paused
+from rpoo.ioco.suites.storing import collector_paused, suite_text
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.view import LOCK
-from rpoo.strength.analysis import judge_all
-from rpoo.strength.campaign import Campaign, Lost, run_tasks
+from rpoo.strength.analysis import judge_all, unless_lost
+from rpoo.strength.campaign import Campaign, digest, resumable, run_tasks
 from rpoo.strength.differences import Difference
-from rpoo.strength.judging import BY_UIOCO, Original, original_of
+from rpoo.strength.judging import Original, original_of
 from rpoo.strength.kills import Tester
 from rpoo.strength.minimising import needed
 from rpoo.strength.mutants import Mutant, Subject, mutants
@@ -41,6 +41,8 @@ class Aim:
 
     plan: tuple[str, ...] = ()
     obstacle: str = ""
+    seconds: float = 0
+    """The processor time that it took to find."""
 
 
 def killing_suite(
@@ -54,35 +56,43 @@ def killing_suite(
 ) -> Suite:
     """By default for all the mutants. Its coverage lists those that no case kills, with the reasons."""
     original = original_of(subject)
-    if original.uioco and not subject.uioco:
-        note(BY_UIOCO)
-    chosen = mutants(subject) if chosen is None else chosen
-    aims = run_tasks(
-        _aim,
-        (subject, budget, observations),
-        {mutant.id: mutant for mutant in chosen},
-        Aim,
-        identity={"command": "suite", "model": subject.digest, "budget": budget, "observe": observations},
-        campaign=campaign,
-        what="mutants judged",
-    )
-    plans: dict[tuple[str, ...], list[int]] = {}
-    obstacles = {}
+    original.tell_relation()
+    chosen, budget = mutants(subject) if chosen is None else chosen, budget or original.budget
+    with resumable(
+        campaign, command="suite", model=subject.digest, budget=budget, observe=observations
+    ) as begun:
+        aims = find_aims(subject, chosen, budget, observations, begun)
+        suite = suite_of_aims(original, chosen, aims, observations)
+        return _minimised(subject, suite, chosen, budget, begun) if minimise else suite
+
+
+def find_aims(
+    subject: Subject, chosen: Sequence[Mutant], budget: int, observations: int, campaign: Campaign
+) -> list[Aim]:
+    shared, tasks = (subject, budget, observations), {mutant.id: mutant for mutant in chosen}
+    aims = run_tasks(_timed_aim, shared, tasks, Aim, campaign, stage="aims", what="mutants aimed at")
+    return unless_lost(chosen, aims, Aim(obstacle=UNDECIDED))
+
+
+def suite_of_aims(
+    original: Original, chosen: Sequence[Mutant], aims: Sequence[Aim], observations: int
+) -> Suite:
+    # Closing observations can make the cases of different traces the same.
+    alike: dict[str, list[int]] = {}
     for number, aim in enumerate(aims):
-        if isinstance(aim, Lost) or aim.obstacle:
-            obstacles[number] = UNDECIDED if isinstance(aim, Lost) else aim.obstacle
-        else:
-            plans.setdefault(aim.plan, []).append(number)
-    maker = CaseMaker(_board(original), observations, max(_ROOM, observations))
+        if not aim.obstacle:
+            alike.setdefault(_shape(original, observations, aim.plan), []).append(number)
+    plans = {max((aims[each].plan for each in some), key=len): some for some in alike.values()}
+    maker = _maker(original, observations)
     cases = [
         maker.case(f"case-{number}", plan, {len(plan): plans.get(plan, [])})
         for number, plan in enumerate(sorted(plans or [()], key=lambda plan: (len(plan), plan)), 1)
     ]
+    obstacles = {number: aim.obstacle for number, aim in enumerate(aims) if aim.obstacle}
     coverage = Coverage("mutants", [mutant.title for mutant in chosen], obstacles)
     states = original.suspension.embedded(maker.numbers)
-    name = "".join(each if each.isprintable() else "?" for each in Path(subject.path).name)
-    suite = Suite(name, None, states, cases, coverage, original.oracle.fixed_names)
-    return _minimised(subject, suite, chosen, budget or original.budget, campaign) if minimise else suite
+    name = "".join(each if each.isprintable() else "?" for each in Path(original.subject.path).name)
+    return Suite(name, None, states, cases, coverage, original.oracle.fixed_names)
 
 
 def _minimised(
@@ -93,7 +103,8 @@ def _minimised(
     aimed = {
         number: mutant for number, mutant in enumerate(chosen) if number not in suite.coverage.uncoverable
     }
-    judgements = judge_all(subject, list(aimed.values()), suite, budget, replace(campaign, journal=None))
+    stage = f"kills {digest(suite_text(suite))[:16]}"
+    judgements = judge_all(subject, list(aimed.values()), [suite], budget, campaign, stage=stage)
     killed: dict[str, set[int]] = {case.name: set() for case in suite.cases}
     unsettled = set()
     for number, judgement in zip(aimed, judgements, strict=True):
@@ -116,10 +127,15 @@ def _credited(case: Case, elements: list[int]) -> Case:
 
 
 @collector_paused()
-def _aim(shared: tuple[Subject, int | None, int], mutant: Mutant) -> Aim:
-    """A case that must kill is better than one that may, and a short one better than a long one."""
+def _timed_aim(shared: tuple[Subject, int, int], mutant: Mutant) -> Aim:
     subject, budget, observations = shared
-    original = original_of(subject)
+    original, started = original_of(subject), time.process_time()
+    aim = _aim(original, mutant, budget, observations)
+    return replace(aim, seconds=round(time.process_time() - started, 4))
+
+
+def _aim(original: Original, mutant: Mutant, budget: int, observations: int) -> Aim:
+    """A case that must kill is better than one that may, and a short one better than a long one."""
     system = original.system(mutant)
     best, differs = Aim(obstacle=UNDECIDED), False
     for calm in (False, True):
@@ -148,8 +164,21 @@ def _plan(difference: Difference) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=1000)
 def _trial(original: Original, observations: int, plan: tuple[str, ...]) -> tuple[Tester, Case]:
-    maker = CaseMaker(_board(original), observations, max(_ROOM, observations))
-    return Tester(original.oracle), maker.case("trial", plan)
+    return Tester(original.oracle), _maker(original, observations).case("trial", plan)
+
+
+def _shape(original: Original, observations: int, plan: tuple[str, ...]) -> str:
+    """Equal for plans whose cases do the same."""
+    _, case = _trial(original, observations, plan)
+    shapes: dict[int, str] = {}
+    for at, node in reversed(list(enumerate(case.nodes))):
+        edges = [(label, shapes.get(target, target)) for label, target in sorted(node.next.items())]
+        shapes[at] = digest(repr((node.send, edges)))
+    return shapes[0]
+
+
+def _maker(original: Original, observations: int) -> CaseMaker:
+    return CaseMaker(_board(original), observations, max(_ROOM, observations))
 
 
 @functools.lru_cache(maxsize=2)

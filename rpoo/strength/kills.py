@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Literal, NamedTuple
 
 from rpoo._errors import LimitError
@@ -12,7 +12,7 @@ from rpoo.execution.readings import Gap, Readings
 from rpoo.execution.session import End
 from rpoo.ioco.suites.suite import Case, Suite
 from rpoo.ioco.view import LOCK
-from rpoo.strength.behaviour import CRASH, Behaviour
+from rpoo.strength.behaviour import CRASH, Behaviour, Possible
 from rpoo.strength.differences import known_names
 
 Certainty = Literal["must", "may"]
@@ -44,6 +44,14 @@ class _Turn:
         self.after: dict[str, _Turn | _Ending] = {}
 
 
+def _following(
+    system: Behaviour, possible: Possible, turns: dict[str, _Turn]
+) -> Iterator[tuple[_Turn, Possible]]:
+    """One at a time, since all together may use up the budget."""
+    for label, turn in reversed(turns.items()):
+        yield turn, system.after(possible, label, turn.known, in_flight=True)
+
+
 class Tester:
     """What it works out about the runner serves every system."""
 
@@ -57,31 +65,40 @@ class Tester:
         can_fail = can_pass = False
         whole = True
         try:
-            due = [(self._first(case), system.start())]
-            seen = set(due)
+            due, seen = [iter([(self._first(case), system.start())])], set()
             while due and not (can_fail and (can_pass or not whole)):
-                turn, possible = due.pop()
-                whole &= possible.whole
-                system.afford(len(seen))
-                choice = turn.choice
-                # An output that has come is read before an input is sent, and at the end.
-                labels = [label for label in possible.outputs if choice is None or label != LOCK]
-                if isinstance(choice, str):
-                    labels.append(choice)
-                can_pass |= isinstance(choice, End)
-                for label in labels:
-                    after = turn.after.get(label) or self._after(case, turn, label)
-                    if isinstance(after, str):
-                        can_fail |= after != "passes"
-                        can_pass |= after != "fails"
-                    elif (
-                        pair := (after, system.after(possible, label, after.known, in_flight=True))
-                    ) not in seen:
-                        seen.add(pair)
-                        due.append(pair)
+                if (pair := next(due[-1], None)) is None:
+                    due.pop()
+                elif pair not in seen:
+                    seen.add(pair)
+                    turn, possible = pair
+                    whole &= possible.whole
+                    system.afford(len(seen))
+                    endings, turns = self._moves(case, turn, possible)
+                    can_fail |= bool(endings - {"passes"})
+                    can_pass |= bool(endings - {"fails"})
+                    due.append(_following(system, possible, turns))
         except LimitError:
             whole = False
         return Runs(None if not can_fail else "must" if whole and not can_pass else "may", whole)
+
+    def _moves(self, case: Case, turn: _Turn, possible: Possible) -> tuple[set[_Ending], dict[str, _Turn]]:
+        """How the case can end with its next step, and the labels after which it goes on."""
+        choice = turn.choice
+        # An output that has come is read before an input is sent, and at the end.
+        labels = [label for label in possible.outputs if choice is None or label != LOCK]
+        if isinstance(choice, str):
+            labels.append(choice)
+        endings: set[_Ending] = {"passes"} if isinstance(choice, End) else set()
+        turns = {}
+        for label in labels:
+            if label not in turn.after:
+                turn.after[label] = self._step(case, turn, label)
+            if isinstance(after := turn.after[label], str):
+                endings.add(after)
+            else:
+                turns[label] = after
+        return endings, turns
 
     def _first(self, case: Case) -> _Turn:
         if len(self._turns) > _MOST_KEPT:
@@ -91,10 +108,6 @@ class Tester:
             monitor = Monitor(self.suite, self.suite.fixed_names, follower.guide)
             self._firsts[id(case)] = case, _Turn(monitor, follower, None, None)
         return self._firsts[id(case)][1]
-
-    def _after(self, case: Case, turn: _Turn, label: str) -> _Turn | _Ending:
-        after = turn.after[label] = self._step(case, turn, label)
-        return after
 
     def _step(self, case: Case, turn: _Turn, label: str) -> _Turn | _Ending:
         if label == CRASH:

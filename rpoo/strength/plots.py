@@ -9,7 +9,7 @@ from statistics import fmean
 from rpoo._errors import InputError, Span
 from rpoo._files import FilePath, writing
 from rpoo.formats.plain_text import printable
-from rpoo.strength.comparing_results import MEASURES, Comparison
+from rpoo.strength.comparing_results import MEASURES, Comparison, figure_text
 
 _UNDATED: dict[str, dict[str, None]] = {".svg": {"Date": None}, ".png": {}, ".pdf": {"CreationDate": None}}
 
@@ -34,19 +34,19 @@ def write_plot(comparison: Comparison, path: FilePath) -> None:
         values, is_share = [comparison.values(row, measure) for row in rows], title.endswith("%")
         axes.barh(range(len(rows)), list(map(fmean, values)), color="#7fb0ee" if is_share else "#c3cad3")
         for place, found in enumerate(values):
+            text, end = figure_text(fmean(found), measure), (max(found), place)
+            axes.annotate(text, end, xytext=(4, 0), textcoords="offset points", va="center", fontsize=8)
             if len(found) > 1:
                 axes.plot(found, [place] * len(found), ".-", color="#1f2933", linewidth=0.8, markersize=4)
+        axes.set_xlim(0, 1.3 * (100 if is_share else max(map(max, values), default=0) or 1))
         if is_share:
-            axes.set_xlim(0, 102)
-        elif measure != "seconds":
-            axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-            axes.xaxis.set_major_formatter("{x:g}")
+            axes.set_xticks([0, 50, 100])
         axes.set_title(title, fontsize=10)
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_yticks(range(len(rows)), [row.name for row in rows])
     panels[0].invert_yaxis()
     name = printable(Path(comparison.model).name, 80)
-    figure.suptitle(f"{name}: bars are means, and dots are seeds", parse_math=False)
+    figure.suptitle(f"{name}: bars and figures are means, and dots are seeds", parse_math=False)
     suffix = Path(path).suffix.lower()
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "rpoo"}), writing(path) as file:
         figure.savefig(file, format=suffix[1:], metadata=_UNDATED[suffix])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
@@ -38,7 +39,7 @@ _STYLE = """<style>
 .has-alive { background: #fee4e2 } .has-undecided { background: #fef0c7 } .has-killed { background: #ecfdf3 }
 .has-conforming { background: #f0f2f5 }
 article { margin: .5rem 0 .75rem 3.75rem; padding-left: .75rem; border-left: 3px solid #cbd2d9 }
-del, ins { text-decoration: none } del { color: #52606d } ins { font-weight: bold }
+del, ins { text-decoration: none } del mark { background: #fecdca } ins mark { background: #abefc6 }
 </style>"""
 
 
@@ -93,8 +94,7 @@ def _mutant(mutant: Mutant, judgement: Judgement) -> Iterator[str]:
     for word, cases in (("Must", kills.must), ("May", kills.may)):
         if cases:
             yield f"{word} fail: {escape(', '.join(first_few(cases, _MOST_CASES, _WIDTH)))}."
-    sides = [("del" if line.startswith("-") else "ins", _text(line)) for line in mutant.diff.split("\n")]
-    yield "</p><pre>" + "\n".join(f"<{tag}>{line}</{tag}>" for tag, line in sides) + "</pre>"
+    yield f"</p><pre>{_diff(mutant.diff)}</pre>"
     if judgement.trace and status != "killed":
         *before, last = judgement.trace
         steps = escape("".join(f"{label}\n" for label in first_few(before, _MOST_STEPS, _WIDTH)))
@@ -104,9 +104,37 @@ def _mutant(mutant: Mutant, judgement: Judgement) -> Iterator[str]:
     yield "</article>"
 
 
+def _diff(diff: str) -> str:
+    """Where one line became another, the part that differs is marked."""
+    lines = diff.split("\n")
+    words = [re.findall(r"\w+|.", _shown(line[1:])) for line in lines]
+    start = end = 0
+    if len(lines) == 2:
+        start = _shared(*words)
+        end = _shared(*(each[start:][::-1] for each in words))
+    html = []
+    for line, each in zip(lines, words, strict=True):
+        tag, stop = "del" if line[0] == "-" else "ins", len(each) - end
+        before, changed, after = (
+            escape("".join(part)) for part in (each[:start], each[start:stop], each[stop:])
+        )
+        html.append(f"<{tag}>{line[0]}{before}<mark>{changed}</mark>{after}</{tag}>")
+    return "\n".join(html)
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    """How many words both begin with."""
+    pairs = list(zip(one, other, strict=False))
+    return next((at for at, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
+
+
 def _marked(status: str, html: str) -> str:
     return f'<span class="{status}">{html}</span>'
 
 
 def _text(text: str) -> str:
-    return escape(printable(text.expandtabs(4), _WIDTH))
+    return escape(_shown(text))
+
+
+def _shown(text: str) -> str:
+    return printable(text.expandtabs(4), _WIDTH)

@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -6,16 +7,24 @@ import psutil
 import pytest
 
 from rpoo._errors import InputError
-from rpoo.strength.campaign import Campaign, Lost, Stage, run_tasks
+from rpoo.strength import campaign_journal
+from rpoo.strength.campaign import Campaign, Lost, resumable, run_tasks
 from tests.paths import ROOT
 from tests.strength.tasks import act, eventually, processes_of
 
 IDENTITY = {"command": "test", "model": "a", "suite": "b"}
 
 
-def run(folder, names, identity=IDENTITY, **options):
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    (folder := tmp_path / "rpoo").mkdir()
+    monkeypatch.setattr(campaign_journal, "cache_folder", lambda: folder)
+    return folder
+
+
+def run(folder, names, stage="", **options):
     tasks = {name: name for name in names}
-    return run_tasks(act, str(folder), tasks, str, identity=identity, campaign=Campaign(**options))
+    return run_tasks(act, str(folder), tasks, str, Campaign(identity=IDENTITY, **options), stage=stage)
 
 
 def times_run(folder, name):
@@ -63,30 +72,51 @@ def test_an_error_ends_the_campaign_and_the_rest_resumes(tmp_path):
     assert times_run(tmp_path, "a") == 1
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_campaign_leaves_no_process_and_resumes(tmp_path, ending):
-    journal, names = tmp_path / "j", ["a", "hangs once", "b"]
-    script = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from rpoo.strength.campaign import *; from tests.strength.tasks import act;"
-        f"run_tasks(act, {str(tmp_path)!r}, {{n: n for n in {names}}}, str, identity={IDENTITY},"
-        f"campaign=Campaign(1, journal={str(journal)!r}))"
-    )
-    with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+@pytest.mark.parametrize(
+    ("ending", "journal"), [(signal.SIGINT, "j"), (signal.SIGINT, None), (signal.SIGKILL, None)]
+)
+def test_an_interrupted_campaign_leaves_no_process_and_resumes(tmp_path, cache, ending, journal):
+    journal, names = journal and str(cache / journal), ["a", "hangs once", "b"]
+    tasks = {name: name for name in names}
+    script = f"""if True:
+        import signal; signal.signal(signal.SIGINT, signal.default_int_handler)
+        from rpoo.strength.campaign import *; from tests.strength.tasks import act
+        with resumable(Campaign(1, journal={journal!r}), **{IDENTITY}) as begun:
+            run_tasks(act, {str(tmp_path)!r}, {tasks}, str, begun)
+    """
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=ROOT, env=environment, stderr=subprocess.DEVNULL
+    ) as process:
         worker = processes_of(tmp_path, "hangs once")[0]
-        eventually(lambda: "a done" in journal.read_text())
+        eventually(lambda: any("a done" in path.read_text() for path in cache.iterdir()))
+        with resumable(Campaign(), **IDENTITY) as meanwhile:
+            assert "a done" not in meanwhile.journal.read_text()
         process.send_signal(ending)
     eventually(lambda: is_gone(worker))
-    assert run(tmp_path, names, jobs=1, journal=journal) == [f"{name} done" for name in names]
+    with resumable(Campaign(), **IDENTITY | {"model": "other"}) as other:
+        assert "a done" not in other.journal.read_text()
+    with resumable(Campaign(1, journal=journal), **IDENTITY) as begun:
+        assert run_tasks(act, str(tmp_path), tasks, str, begun) == [f"{name} done" for name in names]
     assert [times_run(tmp_path, name) for name in names] == [1, 2, 1]
+    assert [str(path) for path in cache.iterdir()] == ([journal] if journal else [])
 
 
-def test_stages_share_a_journal_and_keep_their_seconds(tmp_path):
-    stages = [Stage(name, IDENTITY) for name in ("first", "second", "first")]
-    for stage in stages:
-        run(tmp_path, ["a"], {"ignored": stage.name}, journal=tmp_path / "j", stage=stage)
+def test_a_damaged_or_missing_cache_does_not_stop_a_campaign(cache):
+    with pytest.raises(KeyboardInterrupt), resumable(Campaign(), **IDENTITY) as begun:
+        begun.journal.write_text("no\njournal\n")
+        raise KeyboardInterrupt
+    with resumable(Campaign(), **IDENTITY) as begun:
+        assert begun.journal.read_text().startswith('{"format"')
+    cache.rmdir()
+    with resumable(Campaign(), **IDENTITY) as begun:
+        assert begun.journal is None
+
+
+def test_stages_share_a_journal(tmp_path):
+    for stage in "first", "second", "first":
+        run(tmp_path, ["a"], stage, journal=tmp_path / "j")
     assert times_run(tmp_path, "a") == 2
-    assert stages[0].seconds == stages[2].seconds != {}
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_a_cluster_that_loses_workers_gives_what_a_local_run_gives(cli, tmp_path
 
         def run(*names, **options):
             where = Campaign(scheduler=scheduler.address, **options)
-            return run_tasks(act, str(tmp_path), {n: n for n in names}, str, identity={}, campaign=where)
+            return run_tasks(act, str(tmp_path), {n: n for n in names}, str, where)
 
         def kill_a_worker_midway():
             journal = tmp_path / "j"
@@ -124,7 +124,7 @@ def test_a_worker_that_joins_late_checks_its_version():
 
 def refusal(address):
     with pytest.raises(InputError) as caught:
-        run_tasks(act, "", {"a": "a"}, str, identity={}, campaign=Campaign(scheduler=address))
+        run_tasks(act, "", {"a": "a"}, str, Campaign(scheduler=address))
     return str(caught.value)
 
 

@@ -32,7 +32,7 @@ def test_a_last_line_torn_anywhere_is_dropped_and_the_journal_goes_on(write):
     for cut in range(SAMPLE.rstrip().rindex("\n"), len(SAMPLE) - 1):
         journal = opened(path := write("j", SAMPLE[:cut]))
         assert list(journal.results) == ["m1"]
-        journal.add("m2", RESULTS["m2"], 0.5)
+        journal.add("m2", RESULTS["m2"])
         assert opened(path).results == RESULTS
 
 

@@ -96,11 +96,9 @@ def test_the_table_shows_the_spread_and_what_one_strategy_alone_kills():
     lines = [" ".join(line.split()) for line in str(comparison).split("\n")]
     assert lines[1] == "random 50.0 37.5 (25.0-50.0) 1 9 0.50 1"
     assert lines[5] == "lost - - - - - -" and comparison.exit_status == 3
-    assert lines[7:] == [
-        "only random kills m2 (guard, line 2)",
-        "only random+states kills m2 (guard, line 2)",
-        "only mutants kills m3 (guard, line 3)",
-    ]
+    assert lines[7:] == ["only random kills m2 (guard, line 2)", "only mutants kills m3 (guard, line 3)"]
+    shared = Comparison("m.rpoo", made, 1, [*rows, row("states", ("m1", "m2"))], False)
+    assert str(shared).split("\n")[6:] == ["only random, states kill m2 (guard, line 2)"]
 
 
 @pytest.mark.parametrize(

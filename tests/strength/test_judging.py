@@ -105,6 +105,14 @@ def test_an_unbounded_mutant_is_undecided_unless_it_differs(write):
     assert judged(write, ECHO, "place spare", noisy, budget=200).certainty == "may"
 
 
+def test_a_form_that_clones_itself_for_ever_is_killed():
+    subject = read_subject(MODELS / "conference.rpoo")
+    start = subject.files[0][1].index("review + 1")
+    mutant = Mutant("m0", 0, "", "", subject.path, start, start + len("review + 1"), "review")
+    suite = select_suite(original_of(subject).specification, cover="transitions")
+    assert judge(subject, mutant, [suite]).status == "killed"
+
+
 def test_a_small_budget_never_gives_conforming(write):
     assert judged(write, ECHO, "6 / n", "12 / (2 * n)").status == "conforming"
     assert judged(write, ECHO, "6 / n", "12 / (2 * n)", budget=2).status == "undecided"

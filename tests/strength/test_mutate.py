@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from rpoo.ioco.suites.storing import read_suite
+from rpoo.strength import judging
 from rpoo.strength.mutants import mutants, read_subject
-from tests.paths import MODELS
+from tests.paths import MODELS, ROOT
 
 CLASSES = ("killed", "conforming", "alive", "undecided")
 VENDING = MODELS / "vending.rpoo"
@@ -44,6 +46,7 @@ def test_cover_mutants_leaves_none_alive(cli, tmp_path, name):
     result = cli("mutate", model, "--suite", suite, "--budget", 1000, "--json")
     found = json.loads(result.out)
     assert found["alive"] == 0
+    assert len({repr([node[:3] for node in case.nodes]) for case in read_suite(suite).cases}) == made["cases"]
     assert found["killed"] >= made["coverage"]["covered"] > 0
     assert sum(found[key] for key in CLASSES) == len(found["mutants"]) == made["coverage"]["total"]
     assert result.status == (3 if found["undecided"] else 0)
@@ -87,11 +90,38 @@ def test_a_suite_of_another_model_is_refused(cli, tmp_path, other):
     assert "made from another model" in result.err
 
 
+def test_a_suite_made_with_a_purpose_is_measured_and_an_atomic_one_refused(cli, tmp_path):
+    model, suite = MODELS / "bank.rpoo", tmp_path / "s.json"
+    mutate = ["mutate", model, "--suite", suite, "--sample", 4, "--budget", 200, "--jobs", 1, "--json"]
+    cli("suite", model, "--purpose", ROOT / "tests/conformance/graphs/bank-recover.purpose.aut", "-o", suite)
+    assert json.loads(cli(*mutate).out)["killed"] > 0
+    cli("suite", model, "--atomic", "-o", suite)
+    assert "made with --atomic or side files cannot be measured" in cli(*mutate).err
+
+
+def test_an_unbounded_model_stops_at_a_limit(cli, monkeypatch):
+    monkeypatch.setattr(judging, "DEFAULT_MAX_STATES", 500)
+    result = cli("suite", MODELS / "tickets.rpoo", "--cover", "mutants")
+    assert result.status == 3
+    assert "limit of 500 states, " in result.err and "Still growing" in result.err
+
+
+def test_the_killing_suite_resumes_from_a_journal(cli, tmp_path):
+    journal, suite = tmp_path / "j", tmp_path / "s.json"
+    command = ["suite", VENDING, "--cover=mutants", "--minimise", "--budget=200", "--jobs=1", "-o", suite]
+    cli(*command, "--journal", journal)
+    first = suite.read_text()
+    assert cli(*command, "--journal", journal).err.count("already, says the journal") == 2
+    assert suite.read_text() == first
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ([VENDING, "--cover", "mutants", "--atomic"], "does not go with --atomic"),
         ([VENDING, "--budget", 5], "goes with --cover mutants"),
+        ([VENDING, "--cover", "mutants", "--first"], "does not go with --first"),
+        ([VENDING, "--jobs", 2], "--jobs goes with --cover mutants"),
         (["graph.aut", "--cover", "mutants"], "ends in .rpoo"),
         ([MODELS / "philosophers.rpoo", "--cover", "mutants"], "no environment class"),
     ],

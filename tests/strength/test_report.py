@@ -32,5 +32,6 @@ def test_the_report_has_the_source_and_every_mutant_as_text(cli, write, tmp_path
     assert all(
         f"{each['class']}\n{each['id']}" in page.text and each["diff"] in page.text for each in mutants
     )
+    assert "+ when n &gt;<mark>=</mark> 0" in report.read_text()
     traces = ["\n".join(mutant["trace"]) for mutant in mutants if mutant["class"] == "alive"]
     assert traces and all(trace in page.text for trace in traces)
