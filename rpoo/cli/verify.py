@@ -18,7 +18,7 @@ def verify(
             "-p",
             "--property",
             metavar="FORMULA",
-            help="Check only this formula, or the property of this name.",
+            help="Check only this formula, or the property or check of this name.",
         ),
     ] = None,
     proper_end: Annotated[
@@ -44,7 +44,8 @@ def verify(
     from rpoo._report import note
     from rpoo.ioco.specification import read_specification
     from rpoo.verification import verifier
-    from rpoo.verification.results import DEADLOCK_FREE, make_folder
+    from rpoo.verification.language.properties import DEADLOCK_FREE
+    from rpoo.verification.results import make_folder
 
     specification = read_specification(
         spec,

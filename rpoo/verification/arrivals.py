@@ -52,7 +52,8 @@ def split_by_arrival(graph: Graph, patterns: Sequence[Flags]) -> Arrivals:
     for old, new in ((graph.label_ids, label_ids), (renamed, targets)):
         graph.run(_copy_rows, graph.offsets, origins, old, new)
     labels = examples.astype(np.int32)[copies[:count, 1]]
-    return Arrivals(Graph(offsets, label_ids, targets, graph.limits), origins, labels)
+    unexplored = None if graph.unexplored is None else graph.unexplored[origins]
+    return Arrivals(Graph(offsets, label_ids, targets, graph.limits, unexplored), origins, labels)
 
 
 @hot

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, cast
+from typing import cast
 
 from rpoo._errors import InputError, ModelError
 from rpoo.ioco.purposes.patterns import Equal
@@ -14,7 +14,7 @@ from rpoo.language.expressions import Builder
 from rpoo.language.limits import MAX_VALUE_SIZE
 from rpoo.language.model import Arguments, Scope
 from rpoo.language.operations import too_large
-from rpoo.language.values import FALSE, TRUE, List, Member, Ref, Value, created_ref
+from rpoo.language.values import FALSE, TRUE, List, Ref, Value, created_ref, sort_key
 from rpoo.semantics.configuration import Bag, Configuration, Slot
 from rpoo.semantics.labels import Action, Label
 from rpoo.verification.language.declarations import Declarations
@@ -85,7 +85,7 @@ class StateBuilder(Builder):
         if (size := sum(bag.values())) > MAX_VALUE_SIZE:
             raise too_large("list is longer", f"{MAX_VALUE_SIZE:,} items", node.at)
         self.work.spend(size, node.at)
-        return List(tuple(item for item in sorted(bag, key=_rank) for _ in range(bag[item])))
+        return List(tuple(item for item in sorted(bag, key=sort_key) for _ in range(bag[item])))
 
     def _quantified(self, node: Quantified) -> Evaluate:
         source, name = self.items(node.source, node.keyword), node.variable.text
@@ -121,13 +121,3 @@ def bound_pattern(node: Events, declarations: Declarations, scope: Scope) -> Pat
         return Pattern(node, declarations.vocabulary, {name: Equal(value) for name, value in scope.items()})
     except InputError as error:  # Its variables name no object, which matters only where it is evaluated.
         raise ModelError(error.diagnostics[0].message, error.diagnostics[0].span) from None
-
-
-def _rank(value: Value) -> tuple[Any, ...]:
-    """Orders any two values, and agrees with `<`."""
-    kind = type(value).__name__
-    if isinstance(value, int | str):
-        return kind, value
-    if isinstance(value, tuple | List):
-        return kind, [_rank(item) for item in (value.items if isinstance(value, List) else value)]
-    return (kind, value.enum, value.position) if isinstance(value, Member) else (kind, value.name)

@@ -41,6 +41,11 @@ class Formula:
     def is_temporal(self) -> bool:
         return isinstance(self, Next | Until) or any(operand.is_temporal for operand in self.operands)
 
+    @cached_property
+    def has_faults(self) -> bool:
+        own = isinstance(self, Atom) and self.faults is not None
+        return own or any(operand.has_faults for operand in self.operands)
+
 
 @dataclass(frozen=True, eq=False)
 class Constant(Formula):
@@ -60,6 +65,13 @@ class Deadlock(Formula):
 @dataclass(frozen=True, eq=False)
 class After(Formula):
     """The last event had one of these labels."""
+
+    labels: Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Enabled(Formula):
+    """An event with one of these labels can happen next."""
 
     labels: Flags
 

@@ -25,13 +25,16 @@ _QUICK_EDGES = 2**20
 
 
 class Graph:
-    """Edges in rows, as in an `Lts`."""
+    """Edges in rows, as in an `Lts`. If it is cut off, the rows of the `unexplored` states are empty."""
 
-    def __init__(self, offsets: Offsets, label_ids: Ids, targets: Ids, limits: Limits) -> None:
+    def __init__(
+        self, offsets: Offsets, label_ids: Ids, targets: Ids, limits: Limits, unexplored: Flags | None = None
+    ) -> None:
         self.offsets = offsets
         self.label_ids = label_ids
         self.targets = targets
         self.limits = limits
+        self.unexplored = unexplored
         self.states = len(offsets) - 1
 
     def require(self, per_state: int, per_edge: int = 0) -> None:
@@ -45,7 +48,8 @@ class Graph:
 
     @cached_property
     def deadlocks(self) -> Flags:
-        return np.equal(self.offsets[1:], self.offsets[:-1])
+        empty = np.equal(self.offsets[1:], self.offsets[:-1])
+        return empty if self.unexplored is None else empty & ~self.unexplored
 
     @cached_property
     def _backwards(self) -> tuple[Offsets, Ids]:

@@ -27,6 +27,7 @@ from rpoo.verification.formulas import (
     Atom,
     Bits,
     Deadlock,
+    Enabled,
     Faults,
     Formula,
     negation,
@@ -120,12 +121,11 @@ class Grounder:
     def _event(self, node: Events, scope: Scope) -> Formula:
         pattern = bound_pattern(node, self._declarations, scope)
         labels = np.array(list(map(pattern.matches, self._events)), np.bool_)
-        self._matched[node] = self._matched.get(node, False) or bool(labels.any())
-        if not labels.any():
+        may_match = bool(labels.any()) or self._graph.unexplored is not None
+        self._matched[node] = self._matched.get(node, False) or may_match
+        if not may_match:
             return NEVER
-        if node.keyword == "after":
-            return After(labels)
-        return self._known(self._graph.sources_of(labels[self._graph.label_ids]))
+        return After(labels) if node.keyword == "after" else Enabled(labels)
 
     def _quantified(self, node: Quantified, scope: Scope) -> Formula:
         """`exists x: p` is `not forall x: not p`."""

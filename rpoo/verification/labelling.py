@@ -16,6 +16,7 @@ from rpoo.verification.formulas import (
     Bits,
     Constant,
     Deadlock,
+    Enabled,
     Faults,
     Formula,
     Next,
@@ -38,49 +39,70 @@ class Labelling:
         self._origins: Ids | None = None
         if events := events_in(formula):
             self.graph, self._origins, self._arrivals = split_by_arrival(graph, [e.labels for e in events])
-        self._found: dict[Formula, Bits] = {}
-        self.verdict = bool(self.holds(formula, lambda: np.arange(self.graph.states) == 0)[0])
+        self._found: dict[tuple[Formula, bool], Bits] = {}
+        is_cut_off = graph.unexplored is not None
+        self._has_unknowns = is_cut_off or formula.has_faults
+        # With a cut it is not known where a value is needed, so the lack of one is no error.
+        first = None if is_cut_off else lambda: np.arange(self.graph.states) == 0
+        self.is_refuted = not self._holds(formula, first, hoping=self._has_unknowns)[0]
 
     def origin(self, state: int) -> int:
         return state if self._origins is None else int(self._origins[state])
 
-    def flags(self, states: Bits) -> Flags:
+    def _flags(self, states: Bits) -> Flags:
         return states.flags() if self._origins is None else states.flags().take(self._origins)
 
     def texts(self, edges: list[int]) -> list[str]:
         return [self._labels[label] for label in self.graph.label_ids[edges].tolist()]
 
-    def holds(self, formula: Formula, asked: Asked | None = None) -> Flags:
-        """Raises `ModelError` if a state that is `asked` needs an expression that has no value there."""
+    def holds(self, formula: Formula) -> Flags:
+        """The states in which it holds, whatever lies beyond a cut or stands for a lacking value."""
+        return self._holds(formula, None, hoping=False)
+
+    def _holds(self, formula: Formula, asked: Asked | None, hoping: bool) -> Flags:
+        """What is unknown counts as true if `hoping`, and otherwise as false.
+
+        Raises `ModelError` if a state that is `asked` needs an expression that has no value there.
+        """
         if isinstance(formula, Constant):
             return np.full(self.graph.states, formula.value)
         if isinstance(formula, Atom):
-            if formula.faults and asked:
-                self._refuse(self.flags(formula.faults.states) & asked(), formula.faults)
-            return self.flags(formula.holds)
-        if isinstance(formula, Deadlock):
-            return self.graph.deadlocks.copy()
+            return self._atom(formula, asked, hoping)
         if isinstance(formula, After):
             return np.append(formula.labels, False).take(self._arrivals)
         if isinstance(formula, Not):
-            return ~self.holds(formula.operand, asked)
+            return ~self._holds(formula.operand, asked, self._has_unknowns and not hoping)
         if isinstance(formula, All):
             so_far = np.ones(self.graph.states, np.bool_)
             for part in formula.parts:
-                so_far &= self.holds(part, asked and partial(_narrowed, asked, so_far))
+                so_far &= self._holds(part, asked and partial(_narrowed, asked, so_far), hoping)
             return so_far
-        if formula not in self._found:
-            self._found[formula] = Bits(self._temporal(formula, asked))
-        return self._found[formula].flags()
+        if (formula, hoping) not in self._found:
+            self._found[formula, hoping] = Bits(self._by_edges(formula, asked, hoping))
+        return self._found[formula, hoping].flags()
 
-    def _temporal(self, formula: Formula, asked: Asked | None) -> Flags:
+    def _atom(self, atom: Atom, asked: Asked | None, hoping: bool) -> Flags:
+        holds = self._flags(atom.holds)
+        if not atom.faults:
+            return holds
+        faulty = self._flags(atom.faults.states)
+        if asked:
+            self._refuse(faulty & asked(), atom.faults)
+        return holds | faulty if hoping else holds & ~faulty
+
+    def _by_edges(self, formula: Formula, asked: Asked | None, hoping: bool) -> Flags:
         graph = self.graph
+        hoped = graph.unexplored if hoping and graph.unexplored is not None else np.False_
+        if isinstance(formula, Deadlock):
+            return graph.deadlocks | hoped
+        if isinstance(formula, Enabled):
+            return graph.sources_of(formula.labels[graph.label_ids]) | hoped
         if isinstance(formula, Next):
-            return graph.before(self.holds(formula.operand, _onwards(asked, graph.behind)))
+            return graph.before(self._holds(formula.operand, _onwards(asked, graph.behind), hoping)) | hoped
         assert isinstance(formula, Until)
         later = _onwards(asked, graph.reached_from)
-        meanwhile, goal = self.holds(formula.meanwhile, later), self.holds(formula.goal, later)
-        return graph.until(meanwhile, goal, on_every_path=formula.on_every_path)
+        meanwhile, goal = (self._holds(operand, later, hoping) for operand in formula.operands)
+        return graph.until(meanwhile, goal | (meanwhile & hoped), on_every_path=formula.on_every_path)
 
     def _refuse(self, states: Flags, faults: Faults) -> None:
         if states.any():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import partial
 
 from rpoo._errors import Span
@@ -22,11 +21,10 @@ def probable_mistakes(model: Model, states: States) -> Mistakes:
     transitions = {
         f"{cls.name}.{each.name}": each for cls in model.classes.values() for each in cls.transitions
     }
-    idle = {name: transition for name, transition in transitions.items() if name not in fired}
     return Mistakes(
-        [Doubt(name, transition.span) for name, transition in idle.items()],
+        [Doubt(name, transition.span) for name, transition in transitions.items() if name not in fired],
         _never_received(model, states),
-        list(_never_linked(model, states, idle)),
+        _never_linked(model, states, transitions, fired),
     )
 
 
@@ -47,16 +45,26 @@ def _never_received(model: Model, states: States) -> list[Doubt]:
     return [Doubt(text) for text in sorted(str(Action("send", *message)) for message in sent)]
 
 
-def _never_linked(model: Model, states: States, idle: dict[str, Transition]) -> Iterator[Doubt]:
-    """Only a transition that never fires can have such a send. It starts an event, or a call reaches it."""
-    suspects = {name: each for name, each in idle.items() if any(isinstance(a, Send) for a in each.actions)}
+def _never_linked(
+    model: Model, states: States, transitions: dict[str, Transition], fired: set[str]
+) -> list[Doubt]:
+    """Such a send never happens: its transition never fires, or only when its `for` has no turns."""
+    actions = (action for event in states.space.events for action in event.actions)
+    sent = {(action.actor.class_name, action.name) for action in actions if action.kind in ("send", "call")}
+    unsent = [
+        Doubt(name, send.span)
+        for name, each in transitions.items()
+        for send in each.actions
+        if isinstance(send, Send)
+        and (name not in fired or (name.partition(".")[0], send.message) not in sent)
+    ]
+    suspects = {doubt.subject: transitions[doubt.subject] for doubt in unsent}
     stopped: set[Span] = set()
     passed: set[Span] = set()
     for class_name, first in _starters(model, list(suspects.values())):
         for ref in states.objects.get(class_name, ()):
             states.column(partial(_try, model, ref, first, stopped, passed))
-    for name, transition in suspects.items():
-        yield from (Doubt(name, each.span) for each in transition.actions if each.span in stopped - passed)
+    return [doubt for doubt in unsent if doubt.span in stopped and doubt.span not in passed]
 
 
 def _starters(model: Model, suspects: list[Transition]) -> list[tuple[str, Transition]]:

@@ -11,8 +11,6 @@ from rpoo._errors import InputError, Span
 from rpoo._files import FilePath, write_text
 from rpoo.language.source import counted
 
-DEADLOCK_FREE, LIVELOCK_FREE = "deadlock-free", "livelock-free"
-
 _MOST_LINES = 40
 _LOOP = "// the rest repeats for ever"
 _PARTIAL = "// no single path can show more than this"
@@ -45,14 +43,16 @@ class Scenario(NamedTuple):
 class Check(NamedTuple):
     name: str
     holds: bool | None
-    """None for livelocks in a model with no environment, where the question has no meaning."""
+    """None if there is no verdict."""
     scenario: Scenario | None = None
     """None if no single path can show the result."""
+    reason: str = ""
+    """Why there is no verdict."""
 
     @property
     def headline(self) -> str:
         if self.holds is None:
-            return f"{self.name}: not checked, since with no environment class every event is internal"
+            return f"{self.name}: {self.reason}"
         verdict = f"{self.name}: {'true' if self.holds else 'false'}"
         if self.scenario is None:
             return verdict if self.holds else f"{verdict}; no single path can show that"
@@ -77,11 +77,13 @@ class Mistakes(NamedTuple):
 
 @dataclass(frozen=True)
 class Verification:
-    """`mistakes` and `bounds` are None for a transition system, and if only some properties were chosen."""
+    """`mistakes` and `bounds` need all of a model or a net, and are None if only some checks were chosen."""
 
     states: int
     transitions: int
     checks: list[Check]
+    is_cut_off: bool
+    """Whether only the start of the state space was looked at. Then no check holds."""
     mistakes: Mistakes | None = None
     bounds: dict[str, int] | None = None
     """For each `Class.place`, the most tokens that one object has there."""
@@ -106,6 +108,7 @@ class Verification:
             "holds": self.holds,
             "states": self.states,
             "transitions": self.transitions,
+            "cut_off": self.is_cut_off,
             "checks": list(map(_check_fields, self.checks)),
             "mistakes": self.mistakes
             and {kind: list(map(_doubt_fields, found)) for kind, found in self.mistakes._asdict().items()},
@@ -113,13 +116,15 @@ class Verification:
         }
 
     def __str__(self) -> str:
-        lines = [f"{counted(self.states, 'state')}, {counted(self.transitions, 'transition')}"]
+        size = f"{counted(self.states, 'state')}, {counted(self.transitions, 'transition')}"
+        lines = [f"{size}, and more beyond them" if self.is_cut_off else size]
         for check in self.checks:
             lines.append(check.headline)
             if scenario := check.scenario:
                 lines += _indented(scenario.lines())
                 if scenario.configuration and not check.holds:
-                    lines += ["  It ends in:", *_indented(scenario.configuration)]
+                    heading = "It ends in" if scenario.loop is None else "The loop starts in"
+                    lines += [f"  {heading}:", *_indented(scenario.configuration)]
         if self.mistakes and any(self.mistakes):
             lines += ["Probable mistakes:", *_mistake_lines(self.mistakes)]
         if self.bounds:

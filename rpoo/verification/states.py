@@ -16,7 +16,7 @@ from rpoo._compiled import hot, interruptibly
 from rpoo._errors import ModelError
 from rpoo._limits import Limits
 from rpoo._report import progress
-from rpoo.language.values import Ref, Value
+from rpoo.language.values import Ref, Value, sort_key
 from rpoo.semantics.configuration import Slot
 from rpoo.statespace.arrays import Flags, Ids, grow
 from rpoo.statespace.encoding import PackedState
@@ -69,7 +69,7 @@ class States:
         self.objects: dict[str, list[Ref]] = {}
         """For each class, all that live in some state: those of `system` in order, and then by number."""
         lives = dict.fromkeys(slot.owner for slot, _ in self.encoding.items.values() if slot.kind == "life")
-        for ref in sorted(lives, key=lambda ref: (len(ref.name), ref.name) * ref.created):
+        for ref in sorted(lives, key=lambda ref: sort_key(ref) * ref.created):
             self.objects.setdefault(ref.class_name, []).append(ref)
 
     @property

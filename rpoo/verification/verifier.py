@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from rpoo._errors import LimitError
 from rpoo._limits import Limits
-from rpoo._report import progress
+from rpoo._report import progress, warn
 from rpoo.ioco.purposes.purpose import Event
 from rpoo.ioco.specification import Specification
 from rpoo.language import syntax as s
 from rpoo.simulator.describing import configuration_lines
-from rpoo.statespace.lts import Lts
+from rpoo.verification.exploring import Explored, start_of_space, whole_space
 from rpoo.verification.formulas import All, Deadlock, Formula, negation, temporal
-from rpoo.verification.graph import Graph
 from rpoo.verification.grounding import Grounder
 from rpoo.verification.labelling import Labelling
-from rpoo.verification.language.properties import Properties, Property, read_properties
+from rpoo.verification.language.properties import LIVELOCK_FREE, Properties, read_properties
+from rpoo.verification.language.syntax import is_invariant
 from rpoo.verification.livelocks import find_livelock
 from rpoo.verification.mistakes import bounds, probable_mistakes
-from rpoo.verification.results import DEADLOCK_FREE, LIVELOCK_FREE, Check, Scenario, Verification
-from rpoo.verification.states import States
+from rpoo.verification.results import Check, Scenario, Verification
 from rpoo.verification.witnesses import find_path
+
+_CUT_OFF = "no verdict, since the state space is cut off"
+_ALL_INTERNAL = "not checked, since with no environment class every event is internal"
 
 
 def verify(
@@ -34,80 +40,94 @@ def verify(
     """Checks everything, or just the formulas and names in `properties`, if there are any.
 
     Those are joined by the check for deadlocks if `proper_end` is given.
-    Raises `LimitError` if the state space is not explored in full.
+    Raises `LimitError` if the state space is not explored in full, unless its start has a counterexample.
     """
     model = specification.runnable
     wanted = read_properties(model, properties, proper_end, plain=specification.net is not None)
-    if model:
-        states = States(specification.run(limits=limits, threads=threads), limits)
-        lts = states.space.lts
+    try:
+        explored = whole_space(specification, limits, threads)
+    except LimitError as error:
+        if not model:
+            raise
+        stopped = str(error)  # The error itself would keep the search's memory.
     else:
-        explored = specification.explore(limits=limits, threads=threads)
-        assert isinstance(explored, Lts)
-        states, lts = None, explored
-    verifier = _Verifier(specification, wanted, lts, states, limits)
-    checks = [verifier.deadlocks(wanted.proper_end)] if proper_end is not None or not properties else []
-    if not properties:
-        checks.append(verifier.livelocks())
-    checks += map(verifier.property, wanted.chosen)
-    if properties or not (model and states):
-        return Verification(lts.states, lts.transitions, checks)
-    progress("looking for probable mistakes")
-    return Verification(
-        lts.states, lts.transitions, checks, probable_mistakes(model, states), bounds(model, states)
-    )
+        found = _Verifier(specification, wanted, explored).verification()
+        if properties or not (model and explored.states):
+            return found
+        progress("looking for probable mistakes")
+        mistakes = probable_mistakes(model, explored.states)
+        return replace(found, mistakes=mistakes, bounds=bounds(model, explored.states))
+
+    gc.collect()
+    with suppress(LimitError):
+        found = _Verifier(
+            specification, wanted, start_of_space(specification, limits, threads)
+        ).verification()
+        if not found.holds:
+            warn(stopped)
+            return found
+    raise LimitError(stopped)
 
 
 class _Verifier:
-    def __init__(
-        self,
-        specification: Specification,
-        wanted: Properties,
-        lts: Lts,
-        states: States | None,
-        limits: Limits,
-    ) -> None:
+    def __init__(self, specification: Specification, wanted: Properties, explored: Explored) -> None:
         self._specification = specification
-        self._labels = lts.labels
-        self._states = states
-        self._graph = Graph(lts.offsets, lts.label_ids, lts.targets, limits)
-        self._events: Sequence[Event] = states.space.events if states and specification.model else lts.labels
-        self._grounder = Grounder(wanted.declarations, self._graph, self._events, states)
+        self._wanted = wanted
+        self._lts, self._graph, self._states = explored
+        self._labels = self._lts.labels
+        self._is_cut_off = self._graph.unexplored is not None
+        space = self._states.space if self._states and specification.model else None
+        self._events: Sequence[Event] = space.events if space else self._labels
+        self._grounder = Grounder(wanted.declarations, self._graph, self._events, self._states)
 
-    def deadlocks(self, proper_end: s.Expr | None) -> Check:
-        is_proper = self._grounder.ground(proper_end) if proper_end else self._grounder.nothing_lives()
-        return self._check(DEADLOCK_FREE, temporal("AG", negation(All([Deadlock(), negation(is_proper)]))))
+    def verification(self) -> Verification:
+        checks = [self._check(name, formula) for name, formula in self._wanted.chosen.items()]
+        return Verification(self._lts.states, self._lts.transitions, checks, self._is_cut_off)
 
-    def livelocks(self) -> Check:
+    def _check(self, name: str, written: s.Expr | None) -> Check:
+        progress(f"checking {name}")
+        if name == LIVELOCK_FREE:
+            return self._livelocks()
+        formula = self._formula(written) if written else self._no_deadlock()
+        labelling = Labelling(self._graph, formula, self._labels)
+        holds = not labelling.is_refuted
+        if holds and self._is_cut_off:
+            return Check(name, None, reason=_CUT_OFF)
+        path = find_path(labelling, formula)
+        if not (path.edges or path.is_complete):
+            return Check(name, holds)
+        end = self._described(labelling.origin(path.end))
+        scenario = Scenario(labelling.texts(path.edges), path.loop, path.is_complete, path.bindings, end)
+        return Check(name, holds, scenario)
+
+    def _formula(self, written: s.Expr) -> Formula:
+        formula = self._grounder.ground(written)
+        if is_invariant(written):
+            return temporal("AG", formula)
+        self._grounder.warn_of_empty_start(written)
+        return formula
+
+    def _no_deadlock(self) -> Formula:
+        end = self._wanted.proper_end
+        is_proper = self._grounder.ground(end) if end else self._grounder.nothing_lives()
+        return temporal("AG", negation(All([Deadlock(), negation(is_proper)])))
+
+    def _livelocks(self) -> Check:
         boundary = self._specification.boundary
         if self._specification.model and not boundary.environment:
-            return Check(LIVELOCK_FREE, None)
-        progress("looking for livelocks")
+            return Check(LIVELOCK_FREE, None, reason=_ALL_INTERNAL)
         views = [
             boundary.view_label(e) if isinstance(e, str) else boundary.view_event(e) for e in self._events
         ]
         if (found := find_livelock(self._graph, views)) is None:
-            return Check(LIVELOCK_FREE, True)
+            return (
+                Check(LIVELOCK_FREE, None, reason=_CUT_OFF)
+                if self._is_cut_off
+                else Check(LIVELOCK_FREE, True)
+            )
         stem, loop, state = found
         events = [self._labels[label] for label in stem + loop]
         return Check(LIVELOCK_FREE, False, Scenario(events, len(stem), True, [], self._described(state)))
-
-    def property(self, wanted: Property) -> Check:
-        progress(f"checking {wanted.name}")
-        formula = self._grounder.ground(wanted.formula)
-        if wanted.is_invariant:
-            return self._check(wanted.name, temporal("AG", formula))
-        self._grounder.warn_of_empty_start(wanted.formula)
-        return self._check(wanted.name, formula)
-
-    def _check(self, name: str, formula: Formula) -> Check:
-        labelling = Labelling(self._graph, formula, self._labels)
-        path = find_path(labelling, formula)
-        if not (path.edges or path.is_complete):
-            return Check(name, labelling.verdict)
-        end = self._described(labelling.origin(path.end))
-        scenario = Scenario(labelling.texts(path.edges), path.loop, path.is_complete, path.bindings, end)
-        return Check(name, labelling.verdict, scenario)
 
     def _described(self, state: int) -> list[str]:
         model = self._specification.runnable

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rpoo.verification.formulas import All, Atom, Deadlock, Formula, Next, Not, Until, negation
+from rpoo.verification.formulas import All, Deadlock, Formula, Next, Not, Until, negation
 from rpoo.verification.graph import ENDLESS, Costs, free_in
 from rpoo.verification.labelling import Labelling
 
@@ -38,8 +38,8 @@ class _Plan(NamedTuple):
 
 
 def find_path(labelling: Labelling, formula: Formula) -> Path:
-    """A witness if the formula holds in the first state, and otherwise a counterexample."""
-    plan = _Planner(labelling).plan(formula if labelling.verdict else negation(formula))
+    """A counterexample if the formula is refuted, and otherwise a witness."""
+    plan = _Planner(labelling).plan(negation(formula) if labelling.is_refuted else formula)
     path = Path(is_complete=not plan.costs[0] & _PARTIAL)
     plan.follow(path)
     return path
@@ -47,7 +47,6 @@ def find_path(labelling: Labelling, formula: Formula) -> Path:
 
 class _Planner:
     def __init__(self, labelling: Labelling) -> None:
-        self._labelling = labelling
         self._graph = labelling.graph
         self._holds = labelling.holds
 
@@ -61,10 +60,7 @@ class _Planner:
         if isinstance(core, Next):
             return self._for_every_path(formula) if denied else self._next(core)
         if not isinstance(core, Until):
-            holds = self._holds(formula)
-            if isinstance(core, Atom) and core.faults:
-                holds &= ~self._labelling.flags(core.faults.states)
-            return _Plan(free_in(holds))
+            return _Plan(free_in(self._holds(formula)))
         if core.on_every_path != denied:
             return self._for_every_path(formula)
         if denied:
@@ -149,7 +145,7 @@ class _Planner:
     def _never(self, denied: Until) -> _Plan:
         """Against A[p U q]: q fails up to a state where p fails too, up to a deadlock, or for ever."""
         graph, missed = self._graph, negation(denied.goal)
-        inside, failing = self._holds(missed), ~self._holds(denied)
+        inside, failing = self._holds(missed), self._holds(Not(denied))
         stop = self._all([negation(All([denied.meanwhile, Not(Deadlock())])), missed], {})
         finite = self._until(missed, stop)
         if not (failing & (finite.costs >= _LOOPS)).any():

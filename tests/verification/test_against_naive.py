@@ -19,7 +19,7 @@ from rpoo.verification.graph import ENDLESS, Graph
 from rpoo.verification.verifier import verify
 from tests.plain_search import TooLarge, plain_search
 from tests.random_models import random_model
-from tests.verification.naive import Checker, is_temporal, random_formula, text
+from tests.verification.naive import TRUE, Checker, is_temporal, random_formula, text
 
 
 def random_system(rng, write, labels):
@@ -182,6 +182,40 @@ def test_random_models(write, tmp_path, first):
         idle = names.difference(*(event.transition_names for event in events))
         assert {doubt.subject for doubt in whole.mistakes.never_fired} == idle
     assert compared >= 5
+
+
+def random_automaton(rng, size):
+    """A model whose one token walks a graph, and that graph. Far states have high numbers."""
+    edges = {(rng.randrange(max(0, state - 3), state), rng.choice("abc"), state) for state in range(1, size)}
+    for state in rng.sample(range(size), size // 2):
+        edges.add((state, rng.choice("abc"), rng.randint(max(0, state - 2), state)))
+    source = "class C { place at: int = 0 "
+    for name in "abc":
+        moves = sorted((before, after) for before, label, after in edges if label == name)
+        source += f"transition {name} {{ take at(n) choose m in {moves} when m[0] == n put at(m[1]) }}"
+    rows = {state: [(f"o:{e[1]}", e[2]) for e in sorted(edges) if e[0] == state] for state in range(size)}
+    return source + "} system { o = C() }", rows
+
+
+def test_what_is_refuted_on_a_cut_off_space_is_false_on_the_whole(write):
+    kinds = Counter()
+    for seed in range(20):
+        rng = random.Random(seed)
+        source, rows = random_automaton(rng, 12)
+        atoms = [("atom", "deadlock", lambda node, rows=rows: not rows[node[0]])]
+        for name in ("o:a", "o:b"):
+            atoms.append(("atom", f"after({name})", lambda node, name=name: node[1] == name))
+            test = lambda node, name=name, rows=rows: name in dict(rows[node[0]])  # noqa: E731
+            atoms.append(("atom", f"enabled({name})", test))
+        atoms.append(("atom", "head(o.at) < 3", lambda node: node[0] < 3))
+        formulas = [("not", TRUE), *(random_formula(rng, atoms, rng.randint(1, 3)) for _ in range(25))]
+        specification, naive = read_specification(write("random.rpoo", source)), Checker(rows, 0)
+        found = verify(specification, list(map(text, formulas)), limits=Limits(rng.randint(1, 9)))
+        assert found.is_cut_off
+        for formula, check in zip(formulas, found.checks, strict=True):
+            assert not check.holds
+            kinds["unknown" if check.holds is None else compare(naive, formula, check)] += 1
+    assert min(kinds[kind] for kind in ("unknown", "none", "partial", "finite", "lasso")) > 2, kinds
 
 
 @pytest.mark.parametrize("sweeps", [1, 8])

@@ -64,6 +64,15 @@ def test_a_path_ends_at_a_deadlock(write, formula, holds):
     assert check(write("still.aut", "des (0, 0, 1)\n"), formula).holds is holds
 
 
+def test_tokens_and_links_are_in_the_order_of_sort(write):
+    model = write(
+        "order.rpoo",
+        """class N {}  class H(ns: [N]) { place all: N = each ns }
+        system { for i in 8..11 { n[i] = N() }  h = H([n[i] for i in 8..11]) }""",
+    )
+    assert check(model, "h.all == sort(h.all) and h.all == h.ns and links(h) == h.ns").holds
+
+
 def test_no_name_is_taken_from_a_model(write):
     model = write(
         "names.rpoo",
@@ -91,6 +100,9 @@ def test_no_name_is_taken_from_a_model(write):
         ("forall w in Wroker: true", 13, "did you mean `Worker`?"),
         ("foral w in Worker: true", 7, "`foral` is no operator; did you mean `forall`?"),
         ("G true", 3, "write `AG` for every path"),
+        ("AG !deadlock", 4, "write `not`"),
+        ("true && true", 6, "write `and`"),
+        ("true => true", 6, "write `->`"),
         ("ag(true)", 1, "did you mean `AG`?"),
         ("EF after(client:server.sumbit)", 24, "did you mean `submit`?"),
         ("EF after(submit(1)", 9, "never closed"),

@@ -140,6 +140,73 @@ def test_nothing_is_true_on_a_cut_off_space(cli):
     assert (result.status, result.out) == (3, "")
 
 
+@pytest.mark.parametrize(
+    ("transition", "name", "length"),
+    [
+        ("transition die { take p(3) }", "deadlock-free", 4),
+        ("transition spin { read p(3) }", "livelock-free", 4),
+        ("", "small", 5),
+    ],
+)
+def test_a_counterexample_before_the_cut_is_given(cli, write, tmp_path, transition, name, length):
+    model = write(
+        "m.rpoo",
+        f"""class C(u: U) {{
+          place p: int = 0  transition up {{ take p(n)  do u!tell()  put p(n + 1) }}  {transition}
+        }}
+        environment class U {{ transition hear {{ do _?tell() }} }}
+        system {{ c = C(u)  u = U() }}
+        property small {{ not 5 in c.p }}  property moves {{ EF after(tell) }}""",
+    )
+    result = cli("verify", model, "--max-states", 20, "--json", "--save", tmp_path)
+    found = json.loads(result.out)
+    checks = {check["name"]: check for check in found["checks"]}
+    assert (result.status, found["cut_off"], found["mistakes"], found["bounds"]) == (1, True, None, None)
+    assert {key: check["holds"] for key, check in checks.items()} == dict.fromkeys(checks) | {
+        name: False,
+        "small": False,
+    }
+    assert len(checks[name]["scenario"]["events"]) == length
+    assert "limit of 20 states" in result.err
+    assert cli("simulate", model, "--script", tmp_path / f"{name}.scenario").status == 0
+
+
+def test_an_unbounded_net_has_a_counterexample_too(cli, write):
+    net = write(
+        "n.pnml",
+        """<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptnet">
+        <place id="p"/><transition id="t"/><arc id="a" source="t" target="p"/></net></pnml>""",
+    )
+    assert report(cli, net, "--max-states", 9, "-p", "p < 2")["checks"][0]["scenario"]["events"] == ["t", "t"]
+    assert cli("verify", net, "--max-states", 9, "-p", "p < 200").status == 3
+
+
+def test_the_built_in_checks_are_chosen_by_name(cli):
+    bank = MODELS / "bank.rpoo"
+    assert verdicts(cli, bank, "-p", "deadlock-free") == {"deadlock-free": True}
+    assert verdicts(cli, bank, "-p", "livelock-free") == {"livelock-free": False}
+    assert "did you mean `livelock-free`?" in cli("verify", bank, "-p", "livelock").err
+    assert "`deadlock-free` uses it" in cli("verify", CONFERENCE, "-p", "proper_end").err
+
+
+@pytest.mark.parametrize("name", ["ring", "courier", "corners"])
+def test_the_examples_that_stop_have_a_proper_end(cli, name):
+    assert cli("verify", MODELS / f"{name}.rpoo").status == 0
+
+
+def test_a_send_that_happens_only_with_no_turns_never_has_its_link(cli, write):
+    text = """class N { transition hear { do _?m() } }
+        class K(o: N) {
+          place lists: [N] = [], [o]  place linked = 1
+          transition drop { take linked  do %s }
+          transition tell { take lists(xs)  empty linked  do x.m() for x in xs }
+        }
+        system { n = N()  k = K(n) }"""
+    for action, doubts in (("-o", [("K.tell", 5)]), ("-self", [])):
+        found = report(cli, write("m.rpoo", text % action))["mistakes"]["never_linked"]
+        assert [(doubt["subject"], doubt["line"]) for doubt in found] == doubts
+
+
 def test_properties_that_hold_for_no_good_reason_get_a_warning(cli):
     result = cli(
         "verify", MODELS / "workers.rpoo", "-p", "forall w in Worker: AG false", "-p", "not after(done(7))"

@@ -31,6 +31,7 @@ _TOO_DEEP = f"this is nested deeper than the limit of {MAX_NESTING} levels"
 _OWN_TERMINALS = {"ARROW", "TEMPORAL", "UNTIL", "QUANTIFIER", "EVENTS", "CREATED", ".", "$END"}
 _ENDS_OPERAND = {"NAME", "INTEGER", "STRING", "CREATED", "RPAR", "RSQB", "TRUE", "FALSE"}
 _ONLY_STARTS_OPERAND = {"NAME", "INTEGER", "STRING", "NOT", "IF", "TRUE", "FALSE"}
+_OTHER_SPELLINGS = {"!": "not", "~": "not", "&": "and", "=>": "->", "implies": "->"}
 _NUMBER = re.compile(r"#[1-9][0-9]{0,8}(?!\w)")
 
 
@@ -85,6 +86,9 @@ def parse_formula(at: Extent, declarations: Declarations) -> s.Expr:
 
 def _explained(expected: set[str], found: Word | None, before: Word | None) -> str:
     last = "" if before is None else before.at.text
+    for other, own in _OTHER_SPELLINGS.items():
+        if found is not None and found.at.source.text.startswith(other, found.at.start):
+            return f"`{other}` is no operator; write `{own}`"
     if found is not None and before is not None and before.type == "NAME" and "and" in expected:
         starts_operand = found.type in {*_ONLY_STARTS_OPERAND, "TEMPORAL", "EVENTS", "QUANTIFIER"}
         if starts_operand and (advice := operator_hint(last)):

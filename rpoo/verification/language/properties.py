@@ -14,24 +14,16 @@ from rpoo.language.source import Extent, Source, composed
 from rpoo.verification.language.checker import FormulaChecker
 from rpoo.verification.language.declarations import Declarations
 from rpoo.verification.language.parser import parse_formula
-from rpoo.verification.language.syntax import Temporal
+from rpoo.verification.language.syntax import DEADLOCK
 
 PROPER_END = "proper_end"
-
-
-class Property(NamedTuple):
-    name: str
-    formula: s.Expr
-
-    @property
-    def is_invariant(self) -> bool:
-        """With no temporal operator, it must hold in every state."""
-        return not any(isinstance(node, Temporal) for node in s.walk(self.formula))
+DEADLOCK_FREE, LIVELOCK_FREE = "deadlock-free", "livelock-free"
 
 
 class Properties(NamedTuple):
     declarations: Declarations
-    chosen: list[Property]
+    chosen: dict[str, s.Expr | None]
+    """By name. The checks for deadlocks and livelocks have no formula."""
     proper_end: s.Expr | None
     warnings: list[Diagnostic]
 
@@ -39,7 +31,7 @@ class Properties(NamedTuple):
 def read_properties(
     model: Model | None, given: Sequence[str] = (), proper_end: str | None = None, *, plain: bool = False
 ) -> Properties:
-    """Each one `given` is a formula, or the name of one of the model's. With none, the model's are chosen.
+    """Each one `given` is a formula, or the name of a check. With none, all that have a name are chosen.
 
     Raises `InputError` with all that is wrong, and reports warnings.
     """
@@ -55,22 +47,35 @@ def read_properties(
         FormulaChecker(declarations).check(formula)
         return formula
 
-    own = {source.name: read(source.at) for source in (model.properties if model else ())}
-    end = own.pop(PROPER_END, None) if proper_end is None else read(_option("--proper-end", proper_end))
-    own.pop(PROPER_END, None)
+    own: dict[str, s.Expr | None] = {DEADLOCK_FREE: None, LIVELOCK_FREE: None}
+    own.update({source.name: read(source.at) for source in (model.properties if model else ())})
+    end = own.pop(PROPER_END, None)
     chosen = {} if given else own
+    if proper_end is not None:
+        end, chosen[DEADLOCK_FREE] = read(_option("--proper-end", proper_end)), None
     for number, text in enumerate(given, 1):
         name = composed(text).strip()
         if name in own:
             chosen[name] = own[name]
-        elif name.isidentifier() and name not in declarations.values and (advice := hint(name, own)):
+        elif name == PROPER_END:
+            problems.error(f"--property: `{name}` is no check of its own; `{DEADLOCK_FREE}` uses it", None)
+        elif _is_unknown_name(name, declarations) and (advice := hint(name, own)):
             problems.error(f"--property: the model has no property `{name}`{advice}", None)
         else:
             chosen[f"property-{number}"] = read(_option(f"property-{number}", text))
     problems.raise_errors()
     for warning in problems.diagnostics():
         warn(warning.message, warning.span)
-    return Properties(declarations, [Property(*each) for each in chosen.items()], end, problems.diagnostics())
+    return Properties(declarations, chosen, end, problems.diagnostics())
+
+
+def _is_unknown_name(text: str, declarations: Declarations) -> bool:
+    return text.replace("-", "_").isidentifier() and text not in {
+        *declarations.values,
+        DEADLOCK,
+        "true",
+        "false",
+    }
 
 
 def _option(name: str, text: str) -> Extent:

@@ -89,6 +89,11 @@ def is_logical(node: s.Located) -> bool:
     return isinstance(node, s.Logic | Quantified | Temporal)
 
 
+def is_invariant(root: s.Expr) -> bool:
+    """With no temporal operator, a property must hold in every state."""
+    return not any(isinstance(node, Temporal) for node in s.walk(root))
+
+
 def names_in(root: s.Expr) -> set[str]:
     """At least the variables that it uses, those in its event patterns too."""
     nodes = list(s.walk(root))
