@@ -208,6 +208,21 @@ def test_the_testers_view_comes_with_its_inputs(cli, tmp_path):
         assert cli("conforms", *sides, "--io", tmp_path / "v.io").out == "conforms\n"
 
 
+@pytest.mark.parametrize(
+    ("system", "person", "warns"),
+    [("", "", False), ("lazy transition expire {}", "", True), ("", "transition muse {}", True)],
+)
+def test_a_warning_tells_of_silences_that_a_file_cannot_keep(cli, write, system, person, warns):
+    model = write(
+        "m.rpoo",
+        f"""class S(user: U) {{ place p = 1  transition greet {{ take p  do user.hello() }} {system} }}
+        environment class U {{ transition hear {{ do _?hello() }} {person} }}
+        system {{ s = S(u) u = U() }}""",
+    )
+    result = cli("reduce", model, "--by", "branching", "--keep-livelocks", "--view", "tester")
+    assert (result.status, "other silences" in result.err) == (0, warns)
+
+
 def test_limits_and_bad_input(cli, write):
     path = write("s.aut", aut((0, "a", 1)))
     assert cli("reduce", MODELS / "ring.rpoo", "--by", "strong", "--max-states", 5).status == 3
