@@ -20,7 +20,7 @@ from rpoo.statespace.arrays import Flags, Ids, Offsets, offsets_of, row_numbers
 from rpoo.statespace.explorer import StateSpace
 
 NONE = -1
-_CREATED = re.compile(r"\w#[0-9]")
+_CREATED = re.compile(r"(?:[^']|'(?:[^'\\]|\\.)*+')*?\w#[0-9]")  # Outside of strings.
 
 
 class Graph(NamedTuple):
@@ -70,7 +70,7 @@ def side_by_side(
     silent, quiescent = label_ids == SILENT, np.zeros(len(offsets) - 1, np.bool_)
     quiescent[sources[label_ids == numbers[LOCK]]] = True
     their_identities[their_identities != NONE] += our_identities.max() + 1
-    named = set(filter(_CREATED.search, theirs.labels if specification.model else ()))
+    named = set(filter(_CREATED.match, theirs.labels if specification.model else ()))
     graph = Graph(
         border=ours.states,
         offsets=offsets,

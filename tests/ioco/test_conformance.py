@@ -261,6 +261,13 @@ def test_other_numbers_in_an_input_hide_no_fault(cli, write):
     assert "may name created objects differently" in result.out
 
 
+def test_a_string_names_no_object(cli, write):
+    text = JOBS.replace("SPARE job = new Job() & server!run(job)", "server!run('JOB')")
+    specification = write("s.rpoo", text.replace("JOB", "bug#1").replace("ANSWER", "& user.ran()"))
+    other = write("i.rpoo", specification.read_text().replace("bug#1", "bug#2"))
+    assert json.loads(cli("conforms", other, specification, "--json").out)["trace"][-1] == "LOCK"
+
+
 def test_a_net_on_either_side(cli, write):
     net = write(
         "n.pnml",
