@@ -252,7 +252,8 @@ class _TransitionChecker:
             own = self._checker.shape(node)
         else:
             forms = "`_`, a name, a literal or a tuple of patterns"
-            self._problems.error(f"a pattern is {forms}; bind a name here, and test it with `when`", node.at)
+            advice = "write a name here, and test it with `when`, or for `empty` set it with `let`"
+            self._problems.error(f"a pattern is {forms}; {advice}", node.at)
             for name in s.references(node):
                 if isinstance(name, s.Name) and name.text not in self._program.values:
                     self._variables.setdefault(name.text, Variable(ANY))

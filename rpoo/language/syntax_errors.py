@@ -63,6 +63,8 @@ def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
         return hint(text, [keyword for keyword in expected if keyword.islower()])
     if text in ("if", "not") and wants_operand:
         return f"; put the `{text}` expression in parentheses"
+    if text == "each" and before == "(":
+        return "; write `put each p(xs)`"
     if text.isidentifier() and "NAME" in expected:
         return ", which is a keyword and cannot be a name"
     if text in _MEMBERS and expected >= _DECLARATIONS:
