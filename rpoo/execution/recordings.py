@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 
 from rpoo._errors import InputError, LimitError, ModelError
@@ -68,34 +68,34 @@ class RecordingReader:
 
     def _judged(self, path: str) -> Recording:
         judgement = judge_log(self._oracle, path)
+        trace = allowed_trace(self._oracle, path, judgement)
         if (span := judgement.span) is None:
-            trace = self._trace(path, judgement.steps)
             return Recording(path, judgement.verdict, judgement.reason, trace=trace)
-        reason = WITHHELD if self._is_withheld(path, judgement) else judgement.reason
-        trace = self._trace(path, judgement.steps - 1)
+        is_withheld = judgement.verdict == "INCONCLUSIVE" and self._is_withheld(path, span.line)
+        reason = WITHHELD if is_withheld else judgement.reason
         return Recording(
             path, judgement.verdict, reason, span.line, span.source_line, judgement.allowed, trace
         )
 
-    def _is_withheld(self, path: str, judgement: Judgement) -> bool:
-        """Whether ioco has an input where the judgement stopped for want of one."""
-        if self._oracle is self._ioco or judgement.verdict != "INCONCLUSIVE":
+    def _is_withheld(self, path: str, number: int) -> bool:
+        """Whether ioco has the input at this line, where the judgement stopped for want of it."""
+        if self._oracle is self._ioco:
             return False
-        *_, last = islice(trace_lines(path), judgement.steps)
-        monitor = _followed(self._ioco, path, judgement.steps - 1)
-        return last.mark in (None, "input") and monitor.takes(last.label)
-
-    def _trace(self, path: str, lines: int) -> tuple[str, ...]:
-        """That of the reading with the fewest crossings, in the order in which the system saw it."""
-        monitor = _followed(self._oracle, path, lines)
-        return tuple(edge.label for edge in monitor.path(monitor.settled[0]))
+        line = next(line for line in trace_lines(path) if line.number == number)
+        return line.mark in (None, "input") and _followed(self._ioco, path, number).takes(line.label)
 
 
-def _followed(oracle: LiveOracle, path: str, lines: int) -> LiveMonitor:
-    """A monitor after the first lines, which are allowed. The judge's own forgets its path as it goes."""
+def allowed_trace(oracle: LiveOracle, path: FilePath, judgement: Judgement) -> tuple[str, ...]:
+    """The lines before the verdict's, in the model's names and in the order in which the system saw them."""
+    monitor = _followed(oracle, path, judgement.span.line if judgement.span else None)
+    return tuple(edge.label for edge in monitor.path(monitor.settled[0]))
+
+
+def _followed(oracle: LiveOracle, path: FilePath, before: int | None) -> LiveMonitor:
+    """A monitor that has come to this line, or to the end. The judge's own forgets its path as it goes."""
     monitor = LiveMonitor(oracle)
     directions = _Directions(oracle, monitor)
-    for line in islice(trace_lines(path), lines):
+    for line in takewhile(lambda line: line.number != before, trace_lines(path)):
         for message in monitor.messages(directions.spelling(line.label)):
             if directions.is_input(message, line):
                 monitor.send(message)

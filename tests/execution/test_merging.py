@@ -123,6 +123,12 @@ def test_a_forbidden_recording_gives_a_case_that_observes_where_it_failed(write,
     assert labels[steps] not in case.nodes[at].next
 
 
+def test_a_recording_ends_at_a_lock_that_came_too_early(write):
+    file = write("a.trace", log([*TEA[:2], "LOCK", TEA[2], *TEA]))
+    (recording,) = merge_recordings(read_specification(VENDING), [file]).recordings
+    assert (recording.verdict, recording.line, list(recording.trace)) == ("INCONCLUSIVE", 3, TEA[:2])
+
+
 def test_unreadable_recordings_lose_no_others(cli, write, tmp_path):
     (tmp_path / "empty").mkdir()
     os.mkfifo("pipe.trace")
