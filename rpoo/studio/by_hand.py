@@ -16,16 +16,16 @@ from rpoo.ioco.specification import read_specification
 from rpoo.ioco.suites.suite import PASS, Case
 from rpoo.ioco.view import LOCK
 from rpoo.language.model import Model
-from rpoo.studio.project import Json
+from rpoo.studio.project import Json, Project
 
 
 class HandTest:
     """It follows a case, or else suggests the input that was least tried. Only `judge_log` gives FAIL."""
 
-    def __init__(self, model: Model, case: Case | None, scratch: Path) -> None:
+    def __init__(self, project: Project, model: Model, case: Case | None) -> None:
+        self._project = project
         self._oracle = LiveOracle(read_specification(model))
         self._case = case
-        self._file = scratch / "by-hand.trace"
         self._exchanges: list[Exchange] = []
         self._positions = [(0, 0)]
         """The oracle's state and the case's node, after each exchange."""
@@ -41,6 +41,8 @@ class HandTest:
             raise InputError("say what the system did")
         if is_input and label not in self._inputs():
             raise InputError(f"`{label}` is not an input to give now")
+        if not is_input and _squeezed(label) in (_squeezed(each["text"]) for each in self._outputs()):
+            raise InputError("that is in the list; pick it there, so that its sender and receiver are known")
         state, node = self._positions[-1]
         target = (self._allowed.inputs if is_input else self._allowed.outputs).get(label)
         if target is not None:
@@ -72,14 +74,17 @@ class HandTest:
             "unsaved": self._exchanges != self._saved,
             "verdict": self._verdict,
             "reason": self._reason,
-            "inputs": [] if self._verdict else self._inputs(),
-            "outputs": [label for label in self._allowed.outputs if label != LOCK],
+            "inputs": [_choice(label, True) for label in self._inputs()],
+            "outputs": self._outputs(),
             "rows": [row for step, each in enumerate(self._exchanges, 1) for row in self._rows(step, each)],
         }
 
     @property
     def _allowed(self) -> Allowed:
         return self._oracle.allowed(self._positions[-1][0])
+
+    def _outputs(self) -> list[Json]:
+        return [_choice(label, False) for label in self._allowed.outputs if label != LOCK]
 
     def _inputs(self) -> list[str]:
         """What to do now, the suggestion first. With none, the person is to watch."""
@@ -94,16 +99,19 @@ class HandTest:
         return sorted(self._allowed.inputs, key=tried.__getitem__)
 
     def _conclude(self, *, reached: bool) -> None:
-        write_trace(self._file, self._exchanges)
-        judgement = judge_log(self._oracle, self._file)
+        with self._project.scratch({}) as folder:
+            write_trace(folder / "by-hand.trace", self._exchanges)
+            judgement = judge_log(self._oracle, folder / "by-hand.trace")
         self._verdict, self._reason = judgement.verdict, judgement.reason
         if judgement.verdict == "PASS" and not reached:
             self._verdict, self._reason = (
                 "INCONCLUSIVE",
                 f"{judgement.reason}, but the test ends short of its goal",
             )
-        if judgement.allowed:
-            self._reason += "\nAllowed here:\n" + "\n".join(f"  {label}" for label in judgement.allowed)
+        for title, labels in (("Allowed here:", judgement.allowed), ("Still owed:", judgement.owed)):
+            if labels:
+                said = ("silence (LOCK)" if label == LOCK else label for label in labels)
+                self._reason += "\n  ".join([f"\n{title}", *said])
 
     def _rows(self, step: int, exchange: Exchange) -> list[Json]:
         row = {"step": step, "label": exchange.label}
@@ -113,3 +121,12 @@ class HandTest:
         return [
             row | {"text": arrow.text, "ends": [arrow.sender, arrow.receiver]} for arrow in arrows(*exchange)
         ]
+
+
+def _squeezed(text: str) -> str:
+    return text.replace(" ", "")
+
+
+def _choice(label: str, is_input: bool) -> Json:
+    (arrow,) = arrows(label, is_input)
+    return {"label": label, "text": arrow.text, "from": arrow.sender.name, "to": arrow.receiver.name}

@@ -29,6 +29,11 @@ class Draft:
     def avoid(self, play: Play, text: str) -> None:
         self.avoided = list(dict.fromkeys([*self.avoided, *map(str, _events(play, text))]))
 
+    def drop(self, text: str) -> None:
+        for part in (self.avoided, self.goal):
+            if text in part:
+                part.remove(text)
+
     def aim_at_present(self, play: Play) -> None:
         """The goal is all in which the configuration differs from the initial one."""
         now, start = _facts(play.configuration), _facts(play.initial)
@@ -44,6 +49,8 @@ class Draft:
         return readable_text(self._recording(play)) + goal
 
     def checked_text(self, play: Play) -> str:
+        if not (self.goal or self._recording(play).events):
+            raise InputError("a purpose needs a step: tick an event, or take a configuration as the goal")
         text = self.text(play)
         parse_steps(Source("purpose", text), Vocabulary(play.model))
         return text
@@ -85,7 +92,9 @@ def _events(play: Play, text: str) -> tuple[EventPattern, ...]:
 
 
 def _facts(configuration: Configuration) -> dict[str, None]:
-    return dict.fromkeys(describe_fact(slot, item) for slot, item, _ in configuration.facts())
+    """A condition can ask for a pending message, but not for its place in a queue."""
+    facts = configuration.facts()
+    return dict.fromkeys(describe_fact(slot, item) for slot, item, _ in facts if slot.kind != "queue")
 
 
 def _refusal(recording: Recording, play: Play) -> str:

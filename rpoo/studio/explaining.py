@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from rpoo._errors import InputError, Span
 from rpoo.execution.judging import Judgement, judge_log
-from rpoo.execution.live_monitor import LiveMonitor
-from rpoo.execution.traces import read_trace
+from rpoo.execution.recordings import allowed_trace
 from rpoo.ioco.live_oracle import LiveOracle
 from rpoo.ioco.live_view import Between, LiveView, Point
 from rpoo.ioco.purposes.purpose import Event
@@ -22,27 +21,28 @@ _Place = tuple[Point, int]
 """With the number of the trace's labels that lead there."""
 
 
-class Explanation(NamedTuple):
-    events: list[str]
-    judgement: Judgement
+class Finding(NamedTuple):
+    verdict: str
+    text: str
+    ending: str
+    """The line at which the verdict fell, as the last row of the scenario."""
 
 
-def explain_trace(model: Model, path: Path) -> Explanation:
+def explain_trace(model: Model, path: Path) -> tuple[list[str], Finding]:
+    """The run's events, and how the trace ends."""
     oracle = LiveOracle(read_specification(model))
-    lines = read_trace(path)
     judgement = judge_log(oracle, path)
     if not judgement.steps:
         raise InputError("this trace has no messages", Span(str(path)))
-    # The monitor turns the system's names for created objects into the model's.
-    monitor = LiveMonitor(oracle)
-    for line in lines:
-        if judgement.span and line.number >= judgement.span.line:
-            break
-        if line.mark != "output" and line.label != LOCK and monitor.takes(line.label):
-            monitor.send(line.label)
-        else:
-            monitor.observe(line.label)
-    return Explanation(_run_through(oracle.view, [edge.label for edge in monitor.path()]), judgement)
+    events = _run_through(oracle.view, allowed_trace(oracle, path, judgement))
+    return events, Finding(judgement.verdict, str(judgement), _ending(judgement))
+
+
+def _ending(judgement: Judgement) -> str:
+    if judgement.span is None:
+        return ""
+    line = "silence (LOCK)" if judgement.span.source_line == LOCK else judgement.span.source_line
+    return f"{'Not allowed' if judgement.verdict == 'FAIL' else 'Cannot be judged'}: {line}"
 
 
 def _run_through(view: LiveView, labels: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from rpoo.language.model import Model
 from rpoo.semantics.configuration import Configuration
 from rpoo.semantics.labels import Label
 from rpoo.simulator.stepping import Move, Run
+from rpoo.studio.explaining import Finding
 
 MAX_AT_ONCE = 10_000
 MAX_SKIPPED = 200
@@ -36,9 +37,6 @@ class Node:
     """The child that was last visited."""
     picks: dict[int, Pick] = field(default_factory=dict)
     """The actions that are ticked for the purpose."""
-    finding: str = ""
-    """How a trace that leads here ended."""
-    forbidden: str = ""
 
 
 class Play:
@@ -56,6 +54,8 @@ class Play:
         self.initial = self.run.configurations[0]
         self.boundary = Boundary(frozenset(name for name, cls in model.classes.items() if cls.environment))
         self._shown = [self.initial]
+        self.findings: dict[Node, Finding] = {}
+        """How each opened trace ended. Another model might judge it otherwise."""
 
     @property
     def here(self) -> Node:
@@ -68,6 +68,12 @@ class Play:
     @property
     def previous(self) -> Configuration:
         return self._shown[-2:][0]
+
+    def node(self, number: int, action: int | None = None) -> Node:
+        node = self.nodes.get(number)
+        if node is None or not (action is None or 0 <= action < len(node.label.actions)):
+            raise InputError("the scenario has no such event")
+        return node
 
     def fire(self, text: str, rank: int | None = None) -> None:
         moves = self.run.fire(text)
@@ -88,19 +94,17 @@ class Play:
                 return
             self._retake(move)
 
-    def is_internal(self, move: Move) -> bool:
-        return not self.boundary.crossing(move.event.label)
-
-    def skip_internal(self) -> None:
-        """Fires internal events, the first each time, until none leads anywhere new."""
+    def skip_internal(self) -> int:
+        """Fires internal events, the first each time, until none leads anywhere new. Tells how many."""
         seen = {self.configuration}
-        for _ in range(MAX_SKIPPED):
-            moves = (move for move in self.run.moves() if self.is_internal(move))
+        for skipped in range(MAX_SKIPPED):
+            moves = (move for move in self.run.moves() if not self.boundary.crossing(move.event.label))
             move = next((m for m in moves if not m.event.label.lazy and m.result() not in seen), None)
             if move is None:
-                return
+                return skipped
             self.fire(str(move.event.label), move.rank)
             seen.add(self.configuration)
+        return MAX_SKIPPED
 
     def go_to(self, target: Node) -> None:
         """Raises at the first event that can no longer happen, and stays before it."""
@@ -128,6 +132,7 @@ class Play:
         self.go_to(self.path[0])
         for label in labels:
             self.fire(str(label))
+        self.findings.pop(self.here, None)
 
     def replay_on(self, model: Model) -> str:
         """Plays the scenario as far as an edited model allows, and says why it goes no further."""

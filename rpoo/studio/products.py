@@ -3,66 +3,78 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
+from typing import ClassVar
 
 import numpy as np
 
 from rpoo._errors import InputError
-from rpoo._files import writing
 from rpoo.ioco.suites.storing import read_suite
-from rpoo.ioco.suites.suite import Suite
+from rpoo.ioco.suites.suite import Case, Suite
 from rpoo.statespace.lts import Lts
 from rpoo.studio.job import Job
 from rpoo.studio.project import Json, Project
 
 MAX_LISTED = 200
-_SHOWN_BEFORE, _SHOWN_AFTER, _SHOWN_IN_ALL = 3, 30, 10
+_SHOWN_BEFORE, _SHOWN_AFTER, _SHOWN_IN_ALL, _COLUMNS = 3, 30, 10, 3
 _TAGGED = re.compile(r"(.*); (INPUT|OUTPUT)(?: \((\w+)\))?", re.DOTALL)
 
 
-Inputs = Mapping[Path, bytes]
-"""The files that a command reads besides the model, under the names that the user knows."""
-
-
 class Product:
+    name: ClassVar[str]
+    """The page's name for this kind."""
+
     def __init__(
-        self, project: Project, scratch: Path, words: Sequence[str], inputs: Inputs, name: str
+        self, project: Project, words: Sequence[str], inputs: Mapping[Path, bytes], file: str
     ) -> None:
-        """`words` start the command, and the inputs follow them."""
-        folder = Path(mkdtemp(dir=scratch))
-        self.file = folder / name
+        """`words` start the command. The files that it reads follow, under the names that the user knows."""
+        self._project, self._inputs = project, dict(inputs)
         self.edition = project.edition().number
-        self.contents = list(inputs.values())
-        copies = [folder / path.name for path in inputs]
-        for copy, content in zip(copies, self.contents, strict=True):
-            with writing(copy) as file:
-                file.write(content)
-        self.command = project.command(*words, *inputs, "-o", name)
-        self.job = Job(project.arguments(*words, *copies, "-o", self.file), folder)
+        self.command = project.command(*words, *inputs, "-o", Path(file))
+        with ExitStack() as stack:
+            folder = stack.enter_context(project.scratch(inputs))
+            self.file = folder / file
+            copies = [folder / path.name for path in inputs]
+            self.job = Job(project.arguments(*words, *copies, "-o", self.file), folder)
+            stack.callback(self.job.cancel)
+            self.discard = stack.pop_all().close
 
     @property
     def ready(self) -> bool:
         return bool(self.job.result) and self.file.exists()
 
-    def view(self) -> Json:
-        running = self.job.running
-        shown = {"command": self.command, "running": running, "ready": not running and self.ready}
-        shown["report"] = self._plain(self.job.remarks + self.job.result)
-        return shown if running else shown | self._outcome()
+    def view(self, edition: int, contents: list[bytes]) -> Json:
+        """It is given what it would be made from now."""
+        if self.job.running:
+            return {"command": self.command, "running": True, "report": self.job.remarks}
+        return {
+            "command": self.command,
+            "unsaved": [str(path) for path, content in self._inputs.items() if not _has(path, content)],
+            "stale": (edition, contents) != (self.edition, list(self._inputs.values())),
+            "ready": self.ready,
+            "report": self._plain(self.job.remarks + self.job.result),
+        } | self._outcome()
 
     def _outcome(self) -> Json:
         raise NotImplementedError
 
     def _plain(self, text: str) -> str:
-        return text.replace(f"{self.file.parent}{os.sep}", "").strip()
+        return self._project.without_scratch(text).strip()
+
+
+def _has(path: Path, content: bytes) -> bool:
+    try:
+        return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
 
 
 class Graph(Product):
+    name = "graph"
     _centre = 0
 
     @cached_property
@@ -72,8 +84,8 @@ class Graph(Product):
         return read_aut(self.file)
 
     def centre_on(self, state: int) -> None:
-        if not (self.ready and 0 <= state < self._lts.states):
-            raise InputError(f"the graph has no state {state}")
+        if not 0 <= state < self._lts.states:
+            raise InputError(f"the graph's states are numbered from 0 to {self._lts.states - 1}")
         self._centre = state
 
     def _outcome(self) -> Json:
@@ -87,16 +99,19 @@ class Graph(Product):
         for at in into[:_SHOWN_BEFORE].tolist():
             source = int(np.searchsorted(lts.offsets, at, "right")) - 1
             edges[source, lts.labels[lts.label_ids[at]], centre] = None
-        reached = [target for _, target in leaving]
-        for state in reached:
+        reached = [(target, 1 + any(source != centre for source, _, _ in edges)) for _, target in leaving]
+        for state, column in reached:
             further = [edge for edge in lts.successors(state) if (state, *edge) not in edges]
-            if len(edges) + len(further) <= _SHOWN_IN_ALL:
+            if column < _COLUMNS and len(edges) + len(further) <= _SHOWN_IN_ALL:
                 edges |= dict.fromkeys((state, *edge) for edge in further)
-                reached += [target for _, target in further]
+                reached += [(target, column + 1) for _, target in further]
+        drawn = {state for source, _, target in edges for state in (source, target)}
         return {
             "centre": centre,
-            "states": lts.states,
             "hidden": max(0, len(into) - _SHOWN_BEFORE) + max(0, len(leaving) - _SHOWN_AFTER),
+            "unfinished": [
+                state for state in drawn if any((state, *edge) not in edges for edge in lts.successors(state))
+            ],
             "edges": [_edge(*edge) for edge in edges],
         }
 
@@ -108,18 +123,27 @@ def _edge(source: int, label: str, target: int) -> Json:
 
 
 class Cases(Product):
+    name = "suite"
+
     @cached_property
-    def suite(self) -> Suite:
+    def _suite(self) -> Suite:
         return read_suite(self.file)
 
+    @property
+    def listed(self) -> Sequence[Case]:
+        return self._suite.cases[:MAX_LISTED] if self.ready else []
+
     def _outcome(self) -> Json:
-        cases = self.suite.cases if self.ready else []
-        listed = [{"name": case.name, "plan": list(case.plan)} for case in cases[:MAX_LISTED]]
-        return {"cases": listed, "unlisted": len(cases) - len(listed)}
+        if not self.ready:
+            return {}
+        listed = [{"name": case.name, "plan": list(case.plan)} for case in self.listed]
+        return {"cases": listed, "unlisted": len(self._suite.cases) - len(listed)}
 
 
 class Merger(Product):
     """It has a result even if some recordings fail, or none gives a case."""
+
+    name = "merged"
 
     def _outcome(self) -> Json:
         try:

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
+import shutil
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 from rpoo._errors import InputError, RpooError, Span
-from rpoo._files import check_destination, reading
+from rpoo._files import check_destination, reading, writing
 from rpoo.language import syntax
 from rpoo.language.loader import load_model
 from rpoo.language.model import Model
@@ -18,6 +23,8 @@ from rpoo.language.program import imported_files, read_program
 from rpoo.semantics.objects import initial_configuration
 
 Json = dict[str, Any]
+
+_SCRATCH = ".rpoo-studio-"
 
 
 class WouldOverwriteError(InputError):
@@ -40,6 +47,7 @@ class Project:
         with reading(path):
             pass
         self.path = path
+        self._folder = path.parent.resolve()
         self._constants = constants
         self._environment = environment
         self._lock = threading.Lock()
@@ -59,13 +67,36 @@ class Project:
         """Those of an `rpoo` command on this model."""
         defines = [word for name, text in self._constants.items() for word in ("-D", f"{name}={text}")]
         handed = [word for name in self._environment for word in ("--environment", name)]
-        return [command, str(self.path), *map(str, rest), *defines, *handed]
+        return [command, *map(_word, (self.path, *rest)), *defines, *handed]
 
     def command(self, command: str, *rest: str | Path) -> str:
         return shlex.join(["rpoo", *self.arguments(command, *rest)])
 
     def beside(self, name: str) -> Path:
         return self.path.parent / name
+
+    def name_of(self, path: Path) -> str:
+        """The reverse of `beside`."""
+        return os.path.relpath(path, self.path.parent)
+
+    @contextmanager
+    def scratch(self, files: Mapping[Path, bytes]) -> Iterator[Path]:
+        """A hidden folder beside the model, which has these files under their last names."""
+        try:
+            folder = Path(mkdtemp(prefix=_SCRATCH, dir=self._folder))
+        except OSError as error:
+            raise InputError(f"the studio must write in the model's folder: {error.strerror}") from None
+        try:
+            for path, content in {Path(".gitignore"): b"*\n", **files}.items():
+                with writing(folder / path.name) as file:
+                    file.write(content)
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def without_scratch(self, text: str) -> str:
+        """Calls the files in a scratch folder by the user's names for them."""
+        return re.sub(re.escape(str(self._folder / _SCRATCH)) + r"\w+.", "", text)
 
     def destination(self, name: str, suffixes: Sequence[str], overwrite: bool) -> Path:
         """A file beneath the model's folder. A name with no suffix gets the first."""
@@ -77,7 +108,7 @@ class Project:
             real = path.resolve()
         except (OSError, RuntimeError):
             raise InputError(f"cannot write `{name}`: it leads nowhere") from None
-        if not real.is_relative_to(self.path.parent.resolve()):
+        if not real.is_relative_to(self._folder):
             raise InputError(f"the studio writes only beneath the model's folder, and `{name}` is outside it")
         if not {path.suffix.lower(), real.suffix.lower()} <= set(suffixes):
             raise InputError(f"the name must end in {' or '.join(suffixes)}")
@@ -94,6 +125,17 @@ class Project:
         except RpooError as error:
             return self._edition._replace(number=number, error=str(error))
         return Edition(number, model, program.classes)
+
+
+def uploaded(name: str) -> Path:
+    if not name.isprintable() or Path(name).name != name or name in ("", "..") or len(name.encode()) > 200:
+        raise InputError("an uploaded file needs a plain name of at most 200 bytes")
+    return Path(name)
+
+
+def _word(given: str | Path) -> str:
+    """A file's name must not read as an option."""
+    return f".{os.sep}{given}" if isinstance(given, Path) and str(given).startswith("-") else str(given)
 
 
 def _stamp(file: Path) -> object:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rpoo.drawing.nets import class_net
+from rpoo.formats.plain_text import printable
 from rpoo.language import syntax
 from rpoo.language.model import Model
 from rpoo.language.values import BLACK, Ref, show
@@ -18,6 +19,7 @@ from rpoo.studio.play import Node, Play
 from rpoo.studio.project import Json
 
 MAX_LISTED_EVENTS = 2_000
+_LONGEST_ACTION = 80
 
 
 def objects(model: Model, now: Configuration, before: Configuration) -> list[Json]:
@@ -63,12 +65,13 @@ def _event(play: Play, move: Move, has_twin: bool) -> Json:
     label, crossing = move.event.label, play.boundary.crossing(move.event.label)
     main = [label.actions[at] for at in _drawn(label)]
     changes = change_lines(move.source, move.result()) if has_twin else []
+    details = [*map(_addressed, main[1:]), *(" ".join(line.split()) for line in changes)]
     return {
         "label": str(label),
         "rank": move.rank,
         "object": label.actions[0].actor.name,
-        "title": _text(main[0]) + f" → {main[0].other.name}" * (main[0].kind in ("send", "call")),
-        "detail": "; ".join(" ".join(line.split()) for line in changes) or ", ".join(map(_text, main[1:])),
+        "title": _addressed(main[0]),
+        "detail": "\n".join(details),
         "avoid": str(main[0]),
         "kind": "internal" if not crossing else "input" if crossing[0].is_input else "output",
     }
@@ -103,6 +106,11 @@ def _text(action: Action) -> str:
     if action.kind in ("send", "call", "receive"):
         return "receive " * (action.kind == "receive") + action.name + show(action.arguments)
     return str(action).removeprefix(f"{action.actor.name}:")
+
+
+def _addressed(action: Action) -> str:
+    text = printable(_text(action), _LONGEST_ACTION)
+    return text + f" →\N{NO-BREAK SPACE}{action.other.name}" * (action.kind in ("send", "call"))
 
 
 def net(play: Play, ref: Ref, cls: syntax.Class, moves: Sequence[Move]) -> Json:

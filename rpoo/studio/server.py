@@ -8,14 +8,13 @@ import json
 import logging
 import mimetypes
 import os
-import shutil
+import signal
 import socket
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
 from typing import Any, get_type_hints
 
 import uvicorn
@@ -66,6 +65,9 @@ def serve(project: Project, port: int, *, open_browser: bool) -> None:
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     application = _guarded(_Studio(project).application(), port)
     settings = uvicorn.Config(application, log_level="warning", ws="none", timeout_graceful_shutdown=2)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        # A closed terminal must not leave scratch folders behind either.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with listener, suppress(KeyboardInterrupt):
         uvicorn.Server(settings).run([listener])
 
@@ -94,7 +96,6 @@ def _guarded(application: ASGIApp, port: int) -> ASGIApp:
 class _Studio:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._scratch = Path(mkdtemp(prefix="rpoo-studio-"))
         self._tabs: dict[str, Tab] = {}
 
     def application(self) -> Starlette:
@@ -114,18 +115,17 @@ class _Studio:
             yield
         finally:
             for tab in self._tabs.values():
-                tab.cancel()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+                tab.close()
 
     def _edition(self, _: Request) -> Response:
         return JSONResponse(self._project.edition().number)
 
     def _download(self, request: Request) -> Response:
         tab = self._tabs.get(request.path_params["tab"])
-        file = tab and tab.download(request.path_params["product"])
-        if not file:
+        product = tab and tab.products.get(request.path_params["product"])
+        if not (product and product.ready):
             raise HTTPException(404, "There is nothing to download.")
-        return FileResponse(file, filename=file.name)
+        return FileResponse(product.file, filename=product.file.name)
 
     async def _act(self, request: Request) -> Response:
         name, body = request.path_params["action"], bytearray()
@@ -147,11 +147,9 @@ class _Studio:
 
     def _tab(self, key: str) -> Tab:
         """The tab that has been idle longest makes room."""
-        self._tabs[key] = self._tabs.pop(key) if key in self._tabs else Tab(self._project, self._scratch)
+        self._tabs[key] = self._tabs.pop(key) if key in self._tabs else Tab(self._project)
         if len(self._tabs) > MAX_TABS:
-            oldest = self._tabs.pop(next(iter(self._tabs)))
-            oldest.cancel()
-            shutil.rmtree(oldest.scratch, ignore_errors=True)
+            self._tabs.pop(next(iter(self._tabs))).close()
         return self._tabs[key]
 
 

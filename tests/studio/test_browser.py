@@ -114,7 +114,7 @@ def test_case_2_becomes_a_suite_that_catches_its_fault(studio, copy, cli, tmp_pa
 def test_the_keyboard_plays_and_each_tab_keeps_its_state(studio, copy):
     page = studio(copy("vending.rpoo"))
     length = page.locator("#length")
-    press(page, "/", "ArrowDown", "Enter", "Enter", "b", "ArrowDown", "Enter")
+    press(page, "ArrowDown", "Enter", "/", "ArrowDown", "Enter", "b", "ArrowDown", "Enter")
     assert length.inner_text() == "2 events"
     assert "serve(tea)" in page.inner_text("#sequence")
     press(page, "o", "Enter")
@@ -137,6 +137,28 @@ def test_the_keyboard_plays_and_each_tab_keeps_its_state(studio, copy):
     press(page, "Enter")
     assert "serve(coffee)" in page.inner_text("#sequence")
     assert "serve(tea)" not in page.inner_text("#sequence")
+
+
+def test_the_keyboard_skips_sets_a_goal_and_cancels(studio, copy):
+    page = studio(copy("conference.rpoo"), "-D", "FORWARDS=1000000", "-D", "REVIEWS=9")
+    press(page, "ArrowDown", "Enter", "Enter", "s")
+    assert page.inner_text("#length") == "8 events"
+    press(page, "2", "ArrowDown", "Space")
+    page.locator("#aim").press("Enter")
+    page.get_by_role("button", name="Remove token Form#1.blank").press("Enter")
+    settle(page)
+    first, *goal = page.inner_text("#purpose-text").splitlines()
+    assert first == "agency[member]:Form#1.arrived(member,screen[member])"
+    assert "guests(Form#1)" in "".join(goal)
+    assert "blank" not in "".join(goal)
+
+    page.click("#clear-purpose")
+    press(page, "3")
+    page.locator("#select").press("Enter")
+    expect(page.locator("#suite-job progress")).to_be_visible()
+    press(page, "Shift+Tab", "Enter")
+    assert page.inner_text("#suite-job .bad") == "Cancelled."
+    expect(page.locator("#select")).to_be_focused()
 
 
 def test_an_edit_is_replayed_and_an_error_is_shown_at_its_line(studio, copy):

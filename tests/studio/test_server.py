@@ -1,12 +1,16 @@
 import base64
 import http.client
 import json
+import os
 import shutil
+import signal
+import subprocess
 from urllib.parse import urlsplit
 
 import pytest
 
 from benchmarks.browser import running_studio
+from benchmarks.measuring import RPOO
 from tests.paths import MODELS
 
 COIN = "user:machine!coin()"
@@ -130,3 +134,24 @@ def test_the_command_names_what_is_wrong(cli, address, folder):
     taken = cli("studio", folder / "vending.rpoo", "--port", address.port, "--no-browser")
     assert taken.status == 2
     assert f"cannot listen on port {address.port}" in taken.err
+
+
+def test_it_opens_the_browser_and_leaves_nothing_when_its_terminal_closes(copy, write, tmp_path):
+    browser = write("browser", '#!/bin/sh\necho "opened $1"')
+    browser.chmod(0o755)
+    with subprocess.Popen(
+        [*RPOO, "studio", copy("vending.rpoo")],
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"BROWSER": str(browser)},
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # The tests may run under nohup.
+    ) as studio:
+        try:
+            address = studio.stdout.readline()
+            assert studio.stdout.readline() == f"opened {address}"
+            body = json.dumps({"arguments": {"way": "tours", "paths": 1}, "page": {}})
+            ask(urlsplit(address), "/api/tab/select", body)
+            assert list(tmp_path.glob(".rpoo-studio-*"))
+        finally:
+            studio.send_signal(signal.SIGHUP)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["browser", "vending.rpoo"]

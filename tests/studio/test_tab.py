@@ -1,4 +1,5 @@
 import random
+import shlex
 import time
 
 import psutil
@@ -22,8 +23,8 @@ system { coin = Coin() }
 
 
 class Driven:
-    def __init__(self, model, scratch, constants):
-        self.tab = Tab(Project(model, constants, []), scratch)
+    def __init__(self, model, constants):
+        self.tab = Tab(Project(model, constants, []))
 
     def __call__(self, action="look", /, page=Page(), **arguments):  # noqa: B008
         view = answer(self.tab, action, arguments, page)
@@ -32,8 +33,16 @@ class Driven:
 
 
 @pytest.fixture
-def drive(tmp_path_factory):
-    return lambda model, **constants: Driven(model, tmp_path_factory.mktemp("scratch"), constants)
+def drive():
+    made = []
+
+    def start(model, **constants):
+        made.append(Driven(model, constants))
+        return made[-1]
+
+    yield start
+    for driven in made:
+        driven.tab.close()
 
 
 def test_the_rows_that_a_page_collects_are_those_of_a_fresh_page(drive, copy):
@@ -70,7 +79,8 @@ def test_skipping_stops_at_the_boundary_and_on_a_cycle(drive, copy, write):
     for _ in range(2):
         view = act("fire", label=act()["play"]["events"][0]["label"])
     assert view["scenario"]["length"] == 8
-    assert [event["title"] for event in view["play"]["events"]] == ["show_review(1) → screen[member]"]
+    assert [event["title"] for event in view["play"]["events"]] == ["show_review(1) →\xa0screen[member]"]
+    assert act("skip")["notice"] == "There is no internal event to skip."
     assert drive(write("coin.rpoo", COIN_TOSS))("skip")["scenario"]["length"] == 1
 
 
@@ -92,11 +102,9 @@ def test_a_trace_with_real_names_opens_as_its_longest_allowed_prefix(drive, copy
         screen[member]:form-7.forward(1,reviewer1,true)
         form-7:screen[reviewer2].show_review(1)
         screen[reviewer2]:form-7.finish(1,1)"""
-    scenario = act("load", name="log.trace", content=trace.replace("\n", "\r\n").encode("utf-8-sig"))[
-        "scenario"
-    ]
-    assert scenario["forbidden"] == "form-7:screen[reviewer2].show_review(1)"
-    assert scenario["finding"].startswith("log.trace:6: FAIL")
+    view = act("load", name="log.trace", content=trace.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert view["play"]["finding"]["ending"] == "Not allowed: form-7:screen[reviewer2].show_review(1)"
+    assert view["play"]["finding"]["text"].startswith("log.trace:6: FAIL")
     play = act.tab.play
     assert [message.text for label in play.run.labels for message in play.boundary.crossing(label)] == [
         "coordinator:screen[chair].show()",
@@ -104,6 +112,17 @@ def test_a_trace_with_real_names_opens_as_its_longest_allowed_prefix(drive, copy
         "Form#1:screen[member].show_review(1)",
         "screen[member]:Form#1.forward(1,reviewer1,true)",
     ]
+
+
+def test_a_trace_is_blamed_only_for_what_the_present_model_forbids(drive, copy):
+    model = copy("vending.rpoo")
+    act = drive(model)
+    finding = act("load", name="a.trace", content=b"user:machine.coin()\n" * 2)["play"]["finding"]
+    assert finding["ending"] == "Cannot be judged: user:machine.coin()"
+    refund = b"user:machine.coin()\nmachine:user.refund()"
+    assert act("load", name="a.trace", content=refund)["play"]["finding"]["verdict"] == "FAIL"
+    model.write_text(model.read_text().replace("read cups(0)", ""))
+    assert act()["play"]["finding"] is None
 
 
 def test_a_counterexample_opens(drive, copy, cli, tmp_path):
@@ -124,6 +143,19 @@ def test_the_present_configuration_is_a_goal_that_its_scenario_reaches(drive, co
     purpose = read_purpose(tmp_path / "goal.purpose", play.model)
     assert purpose.settle(0, play.configuration.facts()) in purpose.accepting
     assert purpose.settle(0, play.previous.facts()) not in purpose.accepting
+
+
+def test_a_goal_may_have_messages_that_wait_in_a_queue(drive, write):
+    model = """
+        class Source(sink: Sink) { place once = 1  transition go { take once  do sink.a() & sink.b() } }
+        class Sink ordered { transition a { do _?a() }  transition b { do _?b() } }
+        system { source = Source(sink)  sink = Sink() }
+    """
+    act = drive(write("queue.rpoo", model))
+    act("walk", steps=1)
+    purpose = act("aim", Page("purpose"))["purpose"]
+    assert purpose["goal"] == ["pending source:sink.a()", "pending source:sink.b()", "not token source.once"]
+    assert not purpose["problem"]
 
 
 def test_ticks_without_nets_give_the_purpose_of_the_command(drive, copy, cli, write):
@@ -151,6 +183,34 @@ def test_both_forms_of_a_purpose_give_one_graph(drive, copy, cli, tmp_path):
     assert (tmp_path / "p.aut.graph.aut").read_text() == (tmp_path / "p.purpose.graph.aut").read_text()
 
 
+def finished(act, panel, product):
+    while act()["working"]:
+        time.sleep(0.05)
+    return act(page=Page(panel))[panel][product]
+
+
+def test_a_command_gives_the_same_file_once_its_inputs_are_saved(drive, copy, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    act = drive(copy("vending.rpoo").relative_to(tmp_path), CUPS="1")
+    act("tick", node=act("fire", label=COIN)["scenario"]["node"], at=0, on=True)
+    act("select", way="random", paths=2)
+    assert finished(act, "tests", "suite")["unsaved"] == ["vending.purpose"]
+    act("save_purpose", name=act(page=Page("purpose"))["purpose"]["file"])
+    act("add_recording", name="-a.trace", content=b"user:machine.coin()")
+    act("merge", cover="messages")
+    assert finished(act, "merge", "merged")["unsaved"] == ["-a.trace"]
+    (tmp_path / "-a.trace").write_bytes(b"user:machine.coin()")
+    for panel, name in [("tests", "suite"), ("merge", "merged")]:
+        product = finished(act, panel, name)
+        _, *arguments = shlex.split(product["command"])
+        assert (product["unsaved"], cli(*arguments).status) == ([], 0)
+        file = act.tab.products[name].file
+        assert file.is_relative_to(tmp_path)
+        assert (tmp_path / file.name).read_bytes() == file.read_bytes()
+    act.tab.close()
+    assert not list(tmp_path.glob(".*"))
+
+
 def test_generation_tells_its_progress_and_cancel_ends_its_process(drive, copy):
     act = drive(copy("philosophers.rpoo"), N="30")
     act("tick", node=act("walk", steps=1)["scenario"]["node"], at=0, on=True)
@@ -176,7 +236,14 @@ def test_a_test_by_hand_has_the_verdict_of_its_recording(drive, copy, cli, tmp_p
     act("record", label="user:machine.press(tea)", is_input=True)
     act("record", label="LOCK", is_input=False)
     act("unrecord")
+    typed = {"label": "serve( tea )", "is_input": False}
+    assert "that is in the list" in answer(act.tab, "record", typed, Page())["error"]
     act("record", label=f"machine:user.{seen}", is_input=False)
     assert act("finish_test", Page("hand"))["hand"]["test"]["verdict"] == verdict
     act("save_recording", name="mine")
     assert f"{verdict}: " in cli("judge", model, tmp_path / "mine.trace").out
+
+
+def test_a_model_without_an_environment_cannot_be_tested_by_hand(drive, write):
+    tab = drive(write("coin.rpoo", COIN_TOSS)).tab
+    assert "no environment class" in answer(tab, "start_test", {}, Page())["error"]

@@ -30,7 +30,7 @@ export function drawEvents(shown = play) {
   const events = matching();
   const groups = Map.groupBy(events.slice(0, SHOWN), (event) => event.object);
   const avoider = ({ avoid }) => {
-    const attributes = { title: "Avoid this in the purpose", "aria-label": `Avoid ${avoid}` };
+    const attributes = { title: "Avoid this in the purpose", "aria-label": `Avoid ${avoid}`, "data-focus": `Avoid ${avoid}` };
     return html("button", { class: "quiet", ...attributes, onclick: () => act("avoid", { text: avoid }) }, "⊘");
   };
   const unshown = Math.max(0, events.length - SHOWN) + play.unlisted;

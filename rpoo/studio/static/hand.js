@@ -25,19 +25,24 @@ function instruction({ verdict, reason, inputs, outputs }) {
   if (verdict) {
     return [html("h2", { class: ["verdict", verdict], tabindex: -1, "data-focus": "" }, verdict), html("pre", {}, reason)];
   }
-  const choice = (label, isInput, text = label) => {
+  const choice = (isInput) => ({ label, text, from, to }) => {
     const onclick = () => act("record", { label, is_input: isInput });
-    const tag = html("span", { class: ["tag", isInput ? "input" : "output"] }, isInput ? "done" : "seen");
-    return html("button", { class: "event", "data-focus": label, onclick }, tag, html("span", {}, text));
+    return html(
+      "button",
+      { class: "event", title: label, "data-focus": label, onclick },
+      html("span", { class: ["tag", isInput ? "input" : "output"] }, isInput ? "done" : "seen"),
+      html("span", {}, text, from && html("small", {}, `from ${from} to ${to}`)),
+    );
   };
-  const seen = outputs.map((label) => choice(label, false));
-  if (!inputs.length) {
-    return [html("h2", {}, "Watch the system. What does it do?"), seen, choice("LOCK", false, "Nothing: it stays silent")];
+  const [done, seen] = [inputs.map(choice(true)), outputs.map(choice(false))];
+  if (!done.length) {
+    const silence = choice(false)({ label: "LOCK", text: "Nothing: it stays silent" });
+    return [html("h2", {}, "Watch the system. What does it do?"), seen, silence];
   }
   return [
-    html("h2", {}, "Do this to the system"),
-    choice(inputs[0], true),
-    inputs.length > 1 && [html("h3", {}, "or one of these"), inputs.slice(1).map((label) => choice(label, true))],
+    html("h2", {}, "Do this to the system, then click it"),
+    done[0],
+    done.length > 1 && [html("h3", {}, "or one of these"), done.slice(1)],
     seen.length > 0 && [html("h3", {}, "unless it speaks first"), seen],
   ];
 }

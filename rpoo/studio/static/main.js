@@ -12,6 +12,7 @@ import { drawTests } from "./tests.js";
 const panels = { play: drawPlay, purpose: drawPurpose, tests: drawTests, hand: drawHand, merge: drawMerge };
 const buttons = document.querySelectorAll("[data-panel]");
 const rows = new Rows();
+let timer;
 
 onView((view) => {
   $("file").textContent = view.file;
@@ -26,6 +27,10 @@ onView((view) => {
     if (view[name]) draw(view[name], view, rows);
   }
   for (const button of buttons) button.ariaCurrent = Boolean(view[button.dataset.panel]);
+  clearTimeout(timer);
+  // Elsewhere there is no progress to show, and to draw again would swallow clicks.
+  const isWaiting = view.tests || view.merge || (view.hand && !view.hand.test);
+  if (view.working && isWaiting) timer = setTimeout(() => act("look"), 300);
 });
 
 for (const button of buttons) {
@@ -42,6 +47,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") event.target.blur();
     return;
   }
+  if (event.key.startsWith("Arrow")) return enterList(event);
   const keyed = [...document.querySelectorAll("[data-key]")];
   const control = keyed.find((each) => each.dataset.key === event.key && each.offsetParent);
   if (!control) return;
@@ -49,6 +55,14 @@ document.addEventListener("keydown", (event) => {
   if (control.matches("input")) control.focus();
   else control.click();
 });
+
+/** Where the arrow keys have nothing else to do, they lead to the panel's main list. */
+function enterList(event) {
+  if (event.defaultPrevented || !event.target.matches("body, button, input")) return;
+  const start = "main:not([hidden]) :is(#events .event, #ticks, #graph .centre, #instruction button)";
+  document.querySelector(start)?.focus();
+  event.preventDefault();
+}
 
 await act("look");
 followEdits();

@@ -7,8 +7,7 @@ import { drawJob } from "./jobs.js";
 
 export function drawMerge({ files, merged }) {
   put($("recordings"), files.length ? files.map(file) : hint("Add recordings, or save one under Test by hand."));
-  drawJob($("merge-job"), merged, "merged", "merged suite");
-  $("cancel-merge").hidden = !merged?.running;
+  drawJob("merged", merged, "merged suite");
   put($("merged"), merged?.coverage ? report(merged) : hint("Nothing was merged yet."));
 }
 
@@ -46,4 +45,3 @@ function list({ count, first }) {
 uploads($("add-recordings"), $("upload-recordings"), "add_recording");
 $("clear-recordings").onclick = () => act("clear_recordings");
 $("run-merge").onclick = () => act("merge", { cover: $("cover").value });
-$("cancel-merge").onclick = () => act("cancel");

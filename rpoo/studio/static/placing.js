@@ -24,11 +24,12 @@ export class Placing {
   #fixed = new Map();
   #guests = new Map();
 
-  /** From the top: the environment, a row for created objects, and the system. */
-  constructor(initial, creates) {
+  /** From the top: the environment, a row for created objects, and the system. `fitting` columns fill the width. */
+  constructor(initial, creates, fitting) {
     const system = initial.filter((object) => !object.environment);
     const environment = initial.filter((object) => object.environment);
-    this.columns = Math.min(Math.max(5, Math.ceil(Math.sqrt(initial.length * 1.2))), Math.max(3, initial.length));
+    const wanted = Math.max(5, Math.min(fitting, Math.ceil(initial.length / 3)));
+    this.columns = Math.min(wanted, Math.max(3, initial.length));
     this.environmentRows = Math.ceil(environment.length / this.columns);
     const top = this.environmentRows + creates;
     this.rows = top + Math.ceil(system.length / this.columns);

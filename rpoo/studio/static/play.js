@@ -1,6 +1,6 @@
 // The Play panel.
 
-import { act } from "./api.js";
+import { act, tell } from "./api.js";
 import { $, counted, html, put, say } from "./dom.js";
 import { drawEvents } from "./events.js";
 import { save, uploads } from "./files.js";
@@ -14,7 +14,7 @@ const sequence = new Sequence($("sequence"), {
 });
 
 export function drawPlay(play, { scenario }, rows) {
-  const { finding, forbidden, length } = scenario;
+  const [{ finding }, { length }] = [play, scenario];
   $("configuration").hidden = Boolean(play.net);
   $("net").hidden = !play.net;
   if (play.net) drawNet(play.net);
@@ -27,10 +27,9 @@ export function drawPlay(play, { scenario }, rows) {
   $("back").ariaDisabled = $("restart").ariaDisabled = !length;
   $("forward").ariaDisabled = !play.onward;
   drawBranches(play.branches, length);
-  say($("finding"), finding);
-  $("finding").className = forbidden ? "bad" : "good";
-  const text = `Not allowed: ${forbidden === "LOCK" ? "silence (LOCK)" : forbidden}`;
-  sequence.draw(rows, forbidden ? { text, ends: [], wrong: true } : null);
+  say($("finding"), finding?.text);
+  $("finding").className = { PASS: "good", FAIL: "bad" }[finding?.verdict] ?? "stale";
+  sequence.draw(rows, finding?.ending ? { text: finding.ending, ends: [], wrong: finding.verdict === "FAIL" } : null);
 }
 
 function drawBranches(branches, here) {
@@ -47,7 +46,10 @@ $("walk").onclick = () => act("walk", { steps: Math.trunc($("steps").value) });
 $("skipping").onchange = ({ target }) => act("keep_skipping", { on: target.checked });
 $("objects-only").onchange = ({ target }) => act("set_mode", { objects_only: target.checked });
 $("show-branches").onclick = () => $("branches").showModal();
-$("open-object").onclick = () => $("objects").querySelector(".object")?.focus();
+$("open-object").onclick = () => {
+  tell("Click an object, or pick it with the arrow keys and Enter.");
+  $("objects").querySelector(".object:not(.ended)")?.focus();
+};
 $("close-net").onclick = () => act("open_object", { name: "" }).then(() => $("open-object").focus());
 $("save-scenario").onclick = () => save("save_scenario", "untitled.scenario");
 uploads($("load"), $("upload"), "load");

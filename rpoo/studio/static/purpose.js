@@ -41,6 +41,7 @@ const sequence = new Sequence($("ticks"), { empty: "Play a scenario first.", gut
 
 export function drawPurpose(purpose, _, rows) {
   picks = purpose.picks;
+  $("save-purpose").onclick = () => save("save_purpose", purpose.file);
   sequence.draw(rows);
   say($("purpose-problem"), purpose.problem);
   $("purpose-text").textContent = purpose.text || "(empty)";
@@ -67,7 +68,6 @@ function picture({ steps, goal, avoided }) {
 
 $("aim").onclick = () => act("aim");
 $("clear-purpose").onclick = () => act("clear_purpose");
-$("save-purpose").onclick = () => save("save_purpose", "untitled.purpose");
 onSubmit($("avoid"), async ({ text }) => {
   if (!(await act("avoid", { text: text.value })).error) text.value = "";
 });

@@ -1,4 +1,5 @@
 // A sequence diagram. Only the rows in sight are drawn, so its length costs nothing.
+// A row with an end that is scrolled out of sight is told in words.
 
 import { html, put } from "./dom.js";
 
@@ -90,7 +91,8 @@ export class Sequence {
 
   #paint() {
     const { list, participants } = this.#rows;
-    const { scrollTop, clientHeight, clientWidth } = this.element;
+    const { scrollTop, scrollLeft, clientHeight, clientWidth } = this.element;
+    const inSight = (x) => x > scrollLeft + this.gutter && x < scrollLeft + clientWidth;
     const room = clientWidth - this.gutter - 24;
     const width = Math.floor(Math.max(NARROWEST, Math.min(WIDEST, room / participants.size)));
     const centre = (name) => this.gutter + (participants.get(name).column + 0.5) * width;
@@ -104,13 +106,13 @@ export class Sequence {
     const first = Math.max(0, Math.floor(scrollTop / ROW) - 4);
     const shown = [];
     for (let at = first; at < Math.min(this.#count, first + clientHeight / ROW + 8); at++) {
-      shown.push(this.#row(list[at] ?? this.ending, at, centre));
+      shown.push(this.#row(list[at] ?? this.ending, at, centre, inSight));
     }
     const lifelines = [...participants.keys()].map((name) => html("i", { style: { left: `${centre(name)}px` } }));
     put(this.body, lifelines, shown);
   }
 
-  #row(row, at, centre) {
+  #row(row, at, centre, inSight) {
     const { list } = this.#rows;
     const [from, to] = row.ends.map(([name]) => centre(name));
     const shape = from === undefined ? "note" : from === to ? "own" : from < to ? "arrow right" : "arrow left";
@@ -129,11 +131,13 @@ export class Sequence {
       },
     };
     const number = html("span", { class: "number" }, starts && row.step);
+    const isAway = from !== undefined && !(inSight(from) && inSight(to));
+    const words = isAway && html("em", {}, `${[...new Set(row.ends.map(([name]) => name))].join(" → ")}: ${row.text}`);
     return html(
       "div",
       attributes,
-      html("div", { class: "gutter", style: { width: `${this.gutter - 4}px` } }, number, this.controls(row)),
-      html("div", { class: [shape, row.kind, crosses && "crosses"], style }, html("span", {}, row.text)),
+      html("div", { class: "gutter", style: { width: `${this.gutter - 4}px` } }, number, this.controls(row), words),
+      html("div", { class: [shape, row.kind, crosses && "crosses"], style }, html("span", {}, !isAway && row.text)),
     );
   }
 }

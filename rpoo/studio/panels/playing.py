@@ -1,0 +1,150 @@
+"""The Play panel."""
+
+from __future__ import annotations
+
+import random
+from pathlib import Path
+
+from rpoo._errors import InputError, RpooError
+from rpoo.execution.recordings import SUFFIXES
+from rpoo.language.model import Create
+from rpoo.simulator.replay import play as play_lines
+from rpoo.simulator.scenario import load_scenario, write_scenario
+from rpoo.simulator.stepping import Run
+from rpoo.studio import scenes
+from rpoo.studio.explaining import explain_trace
+from rpoo.studio.play import MAX_SKIPPED
+from rpoo.studio.project import Json, uploaded
+from rpoo.studio.tab import Tab, action
+
+_LISTED_BRANCHES = 50
+
+
+@action
+def fire(tab: Tab, label: str, rank: int | None = None) -> None:
+    tab.play.fire(label, rank)
+    if tab.skipping:
+        tab.play.skip_internal()
+
+
+@action
+def skip(tab: Tab) -> None:
+    skipped = tab.play.skip_internal()
+    if not skipped:
+        tab.notice = "There is no internal event to skip."
+    elif skipped == MAX_SKIPPED:
+        tab.notice = f"Stopped after {skipped} internal events."
+
+
+@action
+def keep_skipping(tab: Tab, on: bool) -> None:
+    tab.skipping = on
+    if on:
+        tab.play.skip_internal()
+
+
+@action
+def walk(tab: Tab, steps: int) -> None:
+    if tab.objects_only:
+        raise InputError("without nets there are no random events")
+    tab.play.walk(steps, random.Random())
+
+
+@action
+def back(tab: Tab) -> None:
+    tab.play.go_to(tab.play.here.parent or tab.play.here)
+
+
+@action
+def forward(tab: Tab) -> None:
+    tab.play.go_to(tab.play.here.onward or tab.play.here)
+
+
+@action
+def restart(tab: Tab) -> None:
+    tab.play.go_to(tab.play.path[0])
+
+
+@action
+def go_to(tab: Tab, node: int) -> None:
+    tab.play.go_to(tab.play.node(node))
+
+
+@action
+def set_mode(tab: Tab, objects_only: bool) -> None:
+    tab.objects_only = objects_only
+
+
+@action
+def open_object(tab: Tab, name: str) -> None:
+    tab.opened = name
+
+
+@action
+def save_scenario(tab: Tab, name: str, overwrite: bool = False) -> None:
+    path = tab.project.destination(name, [".scenario"], overwrite)
+    write_scenario(path, tab.play.run.labels, objects_only=tab.objects_only)
+    tab.saved(path, "simulate", "--script", path)
+
+
+@action
+def load(tab: Tab, name: str, content: bytes) -> None:
+    suffix = uploaded(name).suffix.lower()
+    if suffix not in (".scenario", *SUFFIXES):
+        raise InputError(f"{name} is neither a .scenario nor a .trace")
+    with tab.project.scratch({Path(name): content}) as folder:
+        (_load_scenario if suffix == ".scenario" else _load_trace)(tab, folder / name)
+
+
+def _load_scenario(tab: Tab, path: Path) -> None:
+    scenario = load_scenario(path)
+    if not scenario.lines:
+        raise InputError(f"{path.name} has no event")
+    trial = Run(tab.play.model, objects_only=scenario.objects_only or tab.objects_only)
+    play_lines(trial, scenario.lines)
+    tab.objects_only = trial.objects_only
+    tab.play.graft(trial.labels)
+    mode = ["--objects-only"] * tab.objects_only
+    tab.command = tab.project.command("simulate", "--script", Path(path.name), *mode)
+
+
+def _load_trace(tab: Tab, path: Path) -> None:
+    events, finding = explain_trace(tab.play.model, path)
+    trial = Run(tab.play.model)
+    for event in events:
+        trial.fire(event)
+    tab.objects_only = False
+    tab.play.graft(events)
+    tab.play.findings[tab.play.here] = finding._replace(text=tab.project.without_scratch(finding.text))
+    tab.command = tab.project.command("judge", Path(path.name))
+
+
+def view(tab: Tab) -> Json:
+    play = tab.play
+    model, now = play.run.model, play.configuration
+    try:
+        moves, problem = play.run.moves(), ""
+    except RpooError as error:
+        moves, problem = [], str(error)
+    opened = next((ref for ref in now.objects if ref.name == tab.opened and not problem), None)
+    actions = (a for cls in model.classes.values() for each in cls.transitions for a in each.actions)
+    finding = play.findings.get(play.here)
+    return {
+        "objectsOnly": tab.objects_only,
+        "skipping": tab.skipping,
+        "problem": problem,
+        "creates": tab.objects_only or any(isinstance(each, Create) for each in actions),
+        "initial": scenes.objects(model, play.initial, play.initial),
+        "objects": scenes.objects(model, now, play.previous),
+        "alternatives": len(play.run.configurations),
+        "events": scenes.events(play, moves),
+        "unlisted": max(0, len(moves) - scenes.MAX_LISTED_EVENTS),
+        "onward": play.here.onward is not None,
+        "branches": [
+            {"node": leaf.number, "length": leaf.depth, "fork": play.shared_depth(leaf)}
+            for leaf in list(play.leaves.values())[-_LISTED_BRANCHES:]
+            if leaf is not play.here
+        ],
+        "net": opened and scenes.net(play, opened, tab.edition.classes[opened.class_name], moves),
+        "finding": finding and finding._asdict(),
+    }

@@ -1,0 +1,60 @@
+"""The Purpose panel."""
+
+from __future__ import annotations
+
+from rpoo.ioco.purposes.recording import Pick
+from rpoo.studio.draft import Draft
+from rpoo.studio.project import Json
+from rpoo.studio.tab import Tab, action
+
+
+@action
+def tick(tab: Tab, node: int, at: int, on: bool, arguments: bool = False, objects: bool = False) -> None:
+    picks = tab.play.node(node, at).picks
+    picks.pop(at, None)
+    if on:
+        picks[at] = Pick(arguments, objects)
+
+
+@action
+def avoid_action(tab: Tab, node: int, at: int) -> None:
+    event = tab.play.node(node, at)
+    avoid(tab, str(event.picks.get(at, Pick()).pattern(event.label.actions[at])))
+    event.picks.pop(at, None)
+
+
+@action
+def avoid(tab: Tab, text: str) -> None:
+    tab.draft.avoid(tab.play, text)
+    tab.notice = f"The purpose avoids {text}"
+
+
+@action
+def aim(tab: Tab) -> None:
+    tab.draft.aim_at_present(tab.play)
+
+
+@action
+def drop(tab: Tab, text: str) -> None:
+    tab.draft.drop(text)
+
+
+@action
+def clear_purpose(tab: Tab) -> None:
+    tab.draft = Draft()
+    for node in tab.play.nodes.values():
+        node.picks.clear()
+
+
+@action
+def save_purpose(tab: Tab, name: str, overwrite: bool = False) -> None:
+    path = tab.project.destination(name, [".purpose", ".aut"], overwrite)
+    tab.draft.save(tab.play, path)
+    if path.suffix.lower() == ".purpose":
+        tab.purpose_file = path
+    tab.saved(path, "generate", path)
+
+
+def view(tab: Tab) -> Json:
+    picks = {f"{node.number}:{at}": pick for node in tab.play.path for at, pick in node.picks.items()}
+    return tab.draft.view(tab.play) | {"picks": picks, "file": tab.project.name_of(tab.purpose_file)}

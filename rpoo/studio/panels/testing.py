@@ -1,0 +1,63 @@
+"""The panel for testing by hand."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rpoo._errors import InputError
+from rpoo.ioco.suites.suite import Case
+from rpoo.studio.by_hand import HandTest
+from rpoo.studio.panels.merging import keep
+from rpoo.studio.products import Cases
+from rpoo.studio.project import Json
+from rpoo.studio.tab import Tab, action
+
+
+@action
+def start_test(tab: Tab, case: int | None = None) -> None:
+    if not tab.play.boundary.environment:
+        raise InputError("this model has no environment class, so a tester has nothing to do or to see")
+    offered = _offered(tab)
+    if case is not None and not 0 <= case < len(offered):
+        raise InputError("there is no such case; select the cases again")
+    tab.hand = HandTest(tab.project, tab.play.model, None if case is None else offered[case])
+
+
+@action
+def record(tab: Tab, label: str, is_input: bool) -> None:
+    _test(tab).record(label, is_input)
+
+
+@action
+def unrecord(tab: Tab) -> None:
+    _test(tab).undo()
+
+
+@action
+def finish_test(tab: Tab) -> None:
+    _test(tab).finish()
+
+
+@action
+def save_recording(tab: Tab, name: str, overwrite: bool = False) -> None:
+    path = tab.project.destination(name, [".trace"], overwrite)
+    _test(tab).save(path)
+    tab.recordings.pop(path, None)
+    keep(tab, path, path.read_bytes())
+    tab.saved(path, "judge", path)
+
+
+def view(tab: Tab) -> Json:
+    return {"cases": [case.name for case in _offered(tab)], "test": tab.hand and tab.hand.view()}
+
+
+def _offered(tab: Tab) -> Sequence[Case]:
+    """The cases of another edition would not fit the model that judges the test."""
+    cases = tab.product(Cases)
+    return cases.listed if cases and cases.edition == tab.edition.number else []
+
+
+def _test(tab: Tab) -> HandTest:
+    if tab.hand is None:
+        raise InputError("no test was started")
+    return tab.hand
