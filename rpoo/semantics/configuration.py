@@ -53,6 +53,8 @@ class Message(NamedTuple):
 class Effect:
     """What an event changes, in the order in which it applies."""
 
+    emptied: list[Slot] = field(default_factory=list, kw_only=True)
+    """The places of a plain net's reset arcs."""
     added: dict[Slot, dict[Value, int]] = field(default_factory=dict)
     """How many of each item come, or go if negative."""
     links: dict[tuple[Ref, Ref], bool] = field(default_factory=dict)
@@ -114,9 +116,9 @@ class Configuration:
         return queued_messages(queue, self.bag(queue))
 
     def after(self, effect: Effect) -> Configuration:
-        changed: dict[Slot, dict[Value, int]] = {}
+        changed: dict[Slot, dict[Value, int]] = {slot: {} for slot in effect.emptied}
         for slot, items in effect.added.items():
-            bag = changed[slot] = dict(self.bag(slot))
+            bag = changed.setdefault(slot, dict(self.bag(slot)))
             for item, count in items.items():
                 bag[item] = bag.get(item, 0) + count
         links = dict(effect.links)

@@ -177,7 +177,8 @@ class _Firing:
                 raise Blocked(self.actor, "emptiness", place, self.transition.span)
         for place in self.transition.resets:
             slot = Slot(self.actor, "place", place)
-            self.draft.effect.added[slot] = {item: -n for item, n in self.draft.way.contents(slot).items()}
+            self.draft.effect.added.pop(slot, None)
+            self.draft.effect.emptied.append(slot)
 
     def _has_match(self, empty: Empty) -> bool:
         if empty.pattern is None:

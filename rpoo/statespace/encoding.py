@@ -145,7 +145,9 @@ class Encoding:
         for (holder, target), holds in effect.links.items():
             slot = Slot(holder, "links")
             edits.setdefault(slot, []).append((SET, self.item_id(slot, target), int(holds)))
-        return [self._change(self.slot_id(slot), tuple(chain)) for slot, chain in edits.items() if chain]
+        # The kernel applies these from the last.
+        chains = [*edits.items(), *((slot, [(CLEAR, 0, 0)]) for slot in effect.emptied)]
+        return [self._change(self.slot_id(slot), tuple(chain)) for slot, chain in chains if chain]
 
     def set_initial(self, slot: Slot, items: Bag) -> None:
         number = self.slot_id(slot)

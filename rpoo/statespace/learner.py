@@ -37,6 +37,7 @@ class Learner:
     def __init__(self, model: Model, encoding: Encoding) -> None:
         self._model = model
         self._encoding = encoding
+        self._has_resets = any(each.resets for cls in model.classes.values() for each in cls.transitions)
         self._asked: dict[int, _Asked] = {}
         self._roots: dict[Ref, list[int]] = {}
         self._rules: dict[int, Callable[[Way], Event]] = {}
@@ -170,7 +171,8 @@ class Learner:
         label = 2 * self._text_ids.setdefault(outcome.label.actions, len(self._text_ids)) + outcome.label.lazy
         self.labels[label] = outcome.label
         self.firings.setdefault(outcome.label.actions, set()).add(outcome.transition_names)
-        if self._trees.setdefault((label // 2, _net_change(outcome.effect)), root) != root:
+        change = frozenset() if self._has_resets else _net_change(outcome.effect)
+        if self._trees.setdefault((label // 2, change), root) != root:
             encoding.totals["trees_overlap"] = True
         changes = encoding.as_list(encoding.changes(outcome.effect))
         ended = encoding.as_list(map(encoding.object_id, outcome.effect.ended))
@@ -181,7 +183,7 @@ class Learner:
 
 
 def _net_change(effect: Effect) -> frozenset[Any]:
-    """Two events with one label can have one result only if this is equal."""
+    """Two events with one label can have one result only if this is equal, or one of them resets."""
     return frozenset(
         (slot, item, count)
         for slot, items in effect.added.items()
