@@ -51,7 +51,7 @@ class Limits:
 
     @property
     def states_text(self) -> str:
-        return f"the limit of {self.states:,} states (--max-states)"
+        return f"the limit of {self.states:,} state{'s' * (self.states != 1)} (--max-states)"
 
     def require(self, more_bytes: int, work: str) -> None:
         if not self.fits(more_bytes):

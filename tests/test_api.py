@@ -42,3 +42,8 @@ def test_errors():
         rpoo.explore(model, view="testers")
     with pytest.raises(TypeError, match="atomik"):
         rpoo.explore(model, atomik=True)
+
+
+def test_a_net_is_not_read_as_a_model(write):
+    with pytest.raises(rpoo.InputError, match="this is a plain net"):
+        rpoo.load_model(write("net.pnml", "<pnml/>"))

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from rpoo._errors import InputError, Span
+from rpoo._errors import InputError
 from rpoo.cli.terminal import printing
 
 
@@ -17,22 +17,7 @@ def flag(name: str, text: str) -> Any:
     return typer.Option(name, metavar="", help=text)
 
 
-def _no_other_specification(path: Path) -> Path:
-    """Or each line of the file would be a syntax error."""
-    if path.suffix.lower() in (".pnml", ".xml"):
-        problem = "this command needs a model, and this is a plain net; `rpoo convert` makes a model of it"
-        raise InputError(problem, Span(str(path)))
-    if path.suffix.lower() == ".aut":
-        raise InputError("this command needs a model, and this is a transition system", Span(str(path)))
-    return path
-
-
-ModelFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="MODEL", help="A model (.rpoo).", readable=False, callback=_no_other_specification
-    ),
-]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model (.rpoo).", readable=False)]
 SpecFile = Annotated[
     Path,
     typer.Argument(

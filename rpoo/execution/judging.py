@@ -69,7 +69,7 @@ class _Judge:
     def __init__(self, oracle: LiveOracle) -> None:
         self._oracle = oracle
         self._monitor = LiveMonitor(oracle)
-        self._directions = _Directions(oracle, self._monitor)
+        self._directions = Directions(oracle, self._monitor)
         self._missing: Judgement | None = None
         """The FAIL of a LOCK, which stands unless the output that was due comes next."""
         self._late: Judgement | None = None
@@ -155,7 +155,7 @@ class _Judge:
         return [self._monitor.real_input(label, reading) for label in outputs]
 
 
-class _Directions:
+class Directions:
     """Tells inputs from outputs, even among labels that the specification never has."""
 
     def __init__(self, oracle: LiveOracle, monitor: LiveMonitor) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from rpoo._errors import InputError, LimitError, ModelError
 from rpoo._files import FilePath
 from rpoo._report import warn
-from rpoo.execution.judging import Judgement, _Directions, judge_log
+from rpoo.execution.judging import Directions, Judgement, judge_log
 from rpoo.execution.live_monitor import LiveMonitor
 from rpoo.execution.merged import Recording
 from rpoo.execution.monitor import Silence
@@ -94,7 +94,7 @@ def allowed_trace(oracle: LiveOracle, path: FilePath, judgement: Judgement) -> t
 def _followed(oracle: LiveOracle, path: FilePath, before: int | None) -> LiveMonitor:
     """A monitor that has come to this line, or to the end. The judge's own forgets its path as it goes."""
     monitor = LiveMonitor(oracle)
-    directions = _Directions(oracle, monitor)
+    directions = Directions(oracle, monitor)
     for line in takewhile(lambda line: line.number != before, trace_lines(path)):
         for message in monitor.messages(directions.spelling(line.label)):
             if directions.is_input(message, line):

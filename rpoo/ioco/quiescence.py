@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from rpoo._compiled import interruptibly
@@ -17,6 +19,17 @@ def quiescent_states(view: View, limits: Limits) -> Flags:
     """A state between two messages needs no rule of its own: its edges are the messages that are due."""
     limits.require(len(view.targets) * _BYTES_PER_EDGE, "looking for quiescent states")
     return interruptibly(_quiescent_states, view, limits)
+
+
+def may_differ_in_a_file(view: View, limits: Limits) -> bool:
+    """Whether quiescence may rest on which steps are lazy or idle, which an `.aut` file cannot say."""
+    if view.steps.lazy.any():
+        return True
+    if not (is_idle := view.steps.kind == Kind.IDLE).any():
+        return False
+    all_busy = view.steps._replace(kind=np.where(is_idle, np.int8(Kind.BUSY), view.steps.kind))
+    in_a_file = quiescent_states(replace(view, steps=all_busy), limits)
+    return bool((in_a_file & ~quiescent_states(view, limits)).any())
 
 
 def _quiescent_states(view: View, limits: Limits) -> Flags:

@@ -5,17 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from rpoo._errors import InputError, Span
 from rpoo._files import FilePath
 from rpoo._limits import Limits
 from rpoo._report import warn
 from rpoo.formats.aut import write_aut
 from rpoo.formats.side_files import write_io
-from rpoo.ioco.quiescence import quiescent_states
-from rpoo.ioco.specification import Specification, ViewedLts
-from rpoo.ioco.unfolding import Kind, View
+from rpoo.ioco.specification import Specification
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.reduction.quotient import Equivalence, internal_spelling, minimise
 
@@ -36,7 +32,7 @@ def reduced_space(
     if tester and output is not None and Path(output).suffix.lower() != ".aut":
         raise InputError("this name must end in .aut, since an .io file goes beside it", Span(str(output)))
     if tester:
-        lts, inputs = _testers_view(specification, limits, threads)
+        lts, inputs = specification.viewed_space(limits=limits, threads=threads)
     else:
         lts, inputs = _whole_events(specification, limits, threads), []
     reduction = minimise(lts, by, keep_livelocks=keep_livelocks, limits=limits)
@@ -56,26 +52,6 @@ def reduced_space(
         if tester:
             write_io(Path(output).with_suffix(".io"), inputs, sorted(set(lts.labels) - set(inputs)))
     return reduction.lts
-
-
-def _testers_view(specification: Specification, limits: Limits, threads: int | None) -> ViewedLts:
-    view = specification.view(specification.explore(limits=limits, threads=threads), limits=limits)
-    if view.steps.lazy.any() or _idling_looks_like_a_livelock(view, limits):
-        warn(
-            "the result cannot say which events are lazy or the environment's own, so it may allow other "
-            "silences than the model; make tests from the model itself",
-            Span(specification.path),
-        )
-    return ViewedLts(view.to_lts(), sorted(view.inputs))
-
-
-def _idling_looks_like_a_livelock(view: View, limits: Limits) -> bool:
-    is_idle = view.steps.kind == Kind.IDLE
-    if not is_idle.any():
-        return False
-    all_busy = view.steps._replace(kind=np.where(is_idle, np.int8(Kind.BUSY), view.steps.kind))
-    in_a_file = quiescent_states(replace(view, steps=all_busy), limits)
-    return bool((in_a_file & ~quiescent_states(view, limits)).any())
 
 
 def _whole_events(specification: Specification, limits: Limits, threads: int | None) -> Lts:

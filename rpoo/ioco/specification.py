@@ -105,7 +105,15 @@ class Specification:
 
     def viewed_space(self, *, limits: Limits = Limits(), threads: int | None = None) -> ViewedLts:
         """The tester's view, with `i` for what is internal and no LOCK, and its input labels."""
+        from rpoo.ioco.quiescence import may_differ_in_a_file
+
         view = self.view(self.explore(limits=limits, threads=threads), limits=limits)
+        if may_differ_in_a_file(view, limits):
+            warn(
+                "the result cannot say which events are lazy or the environment's own, so it may allow other "
+                "silences than the model; make tests from the model itself",
+                Span(self.path),
+            )
         return ViewedLts(view.to_lts(), sorted(view.inputs))
 
     def view(self, space: StateSpace | Lts, *, limits: Limits = Limits()) -> View:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from types import MappingProxyType
 
-from rpoo._errors import InputError, ModelError
+from rpoo._errors import InputError, ModelError, Span
 from rpoo._files import FilePath, read_text
 from rpoo.language import syntax as s
 from rpoo.language.checker import Definition, check_program
@@ -19,6 +20,9 @@ from rpoo.language.suspicions import warn_of_messages, warn_of_pending_inputs
 from rpoo.language.system import SystemBuilder, report_failure
 from rpoo.language.values import List, Member
 
+_NET = "a plain net; `rpoo convert` makes a model of it"
+_NOT_MODELS = {".pnml": _NET, ".xml": _NET, ".aut": "a transition system"}
+
 
 def load_model(
     path: FilePath,
@@ -31,6 +35,8 @@ def load_model(
 
     Raises `InputError` with all that is wrong: what has no fault of its own is still evaluated.
     """
+    if kind := _NOT_MODELS.get(Path(path).suffix.lower()):  # Or each line would be a syntax error.
+        raise InputError(f"a model is needed here, and this is {kind}", Span(str(path)))
     problems = Problems()
     program = read_program(path, constants, environment, problems, read)
     checked = check_program(program, problems)

@@ -10,6 +10,7 @@ from rpoo._errors import LimitError, ModelError, ValueTooLargeError
 from rpoo._limits import Limits
 from rpoo._report import progress
 from rpoo.language.model import Model
+from rpoo.language.source import counted
 from rpoo.statespace import growth
 from rpoo.statespace.encoding import Encoding
 from rpoo.statespace.kernel import bags as status
@@ -136,7 +137,7 @@ class Search:
 
     def _stopped(self, limit: str) -> LimitError:
         tally = self.tally
-        found = f"{tally['states']:,} states and {tally['transitions']:,} transitions found"
+        found = f"{counted(tally['states'], 'state')} and {counted(tally['transitions'], 'transition')} found"
         growing = growth.what_grows(self.encoding, int(tally["expanded"]))
         return LimitError(f"stopped at {limit}, with {found}.\n{growing}")
 

@@ -221,6 +221,7 @@ def test_a_warning_tells_of_silences_that_a_file_cannot_keep(cli, write, system,
     )
     result = cli("reduce", model, "--by", "branching", "--keep-livelocks", "--view", "tester")
     assert (result.status, "other silences" in result.err) == (0, warns)
+    assert ("other silences" in cli("explore", model, "--view", "tester").err) == warns
 
 
 def test_limits_and_bad_input(cli, write):
