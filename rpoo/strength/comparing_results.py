@@ -152,7 +152,11 @@ class Comparison:
                 least = [row for row in rows if not any({*each.parts} < {*row.parts} for each in rows)]
                 groups.setdefault(tuple(row.name for row in least), []).append(mutant)
         rarest = sorted(groups.items(), key=lambda group: len(group[0]))
-        return [group for at, group in enumerate(rarest) if at < _MOST_GROUPS or len(group[0]) == 1]
+        return [
+            (killers, found)
+            for at, (killers, found) in enumerate(rarest)
+            if len(killers) == 1 or (at < _MOST_GROUPS and 2 * len(killers) <= len(self.rows))
+        ]
 
 
 def figure_text(value: float, measure: str) -> str:

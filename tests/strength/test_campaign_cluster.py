@@ -100,7 +100,8 @@ def test_a_cluster_that_loses_workers_gives_what_a_local_run_gives(cli, tmp_path
             "--budget=200",
         ]
         cli("suite", "here.rpoo", "--strategy", "shortest", "-o", "many.json")
-        for command, status in ((compare, 0), (["run", "many.json", *faulty_machine()], 1)):
+        killer = ["suite", "here.rpoo", "--cover=mutants", "--budget=100"]
+        for command, status in ((compare, 0), (killer, 0), (["run", "many.json", *faulty_machine()], 1)):
             here, there = cli(*command, "--json"), cli(*command, "--json", *remote)
             assert here.status == there.status == status
             assert without_seconds(there.out) == without_seconds(here.out)
