@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 
 from rpoo._errors import LimitError
 from rpoo._limits import Limits
 from rpoo.ioco.suites.board import Board
 from rpoo.ioco.suites.cases import CaseMaker
 from rpoo.ioco.suites.game import Ground, game_of
-from rpoo.ioco.suites.selection import DEFAULT_OBSERVATIONS
+from rpoo.ioco.suites.minimising import needed
+from rpoo.ioco.suites.selection import DEFAULT_OBSERVATIONS, file_name
 from rpoo.ioco.suites.storing import collector_paused, suite_text
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.view import LOCK
@@ -24,7 +24,6 @@ from rpoo.strength.campaign import Campaign, digest, resumable, run_tasks
 from rpoo.strength.differences import Difference
 from rpoo.strength.judging import Original, original_of
 from rpoo.strength.kills import Tester
-from rpoo.strength.minimising import needed
 from rpoo.strength.mutants import Mutant, Subject, mutants
 
 CONFORMING = "conforming, so no test can kill it"
@@ -91,7 +90,7 @@ def suite_of_aims(
     obstacles = {number: aim.obstacle for number, aim in enumerate(aims) if aim.obstacle}
     coverage = Coverage("mutants", [mutant.title for mutant in chosen], obstacles)
     states = original.suspension.embedded(maker.numbers)
-    name = "".join(each if each.isprintable() else "?" for each in Path(original.subject.path).name)
+    name = file_name(original.subject.path)
     return Suite(name, None, states, cases, coverage, original.oracle.fixed_names)
 
 

@@ -23,8 +23,10 @@ from rpoo.ioco.suites.board import Board
 from rpoo.ioco.suites.cases import CaseMaker
 from rpoo.ioco.suites.covering import Plan, cover_by_shortest, cover_by_tours
 from rpoo.ioco.suites.criteria import Criterion
+from rpoo.ioco.suites.data.sightings import PROBES, data_structure
 from rpoo.ioco.suites.game import Ground, game_of, ground_of
 from rpoo.ioco.suites.graphs import NONE
+from rpoo.ioco.suites.minimising import needed
 from rpoo.ioco.suites.runs import Credits, Runs, runs_of_members, runs_of_moves
 from rpoo.ioco.suites.scope import for_purpose, whole
 from rpoo.ioco.suites.storing import collector_paused
@@ -32,8 +34,6 @@ from rpoo.ioco.suites.strategies import Strategy
 from rpoo.ioco.suites.suite import Case, Coverage, Suite
 from rpoo.ioco.suites.suspension import Suspension
 from rpoo.statespace.arrays import Flags
-from rpoo.strength.minimising import needed
-from rpoo.strength.sightings import PROBES, data_structure
 
 DEFAULT_CASES = 10
 DEFAULT_OBSERVATIONS = 20

@@ -9,9 +9,9 @@ import pytest
 
 from rpoo.ioco.purposes.reading import read_purpose
 from rpoo.ioco.specification import read_specification
+from rpoo.ioco.suites.data import sightings
 from rpoo.ioco.suites.selection import select_suite
 from rpoo.ioco.suites.storing import parse_suite, suite_text
-from rpoo.strength import sightings
 from tests.ioco.graphs import sequence
 from tests.ioco.suites.plain import Plain, check_cases, follow
 from tests.paths import MODELS

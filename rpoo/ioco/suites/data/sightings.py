@@ -14,6 +14,9 @@ from rpoo._limits import Limits
 from rpoo._report import progress
 from rpoo.ioco.quiescence import quiescent_states
 from rpoo.ioco.suites.criteria import Structure, event_delays
+from rpoo.ioco.suites.data.boundaries import Boundaries
+from rpoo.ioco.suites.data.conditions import Conditions
+from rpoo.ioco.suites.data.probing import Probe, Stage
 from rpoo.ioco.suites.runs import Marks
 from rpoo.ioco.suites.suspension import Suspension
 from rpoo.ioco.view import Message
@@ -25,9 +28,6 @@ from rpoo.semantics.objects import Blocked
 from rpoo.semantics.possibilities import Fork, Impossible, Way, each_way
 from rpoo.statespace.arrays import offsets_of
 from rpoo.statespace.explorer import StateSpace
-from rpoo.strength.boundaries import Boundaries
-from rpoo.strength.conditions import Conditions
-from rpoo.strength.probing import Probe, Stage
 
 PROBES: dict[str, type[Probe]] = {"conditions": Conditions, "boundaries": Boundaries}
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from rpoo.ioco.suites.data.probing import Probe, ProbingBuilder, code
 from rpoo.language import syntax as s
 from rpoo.language.definitions import Evaluate
 from rpoo.language.model import Scope
 from rpoo.language.values import FALSE, TRUE, Value
-from rpoo.strength.probing import Probe, ProbingBuilder, code
 
 
 class Conditions(Probe):

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from rpoo.ioco.specification import read_specification
+from rpoo.ioco.suites.minimising import needed
 from rpoo.ioco.suites.selection import select_suite
-from rpoo.strength.minimising import needed
 from tests.ioco.suites.plain import Plain, follow
 from tests.paths import MODELS
 

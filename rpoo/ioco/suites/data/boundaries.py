@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import cast
 
+from rpoo.ioco.suites.data.probing import Probe, ProbingBuilder, code
 from rpoo.language import model as m
 from rpoo.language import syntax as s
 from rpoo.language.definitions import Evaluate
@@ -14,7 +15,6 @@ from rpoo.language.expressions import Builder
 from rpoo.language.values import List, Value
 from rpoo.semantics.configuration import Configuration, Slot
 from rpoo.semantics.objects import scope_of
-from rpoo.strength.probing import Probe, ProbingBuilder, code
 
 _DISTANCES = {-1: "1 below", 0: "equal to", 1: "1 above"}
 _RANKS = ("lowest", "second lowest", "second highest", "highest")
