@@ -76,11 +76,8 @@ def rounds(
     while findings is None or not findings.is_exact:
         if not is_advised and findings and np.count_nonzero(findings.needed) > MANY_STATES:
             is_advised = True
-            note(
-                " ".join(
-                    [f"over {MANY_STATES:,} states are needed, perhaps endlessly many.", _NARROW, *advice]
-                )
-            )
+            many = f"over {MANY_STATES:,} states are needed, perhaps endlessly many."
+            note(" ".join([many, _NARROW, *advice]))
         try:
             findings = explorer.after(findings)
         except LimitError as error:
