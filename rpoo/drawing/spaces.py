@@ -25,9 +25,7 @@ def draw_space(specification: Specification, window: Window = Window(), limits: 
     search = interruptibly(PartialSearch, specification.runnable, limits, None)
     search.expand((state_number(window.around or "") or 0) + window.size)
     search.look_ahead(LOOKAHEAD)
-    space, explored = search.space(), int(search.tally["expanded"])
-    lts = space.lts
-    labels = [event.actions[0].name for event in space.events] if specification.net else lts.labels
+    lts, explored = specification.labelled(search.space()).lts, int(search.tally["expanded"])
     graph = StateGraph(
         f"State space of {Path(specification.path).name}",
         np.arange(lts.states, dtype=np.int32),
@@ -35,7 +33,7 @@ def draw_space(specification: Specification, window: Window = Window(), limits: 
         row_numbers(lts.offsets),
         lts.label_ids,
         lts.targets,
-        list(map(plain_caption, labels)),
+        list(map(plain_caption, lts.labels)),
         deadlocks=True,
         explored=explored if explored < lts.states else None,
     )

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Generator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -71,7 +70,7 @@ def rounds(
         return
 
     search = interruptibly(PartialSearch, specification.runnable, search_limits or limits, threads)
-    explorer, findings = _Explorer(search, find, is_net=specification.model is None), None
+    explorer, findings = _Explorer(specification, search, find), None
     advice, is_advised = [_FIRST] * (not first), False
     while findings is None or not findings.is_exact:
         if not is_advised and findings and np.count_nonzero(findings.needed) > MANY_STATES:
@@ -92,9 +91,12 @@ def rounds(
 
 class _Explorer:
     def __init__(
-        self, search: PartialSearch, find: Callable[[StateSpace | Lts, Flags], Findings], *, is_net: bool
+        self,
+        specification: Specification,
+        search: PartialSearch,
+        find: Callable[[StateSpace | Lts, Flags], Findings],
     ) -> None:
-        self._search, self._find, self._is_net = search, find, is_net
+        self._specification, self._search, self._find = specification, search, find
         self._parked_rounds = self._slow_tries = 0
 
     def after(self, last: Findings | None) -> Findings:
@@ -134,12 +136,7 @@ class _Explorer:
         )
 
     def _findings(self) -> Findings:
-        space = self._search.space()
-        plain = (
-            replace(space.lts, labels=[each.actions[0].name for each in space.events])
-            if self._is_net
-            else None
-        )
-        findings = self._find(plain or space, self._search.unexplored)
+        space = self._specification.labelled(self._search.space())
+        findings = self._find(space if self._specification.model else space.lts, self._search.unexplored)
         findings.is_exact  # noqa: B018, since this work may meet a limit too
         return findings

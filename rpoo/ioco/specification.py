@@ -76,11 +76,14 @@ class Specification:
         return self.lts
 
     def run(self, *, limits: Limits = Limits(), threads: int | None = None) -> StateSpace:
-        """The state space of `runnable`, with its configurations. A net's `lts` has its plain labels."""
+        """The state space of `runnable`, with its configurations."""
         from rpoo.statespace.explorer import explore_model
 
         assert self.runnable
-        space = explore_model(self.runnable, limits=limits, threads=threads)
+        return self.labelled(explore_model(self.runnable, limits=limits, threads=threads))
+
+    def labelled(self, space: StateSpace) -> StateSpace:
+        """The same space of `runnable`, or part of it, in which a net's `lts` now has its plain labels."""
         if self.net:
             space.lts = replace(space.lts, labels=[event.actions[0].name for event in space.events])
         return space

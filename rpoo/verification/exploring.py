@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
+from rpoo._compiled import interruptibly
 from rpoo._limits import Limits
 from rpoo.ioco.specification import Specification
 from rpoo.statespace.lts import Lts
@@ -38,12 +39,10 @@ def whole_space(specification: Specification, limits: Limits, threads: int | Non
 def start_of_space(specification: Specification, limits: Limits, threads: int | None) -> Explored:
     """The states nearest to the first, of a model or a net."""
     assert specification.runnable
-    search = PartialSearch(specification.runnable, limits, threads)
+    search = interruptibly(PartialSearch, specification.runnable, limits, threads)
     search.look_ahead(_DEFAULT_START if limits.max_states is None else _UP_TO_THE_LIMIT)
-    space = search.space()
+    space = specification.labelled(search.space())
     lts = space.lts
-    if specification.net:
-        lts = replace(lts, labels=[event.actions[0].name for event in space.events])
     limits = replace(limits, max_states=None)  # It is reached already, and `after` makes copies of states.
     graph = Graph(lts.offsets, lts.label_ids, lts.targets, limits, search.unexplored)
     return Explored(lts, graph, States(space, limits))
