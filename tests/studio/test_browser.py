@@ -139,6 +139,25 @@ def test_the_keyboard_plays_and_each_tab_keeps_its_state(studio, copy):
     assert "serve(tea)" not in page.inner_text("#sequence")
 
 
+def test_a_reload_keeps_the_search_and_the_settings(studio, copy):
+    page = studio(copy("vending.rpoo"))
+    fire(page, COIN)
+    page.fill("#search", "tea")
+    page.fill("#steps", "7")
+    press(page, "Escape", "5")
+    page.select_option("#cover", "edges")
+    press(page, "3")
+    page.select_option("#way", "random")
+    page.fill("#count", "3")
+
+    page.reload()
+    expect(page.locator("#count")).to_be_visible()
+    fields = ["#search", "#steps", "#cover", "#way", "#count"]
+    assert list(map(page.input_value, fields)) == ["tea", "7", "edges", "random", "3"]
+    press(page, "1")
+    assert "tea" in page.inner_text("#events") and "coffee" not in page.inner_text("#events")
+
+
 def test_the_keyboard_skips_sets_a_goal_and_cancels(studio, copy):
     page = studio(copy("conference.rpoo"), "-D", "FORWARDS=1000000", "-D", "REVIEWS=9")
     press(page, "ArrowDown", "Enter", "Enter", "s")

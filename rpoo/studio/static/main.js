@@ -39,6 +39,12 @@ for (const button of buttons) {
     act("look");
   };
 }
+// The server keeps all but these settings. The event lets a panel follow the value that comes back.
+for (const field of ["search", "steps", "way", "count", "cover"].map($)) {
+  field.value = sessionStorage.getItem(field.id) ?? field.value;
+  field.dispatchEvent(new Event("change"));
+  window.addEventListener("pagehide", () => sessionStorage.setItem(field.id, field.value));
+}
 $("show-keys").onclick = () => $("keys").showModal();
 
 document.addEventListener("keydown", (event) => {
