@@ -43,7 +43,7 @@ def parse_expression(source: Source, problems: Problems) -> s.Expr | None:
     return expression
 
 
-def load_grammar(name: str, packages: list[str], start: list[str], builder: TreeBuilder) -> Lark:
+def load_grammar(name: str, packages: list[str], start: list[str], builder: TreeBuilder | None) -> Lark:
     """The `grammar.lark` of these packages as one. Its tables are kept on disk, under `name`."""
     grammar = "\n".join(files(each).joinpath("grammar.lark").read_text(encoding="utf-8") for each in packages)
     cache = str(cache_file(f"{name}.tables", grammar, lark_version))

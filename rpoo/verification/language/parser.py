@@ -45,12 +45,10 @@ def parse_formula(at: Extent, declarations: Declarations) -> s.Expr:
     if at.end - at.start > MAX_CHARACTERS:
         raise InputError(f"this property is longer than the limit of {MAX_CHARACTERS:,} characters", at.span)
     spellings = {terminal.name: terminal.pattern.value for terminal in _grammar().terminals}
-    terminals = {text: name for name, text in spellings.items() if text not in EVENTS}
-    plain = cut_into_words(Source(at.source.name, at.text, at), terminals)
     parser: Any = _grammar().parse_interactive("")  # Lark leaves its methods untyped.
     before = current = None
     try:
-        for current in _with_operators(plain, declarations):
+        for current in formula_words(at, declarations):
             parser.feed_token(current)
             before = current
         current = None
@@ -85,7 +83,11 @@ def operator_hint(name: str) -> str:
     return hint(name, [*TEMPORAL, *QUANTIFIERS, *EVENTS])
 
 
-def _with_operators(words: list[Word], declarations: Declarations) -> Iterator[Word]:
+def formula_words(at: Extent, declarations: Declarations) -> Iterator[Word]:
+    """With the operators told from names. Their offsets count from the start of `at`."""
+    terminals = {each.pattern.value: each.name for each in _grammar().terminals}
+    terminals = {text: name for text, name in terminals.items() if text not in EVENTS}
+    words = cut_into_words(Source(at.source.name, at.text, at), terminals)
     position, before = 0, ""
     while position < len(words):
         made, position = _next_words(words, position, before, declarations)

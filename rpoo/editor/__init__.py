@@ -1,0 +1,1 @@
+"""What editors need: a formatter, a language server and highlighting. Nothing here loads numpy."""
