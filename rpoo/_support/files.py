@@ -45,16 +45,19 @@ def reading(path: FilePath) -> Iterator[BinaryIO]:
 
 def read_text(path: FilePath, limit: int = MAX_TEXT_BYTES) -> str:
     """A UTF-8 file's text, with no byte order mark, and with `\\n` for every line break."""
+    return read_as_saved(path, limit).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_as_saved(path: FilePath, limit: int) -> str:
     with reading(path) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"this file is larger than the limit of {limit / 2**20:g} MB", Span(str(path)))
     try:
-        text = data.decode("utf-8-sig")
+        return data.decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("this file is not UTF-8 text; save it as UTF-8", Span(str(path), line)) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def kept(path: FilePath, limit: int = MAX_TEXT_BYTES) -> TextFile:

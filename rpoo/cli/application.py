@@ -15,6 +15,7 @@ from rpoo.cli.terminal import reporting
 
 COMMANDS: list[Callable[..., None]] = [
     modelling.check,
+    modelling.format,
     modelling.simulate,
     modelling.studio,
     analysing.explore,

@@ -50,6 +50,31 @@ def _print_diagnostics(text: str, diagnostics: Sequence[Diagnostic], as_json: bo
     print_result(text, as_json, errors=found["error"], warnings=found["warning"])
 
 
+def format(
+    files: Annotated[list[Path], file_argument("FILE...", "Models (.rpoo) and purposes (.purpose).")],
+    only_check: Annotated[bool, flag("--check", "Write nothing, and exit 1 if a file would change.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Give models and purposes the standard layout, in place."""
+    from rpoo.editor.formatting import format_file
+
+    changed: list[Path] = []
+    errors: list[Diagnostic] = []
+    for file in dict.fromkeys(files):
+        try:
+            if format_file(file, write=not only_check):
+                changed.append(file)
+        except InputError as error:
+            errors += error.diagnostics
+    outcome = "would change" if only_check else "changed"
+    lines = [*(f"{file}: {outcome}" for file in changed), f"{counted(len(changed), 'file')} {outcome}"]
+    print_result("\n".join(lines), as_json, changed=changed)
+    if errors:
+        raise InputError(errors)
+    if only_check and changed:
+        raise typer.Exit(1)
+
+
 def simulate(
     model_file: options.ModelFile,
     *,
