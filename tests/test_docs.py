@@ -117,7 +117,8 @@ def test_names_in_source_files(page):
 def test_the_guide_has_the_layers_that_are_enforced():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]
     [contract] = [each for each in settings["contracts"] if each.get("containers") == ["rpoo"]]
-    folders = [layer for layer in reversed(contract["layers"]) if (ROOT / "rpoo" / layer).is_dir()]
+    layers = " | ".join(contract["layers"]).split(" | ")
+    folders = [layer for layer in reversed(layers) if (ROOT / "rpoo" / layer).is_dir()]
     assert (
         re.findall(r"^\| `rpoo/(\w+)` \|", prose(ROOT / "docs/internals/README.md"), re.MULTILINE) == folders
     )
