@@ -47,10 +47,19 @@ class SuspensionAutomaton(Protocol):
     def allowed(self, state: int) -> Allowed:
         """Where values are open, it has samples."""
 
-    def edges_for(self, state: int, message: Label, is_input: bool) -> Mapping[Label, int]:
-        """Some inputs or outputs, with all that may be this real message, whatever its values."""
+    def edges_for(
+        self, state: int, message: Label, is_input: bool, absent: frozenset[str] = frozenset()
+    ) -> Mapping[Label, int]:
+        """Some inputs or outputs, with all that may be this real message, whatever its values.
+
+        The message names none of the created objects that are `absent`, so their labels may be left out.
+        """
         allowed = self.allowed(state)
         return allowed.inputs if is_input else allowed.outputs
+
+    def after_input(self, state: int, label: Label) -> int | None:
+        """For an input in the model's own names, which need be no sample. None if it is not taken."""
+        return self.edges_for(state, label, True).get(label)
 
     def is_undecided(self, state: int, observation: Label) -> bool:
         """Whether open values that have not shown may allow it, in a way that `edges_for` lacks."""

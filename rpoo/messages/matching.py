@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rpoo._support.wording import printable
@@ -24,10 +25,11 @@ from rpoo.messages.message import (
     spell,
     spell_name,
 )
-from rpoo.messages.system_names import party_spelling, term_spelling
+from rpoo.messages.system_names import identity, party_spelling, term_spelling
 
 _SYSTEM_NAME = r"""('(?:[^'\\]|\\.)*+'|[^\s:,()\[\]'"&]+(?:\[[^\s\[\]]*\])?)"""
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_ANY_CREATED = "Any#0"
 _KINDS = {
     bool: "a boolean",
     int: "an integer",
@@ -59,6 +61,25 @@ def names_in_place(model: Label, real: Label) -> list[str] | None:
         return None
     comparison = _Comparison(real)
     return None if comparison.wrong_party(model) or comparison.wrong_term(model) else comparison.names
+
+
+def possible_names(real: Message) -> set[str]:
+    """The identities of all that `names_in_place` may find in a real message, in any of its meanings."""
+    terms = list(_words(real.given if isinstance(real, JsonMessage) else real.arguments))
+    parties = [real.sender, real.receiver]
+    texts = {each for each in (*parties, *terms) if isinstance(each, str)}
+    if isinstance(real, JsonMessage):
+        terms += [in_kind(each, Name(_ANY_CREATED)) for each in terms]
+        parties += [party_meant(each, _ANY_CREATED) for each in parties]
+    return texts.union(map(identity, (*map(party_spelling, parties), *map(term_spelling, terms))))
+
+
+def _words(term: Term) -> Iterator[Term]:
+    if not isinstance(term, list | tuple | dict) or is_lookalike(term):
+        yield term
+    if isinstance(term, list | tuple | dict):
+        for item in term.values() if isinstance(term, dict) else term:
+            yield from _words(item)
 
 
 def is_instance(pattern: Label, label: Label) -> bool:

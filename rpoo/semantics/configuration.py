@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, cast
 
 from rpoo._support.errors import Span
@@ -39,6 +39,8 @@ class Slot(NamedTuple):
 
 
 Bag = Mapping[Value, int]
+
+_MENTIONING_NONE = ("links", "queue", "timer")
 
 
 class PendingMessage(NamedTuple):
@@ -86,14 +88,13 @@ class Configuration:
     def __init__(self, bags: Mapping[Slot, Bag]) -> None:
         self.bags = bags
         self._hash: int | None = None
-        self._mentioned: set[Ref] | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Configuration) and self.bags == other.bags
 
     def __hash__(self) -> int:
         if self._hash is None:
-            self._hash = hash(frozenset([(slot, frozenset(bag.items())) for slot, bag in self.bags.items()]))
+            self._hash = _hash_of(self.bags, self.bags)
         return self._hash
 
     def bag(self, slot: Slot) -> Bag:
@@ -103,9 +104,17 @@ class Configuration:
         return ((slot, item, count) for slot, bag in self.bags.items() for item, count in bag.items())
 
     def mentions(self, ref: Ref) -> bool:
-        if self._mentioned is None:
-            self._mentioned = {found for slot, item, _ in self.facts() for found in mentions(slot, item)}
         return ref in self._mentioned
+
+    @cached_property
+    def created_names(self) -> frozenset[str]:
+        """Of the created objects that it mentions."""
+        return frozenset([ref.name for ref in self._mentioned if ref.created])
+
+    @cached_property
+    def _mentioned(self) -> set[Ref]:
+        bags = (bag for slot, bag in self.bags.items() if slot.kind not in _MENTIONING_NONE)
+        return {*self.objects, *mentioned(tuple(set().union(*bags)))}
 
     @property
     def objects(self) -> list[Ref]:
@@ -164,8 +173,20 @@ class Configuration:
             if not bags[slot]:
                 del bags[slot]
         if effect.ended:
-            bags = {slot: bag for slot, bag in bags.items() if slot.owner not in effect.ended}
-        return Configuration(bags)
+            return Configuration({slot: bag for slot, bag in bags.items() if slot.owner not in effect.ended})
+        result = Configuration(bags)
+        if self._hash is not None and 2 * len(changed) < len(bags):
+            result._hash = self._hash ^ _hash_of(self.bags, changed) ^ _hash_of(bags, changed)
+        return result
+
+
+def _hash_of(bags: Mapping[Slot, Bag], slots: Iterable[Slot]) -> int:
+    """Each slot has its own share, so that an event need hash only those that it changes."""
+    shares = 0
+    for slot in slots:
+        if bag := bags.get(slot):
+            shares ^= hash((slot, frozenset(bag.items())))
+    return shares
 
 
 @lru_cache(maxsize=2**12)
@@ -192,5 +213,5 @@ def mentions(slot: Slot, item: Value) -> Iterator[Ref]:
     """The objects whose names `new` may not reuse while this item is in this slot."""
     if slot.kind == "life":
         yield slot.owner
-    if slot.kind not in ("links", "queue", "timer"):
+    if slot.kind not in _MENTIONING_NONE:
         yield from mentioned(item)

@@ -181,7 +181,7 @@ class Firing:
                 continue
             slot = Slot(self.actor, "place", arc.place)
             known = arc.pattern.known(self.scope)
-            token = self.draft.pick(slot) if known is None else known
+            token = self._any_token(arc, slot) if known is None else known
             if (
                 token is None
                 or not arc.pattern.match(token, self.scope)
@@ -197,6 +197,9 @@ class Firing:
             if not empty.pattern and not self.draft.is_empty(Slot(self.actor, "place", empty.place)):
                 raise Blocked(self.actor, "emptiness", empty.place, empty.span)
             self.met += 1
+
+    def _any_token(self, arc: Take, slot: Slot) -> Value | None:
+        return self.draft.pick(slot)
 
     def _match_timers(self, arc: Take, slot: Slot, token: Value, weight: int) -> None:
         if (timers := claim(self.draft, slot, token, weight, due=arc.due)) is None:

@@ -7,7 +7,7 @@ computed from it is `_`, and the value itself is `?`. An outline has no effect.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import prod
 from typing import NamedTuple
@@ -25,15 +25,16 @@ from rpoo.language.model import (
     Receive,
     Scope,
     Send,
+    Take,
     Transition,
     Unbound,
     Unlink,
     When,
 )
-from rpoo.language.values import ANY, Marker, Ref, Value, system_ref
+from rpoo.language.values import ANY, Marker, Ref, Value, mentioned, system_ref
 from rpoo.messages.message import Message
 from rpoo.messages.shown import may_show, shown_value
-from rpoo.semantics.configuration import PendingMessage
+from rpoo.semantics.configuration import PendingMessage, Slot
 from rpoo.semantics.events import Event, Firing, fire
 from rpoo.semantics.labels import Action
 from rpoo.semantics.objects import Blocked, Draft
@@ -62,6 +63,8 @@ class Knowledge(NamedTuple):
     """An input's `choose x in a..b` with more values than this is taken for an open choice."""
     thin_out: Callable[[Sequence[Value], int], Sequence[Value]] | None = None
     """From the options of an input's listed choice, and the product of those before it, to those to try."""
+    absent: frozenset[str] = frozenset()
+    """Created objects that the first message does not name. The first transition must be its sender."""
 
 
 def start_open_event(model: Model, starter: Ref, way: Way, first: Transition, knowledge: Knowledge) -> Event:
@@ -79,6 +82,19 @@ def start_open_event(model: Model, starter: Ref, way: Way, first: Transition, kn
 def _may_be(send: Action, real: Message) -> bool:
     is_to_other = not send.other.created and send.other.name != real.receiver
     return send.name == real.name and not is_to_other and bool(may_show(real, (), [send.arguments]))
+
+
+def _may_omit(send: Send, scope: Scope, objects: frozenset[str]) -> bool:
+    """False if this scope tells that its message names one of them."""
+    for part in () if send.turns else (send.receiver, *send.each_argument):
+        try:
+            value = part(scope)
+        except ModelError:
+            continue
+        for ref in (value,) if isinstance(value, Ref) else mentioned(value):
+            if ref.name in objects:
+                return False
+    return True
 
 
 class _OpenDraft(Draft):
@@ -120,6 +136,23 @@ class _OpenFiring(Firing):
         if self.draft.untold is None:
             super().put()
 
+    def _any_token(self, arc: Take, slot: Slot) -> Value | None:
+        if self.call or not self.draft.knowledge.absent:
+            return super()._any_token(arc, slot)
+        tokens = self.draft.contents(slot)
+        return self.draft.way.either(lambda: list(self._serving(tokens, arc.pattern.match)))
+
+    def _serving(self, values: Iterable[Value], bind: Callable[[Value, Scope], object]) -> Iterator[Value]:
+        """Without those that put an absent object into each send that may be the first message."""
+        absent, name = self.draft.knowledge.absent, self.draft.knowledge.shown[0].name
+        sends = [each for each in self.transition.actions if isinstance(each, Send) and each.message == name]
+        for value in values:
+            bind(value, scope := dict(self.scope))
+            for send in sends:
+                if _may_omit(send, scope, absent):
+                    yield value
+                    break
+
     def _decide(self, condition: Choose | Let | When) -> None:
         try:
             if isinstance(condition, Choose):
@@ -148,6 +181,8 @@ class _OpenFiring(Firing):
     def _options(self, choice: Choose) -> Sequence[Value]:
         knowledge, given = self.draft.knowledge, choice.options(self.scope)
         is_first = not self.call and self.draft.is_environment(self.actor)
+        if knowledge.absent and not (self.call or choice.is_open or isinstance(given, range)):
+            given = list(self._serving(given, lambda each, scope: scope.update({choice.name: each})))
         is_whole_input = is_first and bool(choice.sites) and self._is_whole_input()
         if is_whole_input and knowledge.shown and not choice.is_open:
             return may_show(knowledge.shown[0], choice.sites[0].path, given)

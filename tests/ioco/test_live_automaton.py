@@ -93,7 +93,7 @@ def test_random_models_allow_the_same_as_when_all_is_listed(write):
                 assert ours.allowed(here).outputs.keys() == outputs.keys()
                 assert len(ours.after_set(here).members) == len(listing.after_set(there).members)
                 for label in inputs:
-                    assert label in ours.edges_for(here, label, True)
+                    assert ours.after_input(here, label) == ours.edges_for(here, label, True)[label]
                     assert ours.is_partly_refused(here, label) == listing.is_partly_refused(there, label)
                     compared += 1
                 assert ours.allowed(here).inputs.keys() == inputs.keys()

@@ -280,7 +280,8 @@ class Monitor:
             return label
         state, names = reading.position[:2]
         if state != UNKNOWN and any(pair.loose and pair.chosen_by_tester for pair in names):
-            alike = self.automaton.edges_for(state, label, True)
+            others = frozenset(pair.model for pair in names if not pair.loose) - set(created_names(label))
+            alike = self.automaton.edges_for(state, label, True, others)
             names = for_input(names, label, [*alike, *self.automaton.withheld(state)])
         return in_real_names(label, names, self._names_sent)
 

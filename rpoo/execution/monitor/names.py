@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rpoo.messages.atoms import created_names, is_pattern, replaced
 from rpoo.messages.json_lines import JsonMessage
-from rpoo.messages.matching import names_in_place
-from rpoo.messages.message import Label
+from rpoo.messages.matching import names_in_place, possible_names
+from rpoo.messages.message import Label, Message
 from rpoo.messages.system_names import identity
 
 
@@ -50,6 +50,15 @@ def matched(
                 return None
         binding = tuple(sorted([*kept, new]))
     return binding
+
+
+def absent_from(real: Label, binding: Iterable[Pair]) -> frozenset[str]:
+    """The model's objects that a real input cannot name, since they keep names that it does not have."""
+    if not isinstance(real, Message):
+        return frozenset()
+    names = possible_names(real)
+    lasting = (pair for pair in binding if not (pair.loose and pair.chosen_by_tester))
+    return frozenset([pair.model for pair in lasting if identity(pair.real) not in names])
 
 
 def loosened(binding: Binding, freed: frozenset[str]) -> Binding:

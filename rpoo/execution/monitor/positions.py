@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from rpoo.execution.monitor.names import Binding, in_real_names, loosened, matched
+from rpoo.execution.monitor.names import Binding, absent_from, in_real_names, loosened, matched
 from rpoo.ioco.suspension import UNKNOWN, Allowed, SuspensionAutomaton
 from rpoo.messages.atoms import created_names, is_pattern
 from rpoo.messages.json_lines import is_from_json, meaning
@@ -15,6 +15,7 @@ from rpoo.messages.parser import label_of, read_label
 from rpoo.messages.system_names import identity
 
 _NOTHING = Allowed({}, {})
+_NOBODY = frozenset[str]()
 _MOST_KNOWN = 4096
 
 
@@ -100,7 +101,8 @@ class Stepper:
                 return [Move(position, None, LOCK)]
             return self._along(begun, position.rest, position, message) if begun.is_input == is_input else []
         state = position.state
-        edges = {} if state == UNKNOWN else self.automaton.edges_for(state, message, is_input)
+        absent = absent_from(message, position.names) if is_input and position.names else _NOBODY
+        edges = {} if state == UNKNOWN else self.automaton.edges_for(state, message, is_input, absent)
         is_model, is_json = (
             self._fixed_names is not None,
             type(message) is not Message and is_from_json(message),

@@ -142,7 +142,7 @@ class RunSearch:
                     and edge
                     and (
                         automaton.is_partly_refused(state, edge.label)
-                        or edge.label not in automaton.edges_for(state, edge.label, True)
+                        or automaton.after_input(state, edge.label) is None
                     )
                 ):
                     yield message

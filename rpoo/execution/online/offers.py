@@ -154,7 +154,7 @@ class Offers:
         if (known := after_set.answers.get((Input, label))) is None:
             steps = (step for node, _ in after_set.members for step in automaton.steps_on(node, label, True))
             fired = frozenset().union(*(step.fired for step in steps))
-            outputs = automaton.allowed(automaton.edges_for(after_set.state, label, True)[label]).outputs
+            outputs = automaton.allowed(cast(int, automaton.after_input(after_set.state, label))).outputs
             names = frozenset(each.name if isinstance(each, Message) else each for each in outputs)
             known = after_set.answers[Input, label] = fired, names
         return cast(Hashable, known)
@@ -169,7 +169,7 @@ class Offers:
     def takes(self, menu: Menu, label: Label, most: float = 0) -> bool:
         """With weights, only with the chance that its weight has of the `most` for its kind."""
         after_set = menu.after_set
-        if label not in self._automaton.edges_for(after_set.state, label, True):
+        if self._automaton.after_input(after_set.state, label) is None:
             return False
         return not self._weights or self._weight(after_set, label) > most * self._chance.random()
 

@@ -54,5 +54,5 @@ class Sender:
 
     def _is_whole_event(self, state: int, label: Label) -> bool:
         automaton = self._automaton
-        target = automaton.edges_for(state, label, True).get(label)
+        target = automaton.after_input(state, label)
         return target is not None and not (automaton.is_input_due(state) or automaton.is_input_due(target))

@@ -107,8 +107,8 @@ class Coverer:
 
     def record(self, state: int, label: Label, *, timed_out: bool) -> None:
         after_set = self._automaton.after_set(state)
-        is_input = label not in after_set.allowed.outputs and label in self._automaton.edges_for(
-            state, label, True
+        is_input = (
+            label not in after_set.allowed.outputs and self._automaton.after_input(state, label) is not None
         )
         edge = (after_set.state, label)
         if self._is_small(after_set):
@@ -150,7 +150,7 @@ class Coverer:
         def is_safe(label: Label) -> bool:
             """An input that is unspecified after a crossing, or may be ignored, would excuse what follows."""
             targets = after_set.allowed.outputs.values()
-            is_specified = all(label in automaton.edges_for(each, label, True) for each in targets)
+            is_specified = all(automaton.after_input(each, label) is not None for each in targets)
             return is_specified and not automaton.is_partly_refused(state, label)
 
         label = self._walk.beside(state, is_safe)

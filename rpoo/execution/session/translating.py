@@ -76,9 +76,11 @@ def target_of(automaton: SuspensionAutomaton, state: int, label: Label, is_input
     """Where a model's label leads, whether its values are samples or not."""
     if state == UNKNOWN:
         return None
-    if not is_input and label in (outputs := automaton.allowed(state).outputs):
+    if is_input:
+        return automaton.after_input(state, label)
+    if label in (outputs := automaton.allowed(state).outputs):
         return outputs[label]
-    return automaton.edges_for(state, label, is_input).get(label)
+    return automaton.edges_for(state, label, False).get(label)
 
 
 class Translator:

@@ -277,5 +277,4 @@ class LazyAutomaton(SuspensionAutomaton):
 
     def _freed(self, members: Sequence[_Member]) -> frozenset[str]:
         configurations = [node.key for node, _ in members if isinstance(node.key, Configuration)]
-        refs = self.view.created
-        return frozenset(ref.name for ref in refs if not all(each.mentions(ref) for each in configurations))
+        return frozenset[str]().union(*(self.view.created - each.created_names for each in configurations))

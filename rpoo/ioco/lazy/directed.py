@@ -23,7 +23,7 @@ from rpoo.ioco.lazy.view import Successor
 from rpoo.ioco.lazy.wire import WireView, is_input_due
 from rpoo.language.model import Choose, Model, Transition
 from rpoo.language.values import Ref, Value
-from rpoo.messages.atoms import atoms, created_names
+from rpoo.messages.atoms import atoms, created_names, is_pattern
 from rpoo.messages.json_lines import is_from_json, meaning
 from rpoo.messages.matching import names_in_place
 from rpoo.messages.message import Label, Message
@@ -121,9 +121,7 @@ class DirectedView(WireView):
             node.quiescent = is_within and is_input_due(node)
         return super().steps(node)
 
-    def inputs(self, node: Node[State], like: Message | None = None) -> list[Step[State]]:
-        if like:
-            return self.steps_for(node, like, True)
+    def inputs(self, node: Node[State]) -> list[Step[State]]:
         sending = self._unfired(node, self._starts.listed)
         listing = self._listing._replace(thin_out=self._thinned_out if self.may_thin_out else None)
         sent = (step for begun in sending for step in self._offer(begun, listing))
@@ -137,22 +135,27 @@ class DirectedView(WireView):
         labels = (step.label for step in steps if step.is_input and not is_unshown(step.label))
         return [label for label in labels if isinstance(label, Message)]
 
-    def steps_for(self, node: Node[State], message: Message, is_input: bool) -> list[Step[State]]:
-        """Those that may be this message, whatever the system's names."""
+    def steps_for(
+        self, node: Node[State], message: Message, is_input: bool, absent: frozenset[str] = frozenset()
+    ) -> list[Step[State]]:
+        """Those that may be this message, whatever the system's names, and name no `absent` object."""
         own = [step for step in self.steps(node) if step.is_input == is_input]
         if begun := begun_at(node):
             own, again = [], [begun] * isinstance(node.key, MidEvent)
         else:
             again = [each._replace(shown=()) for step in own if (each := begun_at(step.target))]
             own = [step for step in own if not begun_at(step.target)]
-            again += self._unfired(node, partial(self._starts.directed, like=message)) if is_input else ()
+            if is_input:
+                again += self._unfired(node, partial(self._starts.directed, like=message, absent=absent))
         for begun in dict.fromkeys(
             each._replace(untold=frozenset()) if each.untold else each for each in again
         ):
             offered = self._offered and not is_from_json(message) and self._offered.get((begun, message))
-            own += offered or self._next_steps(begun, self._reading, message)
+            own += offered or self._next_steps(begun, self._reading, message, absent)
         named = (step for step in own if isinstance(step.label, Message) and step.label.name == message.name)
         steps = [step for step in named if step.is_input == is_input and not is_unshown(step.label)]
+        if absent:
+            steps = [step for step in steps if step.label and absent.isdisjoint(created_names(step.label))]
         if again:
             self._found |= grouped(((node, step.label), step) for step in steps)
         return steps
@@ -162,11 +165,13 @@ class DirectedView(WireView):
             return found
         if not isinstance(label, Message):
             return super().steps_on(node, label, is_input)
-        return [step for step in self.steps_for(node, label, is_input) if step.label == label]
+        steps = self.steps_for(node, label, is_input, self._all_but(node.key, label))
+        return [step for step in steps if step.label == label]
 
     def steps_labelled(self, node: Node[State], label: Message) -> Iterator[Step[State]]:
         """For a label of its own, as a run had it. A `_` there may be a value that showed only later."""
-        for step in (*self.steps_for(node, label, True), *self.steps_for(node, label, False)):
+        absent = self._all_but(node.key, label)
+        for step in (*self.steps_for(node, label, True, absent), *self.steps_for(node, label, False)):
             key, begun = step.target.key, begun_at(step.target)
             if step.label == label and begun and isinstance(key, MidEvent):
                 begun = begun._replace(shown=tuple((each, None) for each, _ in begun.shown or ()))
@@ -230,13 +235,21 @@ class DirectedView(WireView):
         return steps
 
     def _next_steps(
-        self, begun: Begun, knowledge: Knowledge, real: Message | None = None
+        self,
+        begun: Begun,
+        knowledge: Knowledge,
+        real: Message | None = None,
+        absent: frozenset[str] = frozenset(),
     ) -> list[Step[State]]:
         """Fires the event again, and passes over the messages that have come."""
         shown, source = begun.shown or (), self.node(begun.source)
         messages = [*(message or label for label, message in shown), *([real] if real else [])]
         knowledge = knowledge._replace(shown=cast("tuple[Message, ...]", tuple(messages)))
         first = self._starts.transition(begun.start)
+        if shown:  # The label of its first message has the model's names, unless a `_` hides one.
+            absent = frozenset() if is_pattern(shown[0][0]) else self._all_but(begun.source, shown[0][0])
+        if absent and first.name in self._starts.sending(begun.source, begun.start.starter):
+            knowledge = knowledge._replace(absent=absent)
         rule = partial(self._start, begun.start.starter, first=first, knowledge=knowledge)
         steps: list[Step[State]] = []
         for event in each_way(rule, begun.source):
@@ -279,6 +292,12 @@ class DirectedView(WireView):
         for link in [link for link in links if link[0].class_name in self._unlinked]:
             del links[link]
         return event
+
+    def _all_but(self, state: object, label: Label) -> frozenset[str]:
+        """The created objects that a model's label does not name."""
+        if self.creates and isinstance(state, Configuration):
+            return state.created_names.difference(created_names(label))
+        return frozenset()
 
     def _unfired(self, node: Node[State], starts: Callable[[Configuration], Iterable[Start]]) -> list[Begun]:
         state = node.key

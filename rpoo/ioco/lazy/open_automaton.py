@@ -7,17 +7,21 @@ from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
 from rpoo.ioco.lazy.after_sets import Member
-from rpoo.ioco.lazy.automaton import LazyAutomaton
+from rpoo.ioco.lazy.automaton import AfterSet, LazyAutomaton
 from rpoo.ioco.lazy.directed import DirectedView, has_long_ranges, has_open_values
+from rpoo.ioco.lazy.view import Inputs
 from rpoo.ioco.suspension import Allowed
+from rpoo.messages.atoms import created_names
 from rpoo.messages.json_lines import JsonMessage
 from rpoo.messages.message import LOCK, Label, Message
+from rpoo.semantics.configuration import Configuration
 from rpoo.specification.kinds import Specification, State
 
 Answer = TypeVar("Answer")
 
 _ANSWER_WEIGHT = 20
 _MOST_LISTED_LENIENTLY = 1_000
+_NOBODY = frozenset[str]()
 
 
 class DirectedAutomaton(LazyAutomaton):
@@ -37,22 +41,29 @@ class DirectedAutomaton(LazyAutomaton):
     def has_samples(self) -> bool:
         return self._has_samples or self.view.has_thinned_out
 
-    def edges_for(self, state: int, message: Label, is_input: bool) -> Mapping[Label, int]:
+    def edges_for(
+        self, state: int, message: Label, is_input: bool, absent: frozenset[str] = frozenset()
+    ) -> Mapping[Label, int]:
         if self.specification.boundary.rename:  # Its labels are all listed, and need not be messages.
             return super().edges_for(state, message, is_input)
         if not isinstance(message, Message) or not (is_input or self.has_open_values):
             return {} if is_input else self.allowed(state).outputs
-        after_set, question = self.after_set(state), (message.text, type(message) is JsonMessage, is_input)
+        after_set = self.after_set(state)
+        absent = absent & self._created_in(after_set) if absent and is_input else _NOBODY
+        question = message.text, type(message) is JsonMessage, is_input, absent
         known: dict[Label, int] | None = after_set.answers.get(question)
         if known is not None:
             return known
 
         def edges() -> dict[Label, int]:
-            steps = partial(self.view.steps_for, message=message, is_input=is_input)
-            refused = self._refused(state, message, trusts_lazy=True) if self.uioco and is_input else ()
+            steps = partial(self.view.steps_for, message=message, is_input=is_input, absent=absent)
+            refused = self._refused(state, steps, trusts_lazy=True) if self.uioco and is_input else ()
             return self._edges(self._subsets.kernels_of(after_set.members, steps), refused)
 
         return self._remembered(state, question, edges)
+
+    def after_input(self, state: int, label: Label) -> int | None:
+        return self.edges_for(state, label, True, self._all_but(state, label)).get(label)
 
     def is_undecided(self, state: int, observation: Label) -> bool:
         if not self.has_open_values:
@@ -71,7 +82,12 @@ class DirectedAutomaton(LazyAutomaton):
             return super().is_partly_refused(state, label)
         if not isinstance(label, Message) or len(self.after_set(state).members) == 1:
             return False
-        return self._remembered(state, label, lambda: label in self._refused(state, label, trusts_lazy=False))
+
+        def is_refused() -> bool:
+            inputs = partial(self.view.steps_on, label=label, is_input=True)
+            return label in self._refused(state, inputs, trusts_lazy=False)
+
+        return self._remembered(state, label, is_refused)
 
     def lenient(self) -> LazyAutomaton | None:
         """That view knows only samples, and lists every input in every state."""
@@ -80,9 +96,19 @@ class DirectedAutomaton(LazyAutomaton):
         is_too_wide |= self.view.has_thinned_out
         return None if self.has_open_values or is_too_wide else super().lenient()
 
-    def _refused(self, state: int, message: Message, *, trusts_lazy: bool) -> frozenset[Label]:
+    def _all_but(self, state: int, label: Label) -> frozenset[str]:
+        if not self.view.creates:
+            return _NOBODY
+        return self._created_in(self.after_set(state)).difference(created_names(label))
+
+    def _created_in(self, after_set: AfterSet) -> frozenset[str]:
+        keys = (node.key for node, _ in after_set.members)
+        names = (key.created_names for key in keys if isinstance(key, Configuration))
+        return self._remembered(after_set.state, Configuration, lambda: _NOBODY.union(*names))
+
+    def _refused(self, state: int, inputs: Inputs, *, trusts_lazy: bool) -> frozenset[Label]:
         nodes = self._possible(self.after_set(state).members)
-        return self.view.partly_refused(nodes, trusts_lazy=trusts_lazy, like=message)
+        return self.view.partly_refused(nodes, trusts_lazy=trusts_lazy, inputs=inputs)
 
     def _remembered(self, state: int, question: Hashable, answer: Callable[[], Answer]) -> Answer:
         answers = self.after_set(state).answers

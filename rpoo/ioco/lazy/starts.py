@@ -30,6 +30,8 @@ class InputStarts:
         self._has_side_files = has_side_files
         self._sending = cache(self._find_sending)
         self._directed = cache(self._find_directed)
+        self._told: dict[tuple[Ref, str, int], tuple[Bag, Arguments, bool]] = {}
+        """Each arc's last answer, since an event leaves most bags as they are."""
 
     def sending(self, state: Readable, starter: Ref) -> frozenset[str]:
         """The names of an object's sending transitions."""
@@ -38,10 +40,14 @@ class InputStarts:
         arguments = cast(Arguments, next(iter(state.bag(Slot(starter, "life")))))
         sending, untold = self._sending(starter, arguments)
         for transition in untold:
-            scope = scope_of(starter, cls, arguments)
-            arcs = ((arc, state.bag(Slot(starter, "place", arc.place))) for arc in transition.takes)
-            if any(self._is_told_by(arc, transition, tokens, scope) for arc, tokens in arcs):
-                sending |= {transition.name}
+            for at, arc in enumerate(transition.takes):
+                tokens, key = state.bag(Slot(starter, "place", arc.place)), (starter, transition.name, at)
+                if (told := self._told.get(key)) is None or told[0] is not tokens or told[1] != arguments:
+                    is_told = self._is_told_by(arc, transition, tokens, scope_of(starter, cls, arguments))
+                    told = self._told[key] = tokens, arguments, is_told
+                if told[2]:
+                    sending |= {transition.name}
+                    break
         return sending
 
     def listed(self, state: Configuration) -> Iterator[Start]:
@@ -50,12 +56,12 @@ class InputStarts:
             sending, transitions = self.sending(state, starter), self._classes[starter.class_name].transitions
             yield from (Start(starter, at) for at, each in enumerate(transitions) if each.name in sending)
 
-    def directed(self, state: Configuration, like: Message) -> Iterator[Start]:
+    def directed(self, state: Configuration, like: Message, absent: frozenset[str]) -> Iterator[Start]:
         """The sending ones that may send such a message, and any others that choose from a domain."""
         for starter in state.objects:
             if self._classes[starter.class_name].environment:
                 others, by_message = self._directed(starter, self.sending(state, starter))
-                is_other = not starter.created and like.sender != starter.name
+                is_other = starter.name in absent if starter.created else like.sender != starter.name
                 yield from others if is_other else by_message.get(like.name, others)
 
     def chooses(self, start: Start) -> bool:
@@ -107,7 +113,18 @@ class InputStarts:
         return False
 
     def _is_to_system(self, transition: Transition, scope: Scope) -> bool | None:
-        """None if this scope does not tell all the receivers."""
+        """None if this scope does not tell all the receivers, even with each value of one choice."""
+        if (is_sending := self._has_system_receivers(transition, scope)) is not None:
+            return is_sending
+        for choice in (each for each in transition.conditions if isinstance(each, Choose)):
+            with suppress(ModelError):
+                if choice.is_open or isinstance(options := choice.options(scope), range):
+                    continue
+                if all(self._has_system_receivers(transition, scope | {choice.name: v}) for v in options):
+                    return True
+        return None
+
+    def _has_system_receivers(self, transition: Transition, scope: Scope) -> bool | None:
         with suppress(ModelError):
             receivers = [send.receiver(scope) for send in _sends(transition)]
             return not any(self._classes[each.class_name].environment for each in receivers)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 from rpoo._support.errors import ModelError
 from rpoo.ioco.input_enabling import Moves, system_part, taken_by_all, unfinished
@@ -11,8 +11,8 @@ from rpoo.ioco.lazy.after_sets import Kernels, Tag
 from rpoo.ioco.lazy.graph import LazyGraph, MidEvent, Node, Step
 from rpoo.ioco.lazy.mailboxes import MailboxReduction
 from rpoo.language.model import Create
-from rpoo.language.values import Ref, mentioned
-from rpoo.messages.message import LOCK, Label, Message
+from rpoo.language.values import mentioned
+from rpoo.messages.message import LOCK, Label
 from rpoo.messages.tags import require_unreserved
 from rpoo.messages.waits import Wait
 from rpoo.purposes.purpose import Event, Purpose
@@ -24,6 +24,8 @@ from rpoo.specification.kinds import Specification, State
 
 _NODE_WEIGHT = 20
 """A weight counts tokens and pending messages. An empty node takes about as much memory as this many."""
+
+Inputs: TypeAlias = Callable[[Node[State]], list[Step[State]]]
 
 
 class Successor(NamedTuple):
@@ -44,11 +46,11 @@ class LazyView(LazyGraph[State]):
         self._views: dict[Event, EventView] = {}
         self.directions: dict[Label, bool] = {}
         """Whether each label that was met is an input."""
-        self.created: set[Ref] = set()
-        """The created objects in the messages that were met so far."""
+        self.created: set[str] = set()
+        """The names of the created objects in the messages that were met so far."""
         self.start = specification.start()
         model = specification.model
-        self._creates = not model or any(isinstance(action, Create) for action in model.actions)
+        self.creates = not model or any(isinstance(action, Create) for action in model.actions)
         self._reduction = MailboxReduction(model, purpose, exact_names=exact_names) if model else None
         self.ticking = specification.settled_ticking if self.has_ticks and model and model.is_timed else None
         specification.warn_of_side_files(None)
@@ -67,17 +69,16 @@ class LazyView(LazyGraph[State]):
         if self._reduction:
             self._reduction.recall.is_keeping = True
 
-    def inputs(self, node: Node[State], like: Message | None = None) -> list[Step[State]]:
-        """Its steps that are inputs. Those that cannot be the real message `like` may be left out."""
+    def inputs(self, node: Node[State]) -> list[Step[State]]:
         return [step for step in self.steps(node) if step.is_input]
 
     def steps_on(self, node: Node[State], label: Label, is_input: bool) -> list[Step[State]]:
         return [step for step in self.steps(node) if step.is_input == is_input and step.label == label]
 
     def partly_refused(
-        self, nodes: Sequence[Node[State]], *, trusts_lazy: bool = True, like: Message | None = None
+        self, nodes: Sequence[Node[State]], *, trusts_lazy: bool = True, inputs: Inputs | None = None
     ) -> frozenset[Label]:
-        """The `inputs` that some of an after-set's nodes take, and not all.
+        """Of the `inputs`, or of all, those that some of an after-set's nodes take and others do not.
 
         uioco `trusts_lazy` events of the system to make it ready for an input. A real one may put them off.
         """
@@ -85,7 +86,7 @@ class LazyView(LazyGraph[State]):
             return frozenset()
         moves = {
             node: Moves(
-                [step.label for step in self.inputs(node, like) if step.label is not None],
+                [step.label for step in (inputs or self.inputs)(node) if step.label is not None],
                 [
                     self._standing_for(step.target)
                     for step in self.steps(node)
@@ -94,11 +95,11 @@ class LazyView(LazyGraph[State]):
             )
             for node in nodes
         }
-        inputs = frozenset(label for each in moves.values() for label in each.inputs)
+        labels = frozenset(label for each in moves.values() for label in each.inputs)
         # Identities take long to make, and can only add to what is taken.
-        if not inputs - taken_by_all(moves):
+        if not labels - taken_by_all(moves):
             return frozenset()
-        return inputs - taken_by_all(
+        return labels - taken_by_all(
             {node: each._replace(identities=list(self._identities(node))) for node, each in moves.items()}
         )
 
@@ -188,10 +189,10 @@ class LazyView(LazyGraph[State]):
                 view = view._replace(lazy=True)  # So that it does not count against quiescence.
             self._warned = self._warned or self._specification.warn_of_directions([event])
             for action in (
-                event.actions if self._creates and view.runs and isinstance(event, EventLabel) else ()
+                event.actions if self.creates and view.runs and isinstance(event, EventLabel) else ()
             ):
                 refs = mentioned((action.actor, action.other, action.arguments))
-                self.created.update(ref for ref in refs if ref.created)
+                self.created.update(ref.name for ref in refs if ref.created)
             for run in view.runs:
                 for message in run:
                     require_unreserved(message.label)

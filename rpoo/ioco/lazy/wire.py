@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from rpoo.ioco.lazy.graph import MidEvent, Node, Step
-from rpoo.ioco.lazy.view import LazyView, Successor
+from rpoo.ioco.lazy.view import Inputs, LazyView, Successor
 from rpoo.language.values import system_ref
-from rpoo.messages.message import Label, Message
+from rpoo.messages.message import Label
 from rpoo.purposes.purpose import Event
 from rpoo.semantics.configuration import Configuration, Effect, Slot
 from rpoo.semantics.labels import Action, EventLabel
@@ -31,11 +31,11 @@ class WireView(LazyView):
     """Whether an event was met that this view cannot take apart, as for its synchronous inputs."""
 
     def partly_refused(
-        self, nodes: Sequence[Node[State]], *, trusts_lazy: bool = True, like: Message | None = None
+        self, nodes: Sequence[Node[State]], *, trusts_lazy: bool = True, inputs: Inputs | None = None
     ) -> frozenset[Label]:
         """An unsent input is never refused. It can only cross the outputs that are due."""
         nodes = [node for node in nodes if not (isinstance(node.key, MidEvent) and has_unsent(node))]
-        return super().partly_refused(nodes, trusts_lazy=trusts_lazy, like=like)
+        return super().partly_refused(nodes, trusts_lazy=trusts_lazy, inputs=inputs)
 
     def _steps_of(self, node: Node[State], state: State) -> Iterator[Step[State]]:
         yield from super()._steps_of(node, state)

@@ -33,7 +33,9 @@ class _Shortcut(SuspensionAutomaton):
     def allowed(self, state: int) -> Allowed:
         return self._quick.allowed(state)
 
-    def edges_for(self, state: int, message: Label, is_input: bool) -> Mapping[Label, int]:
+    def edges_for(
+        self, state: int, message: Label, is_input: bool, absent: frozenset[str] = frozenset()
+    ) -> Mapping[Label, int]:
         allowed = self._quick.allowed(state)
         return allowed.inputs if is_input else allowed.outputs
 

@@ -85,9 +85,15 @@ class SourceAutomaton(CaseAutomaton):
             len(allowed.inputs)  # They may be listed on first use, which must be in this thread's turn.
         return allowed
 
-    def edges_for(self, state: int, message: Label, is_input: bool) -> Mapping[Label, int]:
+    def edges_for(
+        self, state: int, message: Label, is_input: bool, absent: frozenset[str] = frozenset()
+    ) -> Mapping[Label, int]:
         with self.in_turn() as lazy:
-            return lazy.edges_for(state, message, is_input)
+            return lazy.edges_for(state, message, is_input, absent)
+
+    def after_input(self, state: int, label: Label) -> int | None:
+        with self.in_turn() as lazy:
+            return lazy.after_input(state, label)
 
     def is_undecided(self, state: int, observation: Label) -> bool:
         with self.in_turn() as lazy:
