@@ -215,3 +215,62 @@ class ProtocolTransition(Transition):
         targets = ", ".join(self.rng.choices(self.known["object"], k=self.rng.randint(0, 2)))
         condition = self.rng.choice(["", "", " if o != y"])
         return f"o{self.rng.choice('..!')}{message}({arguments}) for o in [{targets}]{condition}"
+
+
+def random_agents(seed):
+    """A bounded model whose created agents work side by side, and meet at two shared servers."""
+    rng = random.Random(seed)
+
+    def pick(*options):
+        return rng.choice(options)
+
+    def stage(number):
+        server, value = pick("a", "b"), pick("job", "job", "0")
+        step = pick(
+            f"do {server}.ask({value})",
+            f"do {server}.ask({value})",
+            f"do {server}!ask({value})",
+            f"do {server}.note({value}, self)",
+            "do _?answer(_)",
+            f"do {server}?answer(x) & user.seen(job, x)",
+            "do user.seen(job, 0)",
+            "choose x in 0..1  put notes(x)",
+            "",
+            f"do -{server}",
+        )
+        lazy, back = pick("", "", "", "", "", "lazy "), pick(*[number + 1] * 9, number * (not step))
+        return f"  {lazy}transition s{number} {{ take at({number})  {step}  put at({back}) }}\n"
+
+    def server(name):
+        serve = pick(
+            "do who?ask(x) & who.answer(x)",
+            "take free  do who?ask(x) & who.answer(x)  put free",
+            "take count(n)  do who?ask(_) & who.answer(n)  put count((n + 1) % 2)",
+            "do who?ask(x) & who.answer(x) & -who  put known(x)",
+            "empty known(x)  do who?ask(x) & who.answer(x)  put known(x)",
+        )
+        other = pick(
+            "do _?note(x, _)  put known(x)",
+            "do _?note(x, who) & who.answer(x)",
+            "take known(x)  do _?note(x, _)",
+            "take free  do _?note(_, _)",
+            "take free  do _?note(_, _) & end",
+        )
+        return (
+            f"class {name} {pick('', '', 'ordered')} {{\n"
+            "  place free = 1  place count: int = 0  place known: int\n"
+            f"  transition serve {{ {serve} }}\n  transition other {{ {other} }}\n}}\n"
+        )
+
+    stages = rng.randint(2, 3)
+    last = pick("user.done(job) & end", "user.done(job) & end", "user.done(job)", "end")
+    listening = "transition hear { do _?* }"
+    return (
+        f"{server('A')}{server('B')}"
+        "class Agent(user: User, job: int, a: A, b: B) {\n  place at: int = 0  place notes: int\n"
+        f"{''.join(map(stage, range(stages)))}  transition last {{ take at({stages})  do {last} }}\n}}\n"
+        "class Boss(a: A, b: B) { transition hire { do user?go(job) & _w = new Agent(user, job, a, b) } }\n"
+        f"environment class User(boss: Boss) {pick('', '', 'connected')} {{ place jobs: int = 0, 1\n"
+        f"  transition go {{ take jobs(job)  do boss{pick('.', '.', '!')}go(job) }}  {listening}\n}}\n"
+        "system { a = A()  b = B()  boss = Boss(a, b)  user = User(boss) }\n"
+    )

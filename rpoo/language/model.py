@@ -16,6 +16,7 @@ from rpoo.language.values import Ref, Value
 
 if TYPE_CHECKING:
     from rpoo.language.nodes import Property
+    from rpoo.language.nodes import Transition as Syntax
     from rpoo.language.program import Program
 
 Scope = dict[str, Value]
@@ -173,6 +174,8 @@ class Transition:
     span: Span
     covers: tuple[str, ...] = ()
     """The requirements that it names."""
+    syntax: Syntax | None = None
+    """As it is written. Its arcs and its actions are in the same order."""
     # Only a net from another tool has the rest, and its places have no type.
     fewer: tuple[tuple[str, int], ...] = ()
     """Each of these places must have held fewer tokens than that."""

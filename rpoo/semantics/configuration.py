@@ -11,6 +11,8 @@ from rpoo._support.errors import Span
 from rpoo.language.model import Arguments
 from rpoo.language.values import Ref, Value, mentioned
 
+SlotKind = Literal["life", "links", "place", "timer", "mailbox", "queue", "wire"]
+
 
 class Slot(NamedTuple):
     """A part of one object's state. Its kind says what its items are.
@@ -26,7 +28,7 @@ class Slot(NamedTuple):
     """
 
     owner: Ref
-    kind: Literal["life", "links", "place", "timer", "mailbox", "queue", "wire"]
+    kind: SlotKind
     name: str = ""
     arity: int = 0
     token: Value | None = None

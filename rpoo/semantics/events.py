@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -38,6 +38,10 @@ class Event(NamedTuple):
     effect: Effect
     transitions: list[tuple[Ref, Transition]]
     """Who fired what, in the order of the label."""
+    scopes: Sequence[Scope] = ()
+    """The variables of each of those firings."""
+    used: Collection[tuple[Slot, Value]] = ()
+    """The tokens and messages that they took or read."""
     untold: frozenset[str] | None = None
     """Of an outline (see `open_choices`): the names of the messages that its label may lack."""
 
@@ -99,7 +103,8 @@ def fire(
         firing.put()
         lazy |= firing.transition.lazy and not firing.call
     label = EventLabel(tuple(_actions(firings)), lazy)
-    return Event(label, draft.finish(), _fired(firings))
+    scopes = [firing.scope for firing in firings.values()]
+    return Event(label, draft.finish(), _fired(firings), scopes, draft.served)
 
 
 def _fired(firings: dict[Ref, Firing]) -> list[tuple[Ref, Transition]]:

@@ -60,7 +60,7 @@ class Draft:
         self.way = way
         self.effect = Effect()
         self._created: dict[Ref, dict[Slot, dict[Value, int]]] = {}
-        self._used: dict[tuple[Slot, Value], int] = {}
+        self.served: dict[tuple[Slot, Value], int] = {}
         self._queues: Queues | None = None
 
     def finish(self) -> Effect:
@@ -97,11 +97,11 @@ class Draft:
 
     def reserve(self, slot: Slot, item: Value, copies: int) -> int:
         """Gives how many have served in all."""
-        used = self._used[slot, item] = self._used.get((slot, item), 0) + copies
+        used = self.served[slot, item] = self.served.get((slot, item), 0) + copies
         return used
 
     def used(self, slot: Slot, item: Value) -> int:
-        return self._used.get((slot, item), 0)
+        return self.served.get((slot, item), 0)
 
     def arguments(self, ref: Ref) -> Arguments:
         arguments = self.pick(Slot(ref, "life"))

@@ -202,6 +202,7 @@ class NetBuilder:
             puts=tuple(map(self._timed_put, node.all(s.Put))),
             span=node.name.at.span,
             covers=tuple(dict.fromkeys(requirements)),
+            syntax=node,
         )
 
     def _weight(self, arc: s.Arc) -> Callable[[m.Scope], int]:

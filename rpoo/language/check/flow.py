@@ -41,10 +41,22 @@ class Flow:
                 self._add(program.system, entry)
 
     def may_mention(self, transition: s.Transition, variable: s.Name, class_name: str) -> bool:
+        return self._reaches(class_name, self._holder(transition, variable.text))
+
+    def classes_in(self, scope: s.Transition | s.Class, variable: str) -> frozenset[str]:
+        holder = self._holder(scope, variable)
+        return frozenset(name for name in self._classes if self._reaches(name, holder))
+
+    def carried(self, message: str, arity: int, argument: int) -> frozenset[str]:
+        return frozenset(
+            name for name in self._classes if self._reaches(name, (message, arity, argument + 1))
+        )
+
+    def _reaches(self, class_name: str, holder: Hashable) -> bool:
         if class_name not in self._reached:
             start: Hashable = class_name
             self._reached[class_name] = set(reachable([start], lambda at: self._feeds.get(at, ())))
-        return self._holder(transition, variable.text) in self._reached[class_name]
+        return holder in self._reached[class_name]
 
     def _add(self, scope: _Scope, part: s.Located) -> None:
         cls = self._owners.get(scope)
@@ -69,7 +81,7 @@ class Flow:
             case s.Send():
                 self._send(scope, part, s.Name(part.at, "self"))
                 if part.loop:
-                    self._store(scope, part.loop.source, (scope, part.loop.variable.text))
+                    self._store(scope, part.loop.source, self._holder(scope, part.loop.variable.text))
             case s.Pending():
                 self._send(scope, part, part.sender)
 
