@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -41,11 +40,8 @@ REASONS = {
 _PROBES: dict[str, type[Probe]] = {"conditions": Conditions, "boundaries": Boundaries}
 _NOTHING = frozenset[int]()
 _MOST_KNOWN = 5000
-
-
-class _Sighting(NamedTuple):
-    outcome: Event | Blocked
-    elements: frozenset[int]
+_Sighting = tuple[Event | Blocked, frozenset[int]]
+"""How an attempt ends, and the elements that it meets."""
 
 
 def _watched(
@@ -195,7 +191,7 @@ class _Starter:
         probe = self._probe
         for outcome, trail in self._ways(configuration, [], overruling=False):
             if isinstance(outcome, Event) and (probe.met or probe.met_before):
-                yield _Sighting(outcome, frozenset(probe.met + probe.met_before))
+                yield outcome, frozenset(probe.met + probe.met_before)
             elif isinstance(outcome, Blocked) and outcome.lack == "guard" and probe.met:
                 if probe.model.classes[outcome.actor.class_name].environment:
                     continue
@@ -203,7 +199,7 @@ class _Starter:
                 same = [Fork(fork.question, fork.answers[fork.taken : fork.taken + 1]) for fork in trail]
                 otherwise = self._ways(configuration, same, overruling=True)
                 if not all(isinstance(each, Impossible) for each, _ in otherwise):
-                    yield _Sighting(outcome, elements)
+                    yield outcome, elements
 
     def _ways(
         self, configuration: Configuration, trail: list[Fork], *, overruling: bool
