@@ -36,8 +36,8 @@ def shortened(text: str, width: int = 60) -> str:
     return blanked(text[:width]) + "..." * (len(text) > width)
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

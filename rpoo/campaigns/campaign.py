@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import pickle
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
@@ -24,7 +25,6 @@ from rpoo.campaigns.workers import Lost, Terms, attempt, collect_news, end, pack
 
 __all__ = ["Campaign", "Lost", "digest", "resumable", "run_tasks"]
 
-S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -72,16 +72,12 @@ def digest(text: str) -> str:
 @contextmanager
 def resumable(campaign: Campaign, **identity: object) -> Iterator[Campaign]:
     """For results that the identity alone decides, so that they can be kept and used again unasked."""
-    if campaign.journal is not None:
-        yield replace(campaign, identity=identity)
-        return
-    with spare_journal(identity) as path:
+    with spare_journal(identity) if campaign.journal is None else nullcontext(campaign.journal) as path:
         yield replace(campaign, identity=identity, journal=path)
 
 
 def run_tasks(
-    function: Callable[[S, T], R],
-    shared: S,
+    function: Callable[[T], R],
     tasks: Mapping[str, T],
     result_type: type[R],
     campaign: Campaign,
@@ -91,50 +87,48 @@ def run_tasks(
     on_result: Callable[[str, R | Lost], None] = lambda key, result: None,
     audience: Audience | None = None,
 ) -> list[R | Lost]:
-    """`function(shared, task)` for each task, in their order.
+    """`function(task)` for each task, in their order.
 
-    The function is one of a module, and its arguments can be pickled. `shared` goes to each process once.
+    The function and the tasks must be fit to pickle. The function goes to each process once.
     The journal holds each result under the stage and its task's key, as the JSON of `result_type`:
     dataclasses, named tuples and plain collections.
     A `LimitError` in a task makes it `Lost`, and another error ends the campaign. Lost tasks are not kept.
     `on_result` gets each as soon as it is known, so that an interrupt loses none.
     """
     journal = Journal(campaign.journal, campaign.identity, result_type, stage)
-    waiting = [key for key in tasks if key not in journal.results]
-    if len(waiting) < len(tasks):
-        note(f"{len(tasks) - len(waiting):,} of {len(tasks):,} {what} already, says the journal")
-    for known in filter(journal.results.__contains__, tasks):
-        on_result(known, journal.results[known])
-    lost: dict[str, Lost] = {}
-    if waiting:
+    results: dict[str, R | Lost] = {key: journal.results[key] for key in tasks if key in journal.results}
+    if results:
+        note(f"{len(results):,} of {len(tasks):,} {what} already, says the journal")
+    for key, result in results.items():
+        on_result(key, result)
+    if unsent := deque(key for key in tasks if key not in results):
         terms = Terms(uuid.uuid4().hex, version("rpoo"), campaign.task_seconds, campaign.task_gigabytes)
         with (
-            _workforce(campaign, terms, packed(function, shared)) as (executor, work, news),
+            _workforce(campaign, terms, packed(function)) as (executor, work, news),
             _listening(audience, news) as listen,
         ):
-            unsent, done = iter(waiting), len(tasks) - len(waiting)
             running: dict[Future[bytes], str] = {}
             arrived: SimpleQueue[Future[bytes]] = SimpleQueue()
-            while done < len(tasks):
-                while len(running) < _MOST_SUBMITTED and (key := next(unsent, None)) is not None:
+            while unsent or running:
+                while unsent and len(running) < _MOST_SUBMITTED:
+                    key = unsent.popleft()
                     future = executor.submit(attempt, terms, work, pickle.dumps(tasks[key]))
                     running[future] = key
                     future.add_done_callback(arrived.put)
                 if audience:
                     listen()
                 else:
-                    progress(f"{done:,} of {len(tasks):,} {what}")
+                    progress(f"{len(results):,} of {len(tasks):,} {what}")
                 try:
                     future = arrived.get(timeout=_SECONDS_BETWEEN_NEWS if audience else 1)
                 except Empty:
                     continue
-                key, result, done = running.pop(future), _result(future, campaign), done + 1
+                key = running.pop(future)
+                result = results[key] = _result(future, campaign)
                 on_result(key, result)
-                if isinstance(result, Lost):
-                    lost[key] = result
-                else:
+                if not isinstance(result, Lost):
                     journal.add(key, result)
-    return [lost[key] if key in lost else journal.results[key] for key in tasks]
+    return [results[key] for key in tasks]
 
 
 def _result(future: Future[bytes], campaign: Campaign) -> Any:

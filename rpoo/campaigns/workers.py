@@ -55,8 +55,8 @@ class Terms(NamedTuple):
     gigabytes: float | None
 
 
-def packed(function: object, shared: object) -> bytes:
-    return zlib.compress(pickle.dumps((function, shared)), 1)
+def packed(function: object) -> bytes:
+    return zlib.compress(pickle.dumps(function), 1)
 
 
 class _Worker:
@@ -141,12 +141,8 @@ class _Worker:
     def stop(self, grace: float = 0) -> None:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(grace)
-        self._process.kill()
-        self._process.wait()
-        for pipe in (self._process.stdin, self._process.stdout):
-            with suppress(OSError):
-                assert pipe
-                pipe.close()
+        with suppress(OSError), self._process:  # Leaving it closes the pipes, and waits.
+            self._process.kill()
 
 
 _lock = threading.Lock()
@@ -229,13 +225,13 @@ def _answer_tasks() -> None:
     logger.addHandler(logging.NullHandler())
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
-    work, unpacked = inbox.get(), None
+    work, function = inbox.get(), None
     with suppress(queue.Empty, BrokenPipeError):
         while True:
             task = inbox.get(timeout=_IDLE_SECONDS)
             try:
-                function, shared = unpacked = unpacked or pickle.loads(zlib.decompress(work))
-                answer = pickle.dumps(function(shared, pickle.loads(task)))
+                function = function or pickle.loads(zlib.decompress(work))
+                answer = pickle.dumps(function(pickle.loads(task)))
             except Exception as error:
                 answer = pickle.dumps(_told(error))
             interrupts.check()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from rpoo._support.errors import InputError, LimitError
 from rpoo._support.progress import note, warn
@@ -21,7 +22,6 @@ from rpoo.execution.shrinking.shrinker import shrink_failures
 from rpoo.suites.file.storing import suite_text
 from rpoo.suites.suite import Case, Suite
 
-S = TypeVar("S")
 _Run = tuple[CaseResult, set[int]]
 _FIRST_FIELDS = ("command", "tcp", "adapter", "json_lines")
 
@@ -128,15 +128,14 @@ def _on_cluster(
             runs[name] = run_of(found)
         keep(runs[name])
 
-    run_tasks(_case, setup, tasks, ENTRY_TYPE, campaign, what="cases run", on_result=arrived)
+    run_tasks(partial(_case, setup), tasks, ENTRY_TYPE, campaign, what="cases run", on_result=arrived)
     results = [runs[name][0] for name in tasks]
-    for result in shrunk_on_cluster(_shrunk, setup, results, setup.shrink_seconds, campaign):
+    for result in shrunk_on_cluster(partial(_shrunk, setup), results, setup.shrink_seconds, campaign):
         keep((result, runs[result.name][1]))
 
 
 def shrunk_on_cluster(
-    shrink: Callable[[S, list[CaseResult]], list[CaseResult]],
-    setup: S,
+    shrink: Callable[[list[CaseResult]], list[CaseResult]],
     results: list[CaseResult],
     seconds: float,
     campaign: Campaign,
@@ -146,7 +145,7 @@ def shrunk_on_cluster(
         return results
     once = replace(campaign, journal=None, task_seconds=campaign.task_seconds + seconds)
     try:
-        [shrunk] = run_tasks(shrink, setup, {"": results}, list, once, what="shrinkings done")
+        [shrunk] = run_tasks(shrink, {"": results}, list, once, what="shrinkings done")
     except (InputError, LimitError) as error:  # The failures that were found must still be told.
         shrunk = Lost(str(error).removeprefix("error: "))
     if isinstance(shrunk, Lost):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar, get_args
 
 from rpoo._support.progress import note
@@ -32,8 +33,9 @@ class Analysis:
 
     @property
     def counts(self) -> dict[str, int]:
-        found = Counter(judgement.status for _, judgement in self.judged)
-        return {status: found[status] for status in get_args(Status)}
+        """How many have each status, and how many of the killed have each certainty."""
+        found = Counter(word for _, each in self.judged for word in (each.status, each.certainty))
+        return {word: found[word] for word in (*get_args(Status), "must", "may")}
 
     def fields(self) -> dict[str, object]:
         entries = [
@@ -51,11 +53,9 @@ class Analysis:
             }
             for mutant, judgement in self.judged
         ]
-        relation = "uioco" if self.uioco else "ioco"
         return {
             **self.counts,
-            **self._certainties(),
-            "relation": relation,
+            "relation": "uioco" if self.uioco else "ioco",
             "budget": self.budget,
             "mutants": entries,
             **sample_fields(self.sampled),
@@ -69,19 +69,15 @@ class Analysis:
                 lines += _described(mutant, judgement)
             if len(found) > _MOST_SHOWN:
                 lines.append(f"and {len(found) - _MOST_SHOWN:,} more {status}, which --json lists")
-        counts, sure = self.counts, self._certainties()
+        counts = self.counts
         lines.append(
-            f"{counted(len(self.judged), 'mutant')}: {counts['killed']:,} killed ({sure['must']:,} must, "
-            f"{sure['may']:,} may), {counts['conforming']:,} conforming{' by uioco' if self.uioco else ''}, "
+            f"{counted(len(self.judged), 'mutant')}: {counts['killed']:,} killed ({counts['must']:,} must, "
+            f"{counts['may']:,} may), {counts['conforming']:,} conforming{' by uioco' * self.uioco}, "
             f"{counts['alive']:,} alive, {counts['undecided']:,} undecided"
         )
         if counts["undecided"]:
             lines[-1] += f" within {counted(self.budget, 'state')} (--budget)"
         return "\n".join(lines + sample_lines(self.sampled))
-
-    def _certainties(self) -> dict[str, int]:
-        found = Counter(judgement.certainty for _, judgement in self.judged)
-        return {"must": found["must"], "may": found["may"]}
 
 
 def _described(mutant: Mutant, judgement: Judgement) -> list[str]:
@@ -135,8 +131,9 @@ def judge_all(
     stage: str = "",
     every_case: bool = True,
 ) -> list[Judgement]:
-    shared, tasks = (subject, suites, budget, every_case), {mutant.id: mutant for mutant in chosen}
-    results = run_tasks(_judge, shared, tasks, Judgement, campaign, stage=stage, what="mutants judged")
+    function = partial(judge, subject, suites=suites, budget=budget, every_case=every_case)
+    tasks = {mutant.id: mutant for mutant in chosen}
+    results = run_tasks(function, tasks, Judgement, campaign, stage=stage, what="mutants judged")
     return unless_lost(chosen, results, Judgement(None, (Kills("undecided"),) * len(suites)))
 
 
@@ -145,8 +142,3 @@ def unless_lost(chosen: Sequence[Mutant], results: Sequence[R | Lost], undecided
         if isinstance(result, Lost):
             note(f"{mutant.title} is undecided: {result.reason}")
     return [undecided if isinstance(result, Lost) else result for result in results]
-
-
-def _judge(shared: tuple[Subject, Sequence[Suite], int, bool], mutant: Mutant) -> Judgement:
-    subject, suites, budget, every_case = shared
-    return judge(subject, mutant, suites, budget, every_case=every_case)

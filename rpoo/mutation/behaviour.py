@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from rpoo._support.errors import LimitError
@@ -40,18 +41,16 @@ _AnyMember: TypeAlias = Member[SystemState, Any]
 """What is on its way is the concern of the behaviour that made it."""
 
 
+@dataclass(eq=False)
 class Possible:
     """The states that a trace may lead to. There is one for each set, so they compare by identity."""
 
-    def __init__(
-        self, members: list[_AnyMember], outputs: dict[Label, list[_AnyMember]], *, whole: bool
-    ) -> None:
-        self.members = members
-        self.outputs = outputs
-        """The kernel after each observation."""
-        self.whole = whole
-        """False if they were too many, so that the system may do more than these can."""
-        self.after: dict[tuple[Label, bool, frozenset[str]], Possible] = {}
+    members: list[_AnyMember]
+    outputs: dict[Label, list[_AnyMember]]
+    """The kernel after each observation."""
+    whole: bool
+    """False if they were too many, so that the system may do more than these can."""
+    after: dict[tuple[Label, bool, frozenset[str]], Possible] = field(default_factory=dict, repr=False)
 
 
 class Behaviour(LazyGraph[SystemState]):

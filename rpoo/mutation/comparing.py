@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from rpoo._support.errors import InputError
@@ -128,13 +129,13 @@ def _recipes(parts: Sequence[str], seeds: int) -> dict[int | None, list[_Recipe]
 def _selected(
     subject: Subject, recipes: Sequence[_Recipe], cases: int, extra_states: int, campaign: Campaign
 ) -> dict[_Recipe, _Made]:
-    shared = subject, cases, extra_states, campaign.task_gigabytes
+    make = partial(_make, subject, cases, extra_states, campaign.task_gigabytes)
     # A journal knows a suite by this name.
     tasks = {
         f"{each.strategy} {extra_states if each.strategy == TRANSFERS else each.seed}": each
         for each in recipes
     }
-    results = run_tasks(_make, shared, tasks, _Made, campaign, stage="suites", what="suites made")
+    results = run_tasks(make, tasks, _Made, campaign, stage="suites", what="suites made")
     made = {}
     for recipe, result in zip(recipes, results, strict=True):
         if isinstance(result, Lost):
@@ -153,8 +154,7 @@ def _parts(strategy: str) -> tuple[str, ...]:
     return parts
 
 
-def _make(shared: tuple[Subject, int, int, float | None], recipe: _Recipe) -> _Made:
-    subject, cases, extra_states, gigabytes = shared
+def _make(subject: Subject, cases: int, extra_states: int, gigabytes: float | None, recipe: _Recipe) -> _Made:
     original = original_of(subject)
     option = "strategy" if recipe.strategy in (*SEEDED, "shortest") else "cover"
     choice: dict[str, Any] = {option: recipe.strategy, "format_version": original.quickest_format}

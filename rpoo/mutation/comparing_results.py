@@ -98,11 +98,10 @@ class Comparison:
             }
             for row in self.rows
         ]
-        relation = "uioco" if self.uioco else "ioco"
         return {
             "mutants": len(self.mutants),
             "conforming": self.conforming,
-            "relation": relation,
+            "relation": "uioco" if self.uioco else "ioco",
             "strategies": strategies,
             **sample_fields(self.sampled),
         }

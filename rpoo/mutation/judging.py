@@ -110,6 +110,9 @@ class Original:
         self.tick = self.specification.ticking.tick
         """In milliseconds, and 0 if no time passes."""
         self._finer: dict[int, Original] = {}
+        self._suspension = functools.cache(
+            lambda uioco: CompiledAutomaton(self.specification, self._space, uioco, Limits())
+        )
         for self.uioco in (True,) if subject.uioco else (False, True):
             self.suspension = self._suspension(uioco=self.uioco)
             if (difference := self._judge_itself()) is None:
@@ -124,9 +127,6 @@ class Original:
             "The model forbids the last step of"
         )
         raise InputError("\n    ".join([problem, *lines]), Span(subject.path))
-
-    def _suspension(self, *, uioco: bool) -> CompiledAutomaton:
-        return CompiledAutomaton(self.specification, self._space, uioco, Limits())
 
     def _judge_itself(self) -> Difference | None:
         suspension = self.suspension
@@ -262,7 +262,7 @@ class Original:
             raise InputError(_mismatch(self.subject.path, theirs, ["time"]), Span(name))
 
         def both(pair: tuple[int, int]) -> tuple[Allowed, Allowed]:
-            return automaton.allowed(pair[0]), self._with_every_input.allowed(pair[1])
+            return automaton.allowed(pair[0]), self._suspension(uioco=False).allowed(pair[1])
 
         def targets(pair: tuple[int, int]) -> list[tuple[int, int]]:
             found = ((automaton.canonical(there), here) for there, here in _targets(*both(pair)))
@@ -277,17 +277,9 @@ class Original:
             if not self._may_aim(suite):
                 odd |= there.inputs.keys() - here.inputs.keys()
             if not odd and there.inputs.keys() != here.inputs.keys():
-                odd = self._without_refused.allowed(pair[1]).inputs.keys() - there.inputs.keys()
+                odd = self._suspension(uioco=True).allowed(pair[1]).inputs.keys() - there.inputs.keys()
             if odd or suite.fixed_names != self.fixed_names:
                 raise InputError(_mismatch(self.subject.path, theirs, odd), Span(name))
-
-    @functools.cached_property
-    def _with_every_input(self) -> CompiledAutomaton:
-        return self._suspension(uioco=False) if self.uioco else self.suspension
-
-    @functools.cached_property
-    def _without_refused(self) -> CompiledAutomaton:
-        return self.suspension if self.uioco else self._suspension(uioco=True)
 
 
 def _mismatch(model: str, sources: Sources | None, odd: Collection[Label]) -> str:

@@ -86,8 +86,9 @@ def killing_suite(
 def find_aims(
     subject: Subject, chosen: Sequence[Mutant], budget: int, observations: int, campaign: Campaign
 ) -> list[Aim]:
-    shared, tasks = (subject, budget, observations), {mutant.id: mutant for mutant in chosen}
-    aims = run_tasks(_timed_aim, shared, tasks, Aim, campaign, stage="aims", what="mutants aimed at")
+    function = functools.partial(_timed_aim, subject, budget, observations)
+    tasks = {mutant.id: mutant for mutant in chosen}
+    aims = run_tasks(function, tasks, Aim, campaign, stage="aims", what="mutants aimed at")
     return unless_lost(chosen, aims, Aim(obstacle=UNDECIDED))
 
 
@@ -139,8 +140,7 @@ def _minimised(
 
 
 @collector_paused()
-def _timed_aim(shared: tuple[Subject, int, int], mutant: Mutant) -> Aim:
-    subject, budget, observations = shared
+def _timed_aim(subject: Subject, budget: int, observations: int, mutant: Mutant) -> Aim:
     original, started = original_of(subject), time.process_time()
     aim = _aim(original, mutant, budget, observations)
     return replace(aim, seconds=round(time.process_time() - started, 4))

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -24,7 +25,9 @@ def cache(tmp_path, monkeypatch):
 
 def run(folder, names, stage="", **options):
     tasks = {name: name for name in names}
-    return run_tasks(act, str(folder), tasks, str, Campaign(identity=IDENTITY, **options), stage=stage)
+    return run_tasks(
+        partial(act, str(folder)), tasks, str, Campaign(identity=IDENTITY, **options), stage=stage
+    )
 
 
 def times_run(folder, name):
@@ -103,8 +106,9 @@ def test_an_interrupted_campaign_leaves_no_process_and_resumes(tmp_path, cache, 
     script = f"""if True:
         import signal; signal.signal(signal.SIGINT, signal.default_int_handler)
         from rpoo.campaigns.campaign import *; from tests.campaigns.tasks import act
+        from functools import partial
         with resumable(Campaign(1, journal={journal!r}), **{IDENTITY}) as begun:
-            run_tasks(act, {str(tmp_path)!r}, {tasks}, str, begun)
+            run_tasks(partial(act, {str(tmp_path)!r}), {tasks}, str, begun)
     """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     with subprocess.Popen(
@@ -119,7 +123,7 @@ def test_an_interrupted_campaign_leaves_no_process_and_resumes(tmp_path, cache, 
     with resumable(Campaign(), **IDENTITY | {"model": "other"}) as other:
         assert "a done" not in other.journal.read_text()
     with resumable(Campaign(1, journal=journal), **IDENTITY) as begun:
-        assert run_tasks(act, str(tmp_path), tasks, str, begun) == [f"{name} done" for name in names]
+        assert run_tasks(partial(act, str(tmp_path)), tasks, str, begun) == [f"{name} done" for name in names]
     assert [times_run(tmp_path, name) for name in names] == [1, 2, 1]
     assert [str(path) for path in cache.iterdir()] == ([journal] if journal else [])
 

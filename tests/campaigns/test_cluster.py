@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import psutil
 import pytest
@@ -81,7 +82,7 @@ def test_a_cluster_that_loses_workers_gives_what_a_local_run_gives(cli, tmp_path
 
         def run(*names, **options):
             where = Campaign(scheduler=scheduler.address, **options)
-            return run_tasks(act, str(tmp_path), {n: n for n in names}, str, where)
+            return run_tasks(partial(act, str(tmp_path)), {n: n for n in names}, str, where)
 
         def kill_a_worker_midway():
             journal = tmp_path / "j"
@@ -137,7 +138,7 @@ def test_a_worker_that_joins_late_checks_its_version():
 
 def refusal(address):
     with pytest.raises(InputError) as caught:
-        run_tasks(act, "", {"a": "a"}, str, Campaign(scheduler=address))
+        run_tasks(partial(act, ""), {"a": "a"}, str, Campaign(scheduler=address))
     return str(caught.value)
 
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from rpoo._support.errors import InputError, LimitError
@@ -141,8 +141,7 @@ def run_seeds(
             else:
                 tasks = {str(seed): seed for seed in seeds}
                 run_tasks(
-                    _in_worker,
-                    sent,
+                    partial(_in_worker, sent),
                     tasks,
                     tuple,
                     campaign,
@@ -160,7 +159,7 @@ def run_seeds(
             return shrink_failures(results, automaton, names, setup.launcher, timeouts, seconds, interruption)
         if not interruption.error:
             with interruption:
-                results = shrunk_on_cluster(_shrunk, sent, results, setup.shrink_seconds, campaign)
+                results = shrunk_on_cluster(partial(_shrunk, sent), results, setup.shrink_seconds, campaign)
         return results
 
     return report_of(
