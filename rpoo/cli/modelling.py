@@ -220,12 +220,12 @@ def draw(
     """Draw classes, a net, a configuration, a state space, a purpose or a test graph."""
     from rpoo._support.limits import Limits
     from rpoo.drawing.cutting import Window
-    from rpoo.drawing.rendering import format_for, write_picture
+    from rpoo.drawing.rendering import renderer_for, write_picture
     from rpoo.drawing.subjects import draw_file
 
     check_destination(output, [file, script, io])
     if output is not None:
-        format_for(output)
+        renderer_for(output)
     picture = draw_file(
         file,
         Window(around, size),

@@ -28,14 +28,7 @@ _QUIET = Stroke("dashed", GREY, "dashed: quiescence", loop_inside=True)
 _BYTES_PER_EDGE = 64
 
 
-def draw_aut(
-    path: FilePath,
-    window: Window = Window(),
-    *,
-    plain: bool = False,
-    io: FilePath | None = None,
-    limits: Limits = Limits(),
-) -> Picture:
+def draw_aut(path: FilePath, window: Window, *, plain: bool, io: FilePath | None, limits: Limits) -> Picture:
     """A test graph, a purpose, or else a state space; with `plain`, always the last."""
     graph = _read_as_written(path, limits)
     labels, name = [] if plain else [caption.text for caption in graph.captions], Path(path).name

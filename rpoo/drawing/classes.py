@@ -14,9 +14,10 @@ from rpoo.language.problems import Problems
 from rpoo.language.program import Program
 
 _NOBODY = "(nobody)"
+_MEANINGS = {"!": "!m: synchronous send", ".": ".m: asynchronous send"}
 
 
-def draw_classes(program: Program, window: Window = Window()) -> Picture:
+def draw_classes(program: Program, window: Window) -> Picture:
     canvas = Canvas(f"Classes of {Path(program.sources.path).name}", window, nodesep="0.45", ranksep="0.4")
     arrows: dict[tuple[str, str, bool], dict[str, None]] = {}
     for sender, receiver, text in _arrows(program):
@@ -40,9 +41,7 @@ def draw_classes(program: Program, window: Window = Window()) -> Picture:
     described = list(arrows.items())
     for at in part.edges:
         (_, _, creates), texts = described[at]
-        for text in texts:
-            if not creates:
-                canvas.explain("!m: synchronous send" if text[0] == "!" else ".m: asynchronous send")
+        canvas.explain(*(_MEANINGS.get(text[0], "") for text in texts))
         looks = {"style": "dashed", "color": BLUE} if creates else {}
         text = label(canvas.lines(list(texts), BLUE if creates else INK), align="left", padding=3)
         tail, head = (f"n{end}" for end in edges[at])

@@ -19,7 +19,7 @@ from rpoo.simulator.scenario import load_scenario
 from rpoo.simulator.stepping import Run
 
 
-def draw_run(model: Model, script: FilePath | None = None, window: Window = Window()) -> Picture:
+def draw_run(model: Model, script: FilePath | None, window: Window) -> Picture:
     """The configuration after a scenario, or else the initial one."""
     lines, objects_only = load_scenario(script) if script else ([], False)
     run = Run(model, objects_only=objects_only)
@@ -28,10 +28,8 @@ def draw_run(model: Model, script: FilePath | None = None, window: Window = Wind
     canvas = Canvas(f"{Path(model.path).name} {moment}", window, ranksep="0.45")
     if (count := len(run.configurations)) > 1:
         canvas.omit(f"This is the first of {count:,} configurations in which the scenario may end.")
-    return _draw(canvas, run.model, run.configurations[0])
 
-
-def _draw(canvas: Canvas, model: Model, configuration: Configuration) -> Picture:
+    configuration = run.configurations[0]
     objects = configuration.objects
     numbers = {ref: number for number, ref in enumerate(objects)}
     links = dict.fromkeys((numbers[ref], numbers[to]) for ref in objects for to in configuration.links(ref))
@@ -40,7 +38,7 @@ def _draw(canvas: Canvas, model: Model, configuration: Configuration) -> Picture
     mail = mail_by_receiver(configuration)
     for number, lost in part.nodes.items():
         ref = objects[number]
-        cls = model.classes[ref.class_name]
+        cls = run.model.classes[ref.class_name]
         arguments = [
             f"{n} = {show(v)}" for n, v in zip(cls.parameters, configuration.arguments(ref), strict=True)
         ]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,25 +60,25 @@ def neighbourhood(
     ends: Collection[int] = (),
 ) -> Cut:
     """Breadth first from `centre`, but not on through `ends`. A dense graph gets fewer nodes."""
-    order, frontier = {centre: 0}, [centre]
+    order, frontier = [centre], [centre]
     while frontier and len(order) < window.size:
         near = targets[np.isin(sources, frontier)]
         if backwards:
             near = np.concatenate([near, sources[np.isin(targets, frontier)]])
-        near = near[~np.isin(near, list(order))]
+        near = near[~np.isin(near, order)]
         firsts = np.sort(np.unique(near, return_index=True)[1])
         found: list[int] = near[firsts[: window.size - len(order)]].tolist()
-        order.update({node: len(order) + at for at, node in enumerate(found)})
+        order += found
         frontier = [node for node in found if node not in ends]
     if window.around is None or len(nodes) <= window.size:
-        apart = [node for node in nodes[: window.size].tolist() if node not in order]
-        order.update({node: len(order) + at for at, node in enumerate(apart[: window.size - len(order)])})
+        order = list(dict.fromkeys([*order, *nodes[: window.size].tolist()]))[: window.size]
 
-    inner = np.flatnonzero(np.isin(sources, list(order)) & np.isin(targets, list(order)))
+    inner = np.flatnonzero(np.isin(sources, order) & np.isin(targets, order))
+    rank = {node: at for at, node in enumerate(order)}
     pairs = list(zip(sources[inner].tolist(), targets[inner].tolist(), strict=True))
-    brought = Counter(max(order[source], order[target]) for source, target in set(pairs))
+    brought = Counter(max(rank[source], rank[target]) for source, target in set(pairs))
     kept, arrows = 1, brought[0]
     while kept < len(order) and (arrows := arrows + brought[kept]) <= _ARROWS_PER_NODE * window.size:
         kept += 1
-    edges = [e for e, (a, b) in zip(inner.tolist(), pairs, strict=True) if max(order[a], order[b]) < kept]
-    return Cut(list(islice(order, kept)), edges)
+    edges = [e for e, (a, b) in zip(inner.tolist(), pairs, strict=True) if max(rank[a], rank[b]) < kept]
+    return Cut(order[:kept], edges)

@@ -56,13 +56,13 @@ def class_net(cls: s.Class) -> tuple[list[_Place], list[_Transition], list[_Arc]
     return list(map(_place, cls.all(s.Place))), list(map(_transition, transitions)), arcs
 
 
-def draw_class_net(cls: s.Class, window: Window = Window()) -> Picture:
+def draw_class_net(cls: s.Class, window: Window) -> Picture:
     title = cls.name.text + (f"({', '.join(map(written, cls.parameters))})" if cls.parameters else "")
     title = " ".join([f"{'environment ' * cls.environment}class {title}", *class_options(cls)])
     return _draw(title, *class_net(cls), window)
 
 
-def draw_plain_net(net: plain.Net, window: Window = Window()) -> Picture:
+def draw_plain_net(net: plain.Net, window: Window) -> Picture:
     places = [
         _Place(each.name, "" if each.capacity is None else f"at most {each.capacity}", _dots(each.tokens))
         for each in net.places.values()
@@ -160,8 +160,7 @@ def _draw(
     for at in part.edges:
         arc, ends = arcs[at], [f"n{end}" for end in edges[at]]
         looks, meaning = _ARCS[arc.kind]
-        if meaning:
-            canvas.explain(meaning)
+        canvas.explain(meaning)
         text = label(canvas.lines([arc.inscription], looks.get("color", INK), width=28), padding=3)
         canvas.graph.edge(*(reversed(ends) if arc.kind == "put" else ends), text or None, **looks)
     return canvas.finish()

@@ -31,7 +31,7 @@ class Canvas:
     def __init__(self, title: str, window: Window, **layout: str) -> None:
         self.window = window
         self._title = title
-        self._legend: dict[str, None] = {}
+        self._legend: set[str] = set()
         self._omissions: dict[str, None] = {}
         font = {"fontname": "Arial,Helvetica,sans-serif", "fontsize": "11"}
         self.graph = graphviz.Digraph(
@@ -41,8 +41,8 @@ class Canvas:
             edge_attr={**font, "color": GREY, "arrowsize": "0.8"},
         )
 
-    def explain(self, text: str) -> None:
-        self._legend[text] = None
+    def explain(self, *texts: str) -> None:
+        self._legend.update(filter(None, texts))
 
     def omit(self, text: str) -> None:
         self._omissions[text] = None

@@ -45,7 +45,7 @@ class _AnyNames(Vocabulary):
     check_message = check_transition = check_timer = check_place = _accept
 
 
-def draw_purpose(path: FilePath, window: Window = Window()) -> Picture:
+def draw_purpose(path: FilePath, window: Window) -> Picture:
     steps = parse_steps(Source(str(path), read_text(path, MAX_BYTES)), _AnyNames())
     title = f"Purpose {Path(path).name}"
     numbers: dict[Caption, int] = {}

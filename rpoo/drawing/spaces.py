@@ -18,7 +18,7 @@ LOOKAHEAD = Lookahead(size=2**20, ways=2**14, share=1)
 """About a second's work, in which most state spaces end, so that the picture can tell their size."""
 
 
-def draw_space(specification: Specification, window: Window = Window(), limits: Limits = Limits()) -> Picture:
+def draw_space(specification: Specification, window: Window, limits: Limits) -> Picture:
     """The search is breadth first, so the states have the numbers that a whole one gives them."""
     assert specification.runnable
     needed = (state_number(window.around or "") or 0) + window.size

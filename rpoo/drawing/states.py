@@ -70,7 +70,7 @@ def plain_caption(text: str) -> Caption:
     return Caption(text, INTERNAL if text in INTERNAL_LABELS else PLAIN)
 
 
-def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
+def draw_states(graph: StateGraph, window: Window) -> Picture:
     """A verdict is drawn anew beside each state that leads to it, or half the arrows would cross."""
     canvas = Canvas(graph.title, window)
     centre = _centre(graph, window.around)
@@ -123,8 +123,7 @@ def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
     for source, target, verdict in dict.fromkeys(arrow[:3] for arrow in arrows if arrow[2]):
         _add_verdict(canvas, f"{verdict}_{source}_{target}", target, verdict)
     for (source, target, verdict, stroke), texts in arrows.items():
-        if stroke.meaning:
-            canvas.explain(stroke.meaning)
+        canvas.explain(stroke.meaning)
         canvas.graph.edge(
             f"s{source}",
             f"{verdict}_{source}_{target}" if verdict else f"s{target}",
@@ -132,8 +131,7 @@ def draw_states(graph: StateGraph, window: Window = Window()) -> Picture:
             style=stroke.style,
             color=None if stroke.colour == INK else stroke.colour,
         )
-    for text in graph.legend:
-        canvas.explain(text)
+    canvas.explain(*graph.legend)
     return canvas.finish()
 
 

@@ -14,9 +14,8 @@ from rpoo.drawing.picture import Picture
 from rpoo.formats.pnml import NET_SUFFIXES
 from rpoo.specification.specification import read_specification
 
-_FOR_MODELS = ("--class", "--configuration", "--script", "--states", "-D", "--environment")
 _OPTIONS = {
-    ".rpoo": _FOR_MODELS,
+    ".rpoo": ("--class", "--configuration", "--script", "--states", "-D", "--environment"),
     ".aut": ("--states", "--io"),
     ".purpose": (),
     **dict.fromkeys(NET_SUFFIXES, ("--states",)),
@@ -38,6 +37,10 @@ def draw_file(
 ) -> Picture:
     """By default a model's classes, a plain net, a purpose, or what an `.aut` file holds."""
     suffix, configuration = Path(path).suffix.lower(), configuration or script is not None
+    if suffix == ".scenario":
+        raise InputError("this is a scenario; draw its model, with --script", Span(str(path)))
+    if suffix not in _OPTIONS:
+        raise InputError(f"a file to draw has a name that ends in {', '.join(_OPTIONS)}", Span(str(path)))
     given = {
         "--class": class_name is not None,
         "--script": script,
@@ -47,7 +50,9 @@ def draw_file(
         "-D": constants,
         "--environment": environment,
     }
-    _check_options(path, suffix, [option for option, value in given.items() if value])
+    for option, value in given.items():
+        if value and option not in _OPTIONS[suffix]:
+            raise InputError(f"{option} is not for a {suffix} file", Span(str(path)))
     if sum([class_name is not None, configuration, states]) > 1:
         raise InputError(
             "a picture has one subject: give --class, or --states, or --configuration or --script"
@@ -87,13 +92,3 @@ def draw_file(
         hint = did_you_mean(class_name, program.classes) or f"; it has {known}"
         raise InputError(f"--class: the model has no class `{class_name}`{hint}")
     return draw_class_net(cls, window)
-
-
-def _check_options(path: FilePath, suffix: str, options: list[str]) -> None:
-    if suffix == ".scenario":
-        raise InputError("this is a scenario; draw its model, with --script", Span(str(path)))
-    if suffix not in _OPTIONS:
-        raise InputError(f"a file to draw has a name that ends in {', '.join(_OPTIONS)}", Span(str(path)))
-    for option in options:
-        if option not in _OPTIONS[suffix]:
-            raise InputError(f"{option} is not for a {suffix} file", Span(str(path)))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from rpoo._support.errors import InputError, LimitError
@@ -36,11 +35,11 @@ class _WorkerSetup:
     retries: int
     shrink_seconds: float
 
-    @functools.cached_property
+    @cached_property
     def launcher(self) -> Launcher:
         return launcher(**self.system, timeout=self.timeout)
 
-    @functools.cached_property
+    @cached_property
     def timeouts(self) -> Timeouts:
         return Timeouts(self.timeout, retries=self.retries, budget=SUITE_BUDGET)
 
@@ -81,7 +80,7 @@ def run_campaign(
         jobs=campaign.jobs or 1,
         retries=retries,
         shrink_seconds=shrink_seconds if is_local else 0,
-        run_all=functools.partial(_here if is_local else _on_cluster, setup, campaign),
+        run_all=partial(_here if is_local else _on_cluster, setup, campaign),
         **options,
     )
 

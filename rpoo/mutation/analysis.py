@@ -34,7 +34,7 @@ class Analysis:
     @property
     def counts(self) -> dict[str, int]:
         """How many have each status, and how many of the killed have each certainty."""
-        found = Counter(word for _, each in self.judged for word in (each.status, each.certainty))
+        found = Counter[object](word for _, each in self.judged for word in (each.status, each.certainty))
         return {word: found[word] for word in (*get_args(Status), "must", "may")}
 
     def fields(self) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import cast
 
@@ -60,21 +61,17 @@ def change_lines(before: Configuration, after: Configuration) -> list[str]:
     """What went (`-`) and came (`+`): objects, then tokens, timers, links and messages."""
     lines: dict[str, list[str]] = {"life": [], "place": [], "timer": [], "links": [], "mailbox": []}
     for slot in {**before.bags, **after.bags}:
-        old, new = before.bag(slot), after.bag(slot)
         if (
-            old == new
+            before.bag(slot) == after.bag(slot)
             or slot.kind == "queue"
             or (slot.kind in ("place", "timer") and not after.bag(Slot(slot.owner, "life")))
         ):
             continue
-        for sign, holder, items in (("-", before, _surplus(old, new)), ("+", after, _surplus(new, old))):
+        old, new = Counter(before.bag(slot)), Counter(after.bag(slot))
+        for sign, holder, items in (("-", before, old - new), ("+", after, new - old)):
             if items:
                 lines[slot.kind] += [f"{sign} {line}" for line in _item_lines(holder, slot, items)]
     return [line for group in lines.values() for line in group]
-
-
-def _surplus(bag: Bag, other: Bag) -> Bag:
-    return {item: count - other.get(item, 0) for item, count in bag.items() if count > other.get(item, 0)}
 
 
 def _item_lines(configuration: Configuration, slot: Slot, items: Bag) -> list[str]:

@@ -35,16 +35,6 @@ def without_nets(model: Model) -> Model:
     return replace(model, classes=classes)
 
 
-def object_event(
-    model: Model, configuration: Configuration, label: EventLabel, created: Set[Ref], *, tokens_known: bool
-) -> Event:
-    """The event with these actions, under its proper label. `created` has all that the run created.
-
-    It allows whatever some net could do, so a `Refusal` holds for every net.
-    """
-    return _MadeUpEvent(model, configuration, created, tokens_known).carry_out(label)
-
-
 def _out_of_order(message: PendingMessage, blocked: Blocked) -> str:
     return (
         f"`{message.receiver.name}` cannot take {message_text(message)} yet: its class is ordered, "
@@ -52,10 +42,13 @@ def _out_of_order(message: PendingMessage, blocked: Blocked) -> str:
     )
 
 
-class _MadeUpEvent:
+class MadeUpEvent:
+    """It allows whatever some net could do, so a `Refusal` holds for every net."""
+
     def __init__(
-        self, model: Model, configuration: Configuration, created: Set[Ref], tokens_known: bool
+        self, model: Model, configuration: Configuration, created: Set[Ref], *, tokens_known: bool
     ) -> None:
+        """`created` has all that the run created."""
         self._configuration = configuration
         self._created = created
         self._tokens_known = tokens_known
@@ -70,6 +63,7 @@ class _MadeUpEvent:
         return ref in self._in_unseen_tokens or self._configuration.mentions(ref)
 
     def carry_out(self, label: EventLabel) -> Event:
+        """The event with these actions, under its proper label."""
         if label.is_wait:
             return Event(label, Effect(), [])
         done: dict[int, Action | None] = {}
@@ -78,17 +72,13 @@ class _MadeUpEvent:
             for at, action in sorted(firing, key=lambda entry: entry[1].kind != "receive"):
                 self._require_objects(action)
                 done[at] = self._act(action)
-        for action in label.actions:
-            if action.kind == "call":
-                self._require_no_overtaking(action.pending)
+        for call in (action.pending for action in label.actions if action.kind == "call"):
+            try:
+                self._draft.require_no_overtaking(call)
+            except Blocked as blocked:
+                raise Refusal(_out_of_order(call, blocked)) from None
         actions = (done[at] for at in sorted(done))
         return Event(EventLabel(tuple(action for action in actions if action)), self._draft.finish(), [])
-
-    def _require_no_overtaking(self, call: PendingMessage) -> None:
-        try:
-            self._draft.require_no_overtaking(call)
-        except Blocked as blocked:
-            raise Refusal(_out_of_order(call, blocked)) from None
 
     def _require_objects(self, action: Action) -> None:
         others = () if action.kind == "new" else (action.other,)

@@ -50,10 +50,9 @@ def menu_lines(run: Run, moves: Sequence[Move], shown: Sequence[int]) -> list[st
 def link_lines(run: Run) -> list[str]:
     """Who can send to whom."""
     configuration = run.configurations[0]
-    links = {ref: configuration.links(ref) for ref in configuration.objects}
     return [
-        f"  {ref.name} -> {listed(target.name for target in targets) or 'nobody'}"
-        for ref, targets in links.items()
+        f"  {ref.name} -> {listed(target.name for target in configuration.links(ref)) or 'nobody'}"
+        for ref in configuration.objects
     ]
 
 

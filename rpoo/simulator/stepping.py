@@ -25,7 +25,7 @@ from rpoo.semantics.samples import sampled
 from rpoo.semantics.timers import running
 from rpoo.simulator import timers
 from rpoo.simulator.firing import events_of, outcomes, soonest
-from rpoo.simulator.object_rules import Refusal, object_event, without_nets
+from rpoo.simulator.object_rules import MadeUpEvent, Refusal, without_nets
 from rpoo.simulator.reasons import nearest, net_reasons
 from rpoo.simulator.samples import choices_text, open_choices_made
 from rpoo.simulator.scenario import MAX_SCENARIO_EVENTS
@@ -105,7 +105,9 @@ class Run:
     def moves(self) -> list[Move]:
         """The possible events, once for each result. Without nets, the receives of pending messages."""
         with self._tracing():
-            return self._moves()
+            if self.objects_only:
+                return [move for each in self._possible_labels() for move in self._made_up_moves(each, None)]
+            return [move for starter in self._starters() for move in self._moves_of(starter)]
 
     def is_deadlocked(self) -> bool:
         with self._tracing():
@@ -186,11 +188,6 @@ class Run:
         objects = dict.fromkeys(ref for source in self.configurations for ref in source.objects)
         return [*objects, *[NOBODY] * self.is_timed]
 
-    def _moves(self) -> list[Move]:
-        if self.objects_only:
-            return [move for label in self._possible_labels() for move in self._made_up_moves(label, None)]
-        return [move for starter in self._starters() for move in self._moves_of(starter)]
-
     def _possible_labels(self) -> list[EventLabel]:
         if self.objects_only:
             now = self.configurations[0]
@@ -239,7 +236,7 @@ class Run:
         created, has_nets = self._positions[-1].created, not self.objects_only
         for source in self.configurations:
             try:
-                event = object_event(self._netless, source, wanted, created, tokens_known=has_nets)
+                event = MadeUpEvent(self._netless, source, created, tokens_known=has_nets).carry_out(wanted)
             except Refusal as refusal:
                 refusals.append(refusal)
                 continue
@@ -256,12 +253,9 @@ class Run:
         raise self._impossible(wanted, [self._reason(refusals[0])], possible, span)
 
     def _reason(self, refusal: Refusal) -> str:
-        if refusal.missing:
-            call = Action("call", *refusal.missing)
-            if any(call in step.label.actions for step in self._steps):
-                return (
-                    f"{refusal}; `{call}` was received in the event that sent it, so leave this receive out"
-                )
+        call = refusal.missing and Action("call", *refusal.missing)
+        if any(call in step.label.actions for step in self._steps):
+            return f"{refusal}; `{call}` was received in the event that sent it, so leave this receive out"
         return str(refusal)
 
     def _impossible(

@@ -28,6 +28,7 @@ class LineConnection:
         self._stalled = False
         self._over = False
         self._fault: Exception | None = None
+        self._fault_told = False
         self._heard = False
         self._watch(outward, self._read)
         # A socket has one descriptor for both ways, and the caller gives a copy of it.
@@ -43,7 +44,9 @@ class LineConnection:
         self._stalled = False
         while (label := self._next_label()) is None:
             if self._over:
-                self._raise_fault()
+                self._fault_told = True
+                if self._fault:
+                    raise self._fault
                 return None
             if last_look:
                 self._stalled = timeout > 0
@@ -75,18 +78,12 @@ class LineConnection:
         while self._lines:
             if text := _text(self._lines.popleft()).strip():
                 self._heard = True
-                return self._label(text.removeprefix("\ufeff").strip())
+                line = text.removeprefix("\ufeff").strip()
+                try:
+                    return from_json(line) if self._json_lines else line
+                except ValueError as error:
+                    raise SystemFault(str(error)) from None
         return None
-
-    def _label(self, line: str) -> Label:
-        try:
-            return from_json(line) if self._json_lines else line
-        except ValueError as error:
-            raise SystemFault(str(error)) from None
-
-    def _raise_fault(self) -> None:
-        if self._fault:
-            raise self._fault
 
     def _watch(self, descriptor: int, handler: Callable[[], object]) -> None:
         os.set_blocking(descriptor, False)

@@ -76,7 +76,6 @@ class _ProcessConnection(LineConnection):
         super().__init__(inward, outward, json_lines)
         self._command, self._control, self._errors = command, control, errors
         self._error_tail = b""
-        self._fault_told = False
 
     def await_start(self) -> None:
         if (number := self._keepers_word()) is None:
@@ -98,8 +97,8 @@ class _ProcessConnection(LineConnection):
     def raise_unseen_crash(self) -> None:
         self._unwatch(self._outward)
         self._attend(0)
-        if not self._fault_told:
-            self._raise_fault()
+        if self._fault and not self._fault_told:
+            raise self._fault
 
     def stop(self) -> None:
         """From here on the system is not judged: many a program takes the end of its input badly."""
@@ -108,10 +107,6 @@ class _ProcessConnection(LineConnection):
             self._control.send(b".")
         # This closes the pipe, and keeps the descriptor's number ours until its owner closes it.
         os.dup2(self._errors, self._inward, inheritable=False)
-
-    def _raise_fault(self) -> None:
-        self._fault_told = True
-        super()._raise_fault()
 
     def _keepers_word(self) -> int | None:
         word = self._control.recv(2)

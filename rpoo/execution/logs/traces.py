@@ -10,7 +10,7 @@ import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from itertools import count
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, cast
 
@@ -111,9 +111,7 @@ def trace_lines(log: Log, stamps: Stamps = "text") -> Iterator[TraceLine]:
 def _lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without their outer blanks."""
     with reading(path) as file, io.TextIOWrapper(file, "utf-8-sig", "surrogateescape") as lines:
-        for number in count(1):
-            if not (line := lines.readline(MAX_LINE_LENGTH + 1)):
-                return
+        for number, line in enumerate(iter(partial(lines.readline, MAX_LINE_LENGTH + 1), ""), 1):
             if len(line) > MAX_LINE_LENGTH and line[-1] != "\n":
                 problem = f"this line is longer than the limit of {MAX_LINE_LENGTH:,} characters"
                 raise InputError(problem, Span(str(path), number))

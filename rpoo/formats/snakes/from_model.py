@@ -11,7 +11,6 @@ import builtins
 import keyword
 import re
 from collections import defaultdict
-from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, NoReturn
@@ -65,12 +64,10 @@ def to_snakes(source: Model | FilePath) -> Any:
     places = frozenset(place.name for place in cls.places)
     names = UniqueNames([transition.name for transition in cls.transitions], places)
     black = {place.name for place in cls.places if not place.typed}
+    fixed, functions = {**model.constants, **scope}, set(model.program.functions)
     for transition in written.all(s.Transition):
-        builder = _Transition(
-            net, transition, {**model.constants, **scope}, set(model.program.functions), black
-        )
         try:
-            builder.add_as(names.give(transition.name.text))
+            _Transition(net, transition, fixed, functions, black).add_as(names.give(transition.name.text))
         except (RecursionError, SyntaxError):
             _refuse(transition.name, "its expressions are nested too deeply for Python")
     return net
@@ -94,13 +91,6 @@ def _is_plain(value: Value) -> bool:
     return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, int | str)
 
 
-def _is_condition(node: ast.expr) -> bool:
-    match node:
-        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()) | ast.Constant(bool()):
-            return True
-    return False
-
-
 class _Transition:
     def __init__(
         self, net: Any, node: s.Transition, fixed: Scope, functions: set[str], black: set[str]
@@ -121,7 +111,12 @@ class _Transition:
                 arc = nets.Value(nets.dot) if take.place.text in self._black else self._pattern(take.term)
                 (takes if take.consumes else reads)[take.place.text] += [arc] * weight
         for part in node.parts():
-            self._decide(part)
+            if isinstance(part, s.When):
+                self._guards.append(self._expression(part.condition))
+            elif isinstance(part, s.Let):
+                self._meanings[part.name.text] = self._expression(part.value)
+            elif isinstance(part, s.Choose):
+                _refuse(part, "only input arcs bind variables there")
         for put in node.all(s.Put):
             if weight := self._weight(put):
                 puts[put.place.text] += [self._token(put.term)] * weight
@@ -205,18 +200,11 @@ class _Transition:
             _refuse(self._node.name, f"an expression has more than the limit of {_MAX_NODES:,} parts")
         return self._nets.Expression(ast.unparse(expression))
 
-    def _decide(self, part: s.Located) -> None:
-        if isinstance(part, s.When):
-            self._guards.append(self._expression(part.condition))
-        elif isinstance(part, s.Let):
-            self._meanings[part.name.text] = self._expression(part.value)
-        elif isinstance(part, s.Choose):
-            _refuse(part, "only input arcs bind variables there")
-
     def _value(self, node: s.Expr) -> ast.expr:
         """Never a boolean, since Python's `True` equals 1."""
-        if _is_condition(expression := self._expression(node)):
-            _refuse(node, _VALUES)
+        match expression := self._expression(node):
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()) | ast.Constant(bool()):
+                _refuse(node, _VALUES)
         return expression
 
     def _constant(self, value: Any, node: s.Expr) -> ast.expr:
@@ -244,12 +232,10 @@ class _Transition:
             case s.Unary():
                 return ast.UnaryOp(ast.USub(), value(node.operand))
             case s.Arithmetic():
-                steps = zip(node.operators, map(value, node.operands[1:]), strict=True)
-                return reduce(
-                    lambda left, step: ast.BinOp(left, _ARITHMETIC[step[0].text](), step[1]),
-                    steps,
-                    value(node.operands[0]),
-                )
+                result = value(node.operands[0])
+                for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+                    result = ast.BinOp(result, _ARITHMETIC[sign.text](), value(operand))
+                return result
             case s.Logic():
                 operator = ast.And() if node.operators[0].text == "and" else ast.Or()
                 return ast.BoolOp(operator, [expression(operand) for operand in node.operands])

@@ -90,13 +90,10 @@ class _Net:
     def _marking(self, place: Any) -> list[str]:
         types = snakes_module("typing")
         plain = {"dot": self.nets.tBlackToken, "int": types.tInteger, "str": types.tString}
-        if place.checker() != types.tAll:
-            shape = next((shape for shape, check in plain.items() if place.checker() == check), None)
-            if shape is None:
-                raise Untranslatable(
-                    "its type may block a firing; use tAll, tInteger, tString or tBlackToken"
-                )
+        if shape := next((shape for shape, check in plain.items() if place.checker() == check), None):
             self.settle(place, shape)
+        elif place.checker() != types.tAll:
+            raise Untranslatable("its type may block a firing; use tAll, tInteger, tString or tBlackToken")
         tokens = [self.value(token) for token in place.tokens]
         for token in tokens:
             self.settle(place, token.shape)
@@ -183,10 +180,8 @@ class _Transition:
 
     def _pattern(self, arc: Any, shape: Shape | None) -> Term:
         if type(arc) is self._nets.Variable:
-            term = self._variables.setdefault(arc.name, Term(self._names[arc.name], shape or "int"))
-            self._uses[arc.name] += 1
-            return term
-        if type(arc) is self._nets.Tuple:
+            self._variables.setdefault(arc.name, Term(self._names[arc.name], shape or "int"))
+        elif type(arc) is self._nets.Tuple:
             shapes = shape if isinstance(shape, tuple) and len(shape) == len(arc) else (None,) * len(arc)
             return tuple_of([self._pattern(part, inner) for part, inner in zip(arc, shapes, strict=True)])
         return self._token(arc)

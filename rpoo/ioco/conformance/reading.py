@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath
@@ -22,12 +23,9 @@ def read_sides(
     *,
     constants: Mapping[str, str] = {},
     environment: Collection[str] = (),
-    io: FilePath | None = None,
-    hide: FilePath | None = None,
-    rename: FilePath | None = None,
-    tick: int | None = None,
+    **options: Any,
 ) -> tuple[Specification, Specification]:
-    """The side files apply to both. A constant or a class applies to each model file that has it."""
+    """A constant or a class applies to each model file that has it, and any other option to both."""
     known_constants: set[str] = set()
     known_classes: set[str] = set()
 
@@ -40,10 +38,7 @@ def read_sides(
             source,
             constants={name: text for name, text in constants.items() if composed(name) in own},
             environment=[name for name in environment if composed(name) in program.classes],
-            io=io,
-            hide=hide,
-            rename=rename,
-            tick=tick,
+            **options,
         )
 
     sides = read(implementation), read(specification)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from rpoo.messages.tags import (
     PASS_LOOP,
     RESERVED_LABELS,
     VERDICT_LOOPS,
+    Tagged,
     read_tagged,
 )
 from rpoo.semantics.labels import INTERNAL_LABELS
@@ -32,14 +32,6 @@ from rpoo.statespace.lts import Lts
 
 _NO_VERDICT, _PASS, _INCONCLUSIVE, _FAIL = range(4)
 _VERDICT_WORDS = {None: _NO_VERDICT, "PASS": _PASS, "INCONCLUSIVE": _INCONCLUSIVE, "FAIL": _FAIL}
-
-
-class _Meaning(NamedTuple):
-    """What a label as written stands for. A verdict's loop has no message."""
-
-    message: str | None
-    is_input: bool
-    verdict: int
 
 
 def read_test_graph(path: FilePath, *, io: FilePath | None = None, limits: Limits = Limits()) -> TestGraph:
@@ -63,43 +55,43 @@ def read_test_graph(path: FilePath, *, io: FilePath | None = None, limits: Limit
     return _assemble(written, meanings, place)
 
 
-def _tgv_meaning(label: str, place: Span) -> _Meaning:
+def _tgv_meaning(label: str, place: Span) -> Tagged:
     if not (tagged := read_tagged(label)):
         raise InputError(
             f"this is no test graph: it has no `{PASS_LOOP}` loop, "
             f"and the label `{label}` has no tag `; INPUT` or `; OUTPUT`",
             place,
         )
-    message, is_input, verdict = tagged
+    message, is_input, _ = tagged
     if message == LOCK and is_input:
         raise InputError(f"`{label}`: the tester observes LOCK, so its tag is INPUT", place)
     if message != LOCK and message in RESERVED_LABELS:
         raise InputError(f"`{label}` mixes TESTOR's dialect with TGV's", place)
-    return _Meaning(message, is_input, _VERDICT_WORDS[verdict])
+    return tagged
 
 
-def _testor_meaning(label: str, is_input: Callable[[str], bool], place: Span) -> _Meaning:
+def _testor_meaning(label: str, is_input: Callable[[str], bool], place: Span) -> Tagged:
     if label in VERDICT_LOOPS:
-        return _Meaning(None, False, _VERDICT_WORDS[VERDICT_LOOPS[label]])
+        return Tagged(label, False, VERDICT_LOOPS[label])
     if label == DELTA:
-        return _Meaning(LOCK, False, _NO_VERDICT)
+        return Tagged(LOCK, False)
     if label == LOCK:
         raise InputError(
             f"`LOCK` cannot be a message, and TESTOR's dialect writes quiescence `{DELTA}`", place
         )
     if label in INTERNAL_LABELS:
         raise InputError(f"a test graph has no internal steps, but this one has `{label}`", place)
-    return _Meaning(label, is_input(label), _NO_VERDICT)
+    return Tagged(label, is_input(label))
 
 
-def _assemble(written: Lts, meanings: dict[int, _Meaning], place: Span) -> TestGraph:
+def _assemble(written: Lts, meanings: dict[int, Tagged], place: Span) -> TestGraph:
     directions: dict[str, bool] = {}
     numbers: dict[str, int] = {}
     message_ids = np.full(len(written.labels), -1, np.int32)
     verdicts = np.zeros_like(message_ids)
     for label, (message, is_input, verdict) in meanings.items():
-        verdicts[label] = verdict
-        if message is not None:
+        verdicts[label] = _VERDICT_WORDS[verdict]
+        if message not in VERDICT_LOOPS:
             if directions.setdefault(message, is_input) != is_input:
                 raise InputError(f"`{message}` is tagged both INPUT and OUTPUT", place)
             message_ids[label] = numbers.setdefault(message, len(numbers))

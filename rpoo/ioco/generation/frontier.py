@@ -54,10 +54,8 @@ class Findings:
             self.view = view = specification.view(space, limits=limits)
         self.table, self._doubts = tabulate_with_doubts(purpose, space, limits)
         self.product = multiply(view, self.table, limits, unexplored)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        return not self.unexplored.any()
+        self.is_whole = not unexplored.any()
+        self._start: Flags = np.arange(self.product.states) == 0
 
     @property
     def is_exact(self) -> bool:
@@ -87,7 +85,7 @@ class Findings:
     def wanted(self) -> Flags:
         """The unexplored states of `space` that a set's outlook, or a closing observation, may depend on."""
         if self.sets is None:
-            unknown = self._start() & (self.product.outlook[0] in UNKNOWN_OUTLOOKS)
+            unknown = self._start & (self.product.outlook[0] in UNKNOWN_OUTLOOKS)
         else:
             unknown = self._kernels(self.sets.targets == UNSETTLED)
         return (self._space_states(self._closed(unknown)) | self._closing) & self.unexplored
@@ -95,9 +93,9 @@ class Findings:
     @cached_property
     def needed(self) -> Flags:
         """The wanted states, and the explored ones without which the same would not be known."""
-        product, members = self.product, self._start()
+        product, members = self.product, self._start
         if self.sets is not None:
-            members |= self._kernels(np.ones(len(self.sets.targets), np.bool_))
+            members = members | self._kernels(np.ones(len(self.sets.targets), np.bool_))
         members = self._closed(members)
         hopeless = members & (product.outlook == HOPELESS)
         members |= reached(product.offsets, product.targets, hopeless)
@@ -138,7 +136,7 @@ class Findings:
     def long_closure(self) -> str | None:
         """Tells of the nearest unsettled set, if internal events make it far larger than the others."""
         trace: list[str] = []
-        kernel, largest = self._start(), 1
+        kernel, largest = self._start, 1
         if (sets := self.sets) is not None:
             if not (unsettled := sets.targets == UNSETTLED).any():
                 return _LONG_CLOSING
@@ -154,10 +152,6 @@ class Findings:
             f"Internal events alone lead to {size:,} states and more. All of them are needed to tell which "
             f"outputs may come, and whether the system may stay silent. That is so {where}"
         )
-
-    def _start(self) -> Flags:
-        start: Flags = np.arange(self.product.states) == 0
-        return start
 
     def _closed(self, states: Flags) -> Flags:
         product = self.product

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from rpoo._native.arrays import offsets_of
+from rpoo._native.arrays import Ids, offsets_of
 from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath
 from rpoo.formats.aut.writer import write_aut
@@ -48,38 +48,32 @@ class TestGraph:
 
     def spelled(self, dialect: Dialect) -> Lts:
         """The graph as it is written."""
+        verdicts = np.zeros(self.states, np.int32)  # 1 for PASS, and 2 for INCONCLUSIVE
+        verdicts[self.pass_state] = 1
+        if self.inconclusive_state is not None:
+            verdicts[self.inconclusive_state] = 2
         if dialect == "tgv":
-            return self._with_tags()
+            return self._with_tags(verdicts)
         if dialect == "testor":
-            return self._with_verdict_loops()
+            return self._with_verdict_loops(verdicts)
         raise InputError(f"the dialect is `tgv` or `testor`, not `{dialect}`")
 
-    def _with_tags(self) -> Lts:
+    def _with_tags(self, verdicts: Ids) -> Lts:
         lts = self.lts
         labels = [
             str(Tagged(label, label in self.inputs, verdict))
             for verdict in (None, "PASS", "INCONCLUSIVE")
             for label in lts.labels
         ]
-        shift = np.zeros(lts.states, np.int32)
-        shift[self.pass_state] = len(lts.labels)
-        if self.inconclusive_state is not None:
-            shift[self.inconclusive_state] = 2 * len(lts.labels)
-        return Lts(lts.offsets, lts.label_ids + shift[lts.targets], lts.targets, labels)
+        return Lts(lts.offsets, lts.label_ids + len(lts.labels) * verdicts[lts.targets], lts.targets, labels)
 
-    def _with_verdict_loops(self) -> Lts:
-        lts = self.lts
+    def _with_verdict_loops(self, verdicts: Ids) -> Lts:
+        lts, ends = self.lts, np.flatnonzero(verdicts)
         labels = [DELTA if label == LOCK else label for label in lts.labels]
-        loops = {self.pass_state: len(labels)}
-        if self.inconclusive_state is not None:
-            loops[self.inconclusive_state] = len(labels) + 1
-        states = sorted(loops)
-        degrees = np.diff(lts.offsets)
-        degrees[states] = 1
         return Lts(
-            offsets_of(degrees),
-            np.insert(lts.label_ids, lts.offsets[states], [loops[state] for state in states]),
-            np.insert(lts.targets, lts.offsets[states], states),
+            lts.offsets + offsets_of(verdicts > 0),
+            np.insert(lts.label_ids, lts.offsets[ends], len(labels) - 1 + verdicts[ends]),
+            np.insert(lts.targets, lts.offsets[ends], ends),
             [*labels, PASS_LOOP, INCONCLUSIVE_LOOP],
         )
 

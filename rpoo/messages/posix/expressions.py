@@ -7,7 +7,7 @@ import re
 from rpoo._support.errors import InputError, Span
 from rpoo._support.wording import composed
 from rpoo.messages.posix.matching import MAX_STEPS, Automaton, Groups, TooHardError, search
-from rpoo.messages.posix.syntax import InvalidExpressionError, Program, translate
+from rpoo.messages.posix.syntax import InvalidExpressionError, translate
 
 _SPECIAL = r".\[*^$\\"
 _PLAIN_TEXT = re.compile(rf"(?:[^{_SPECIAL}]++|\\[{_SPECIAL}\]])*+")
@@ -26,8 +26,8 @@ class Expression:
     def __init__(self, text: str, span: Span | None = None) -> None:
         self.text, self.span = text, span
         self.literal: str | None = None
-        self._program = Program([], 0, frozenset(), repeats_group=False)
-        self._automaton: Automaton | None = None
+        self.group_count = self.size = 0
+        """The size is a measure of the memory that its operators take."""
         if _PLAIN_TEXT.fullmatch(text):
             self.literal = composed("".join(_ESCAPED.split(text)))
             return
@@ -35,15 +35,8 @@ class Expression:
             self._program = translate(composed(text))
         except InvalidExpressionError as error:
             raise InputError(f"cannot use the expression `{_short(text)}`: {error}", span) from None
-
-    @property
-    def group_count(self) -> int:
-        return self._program.groups
-
-    @property
-    def size(self) -> int:
-        """A measure of the memory that its operators take."""
-        return max(len(self._program.code), len(self.text)) if self.literal is None else 0
+        self._automaton = Automaton(self._program)
+        self.group_count, self.size = self._program.groups, max(len(self._program.code), len(text))
 
     def matches(self, label: str) -> bool:
         return self._match(composed(label), longest=False) is not None
@@ -58,8 +51,6 @@ class Expression:
     def _match(self, label: str, longest: bool) -> Groups | None:
         if self.literal is not None:
             return () if label == self.literal else None
-        if self._automaton is None:
-            self._automaton = Automaton(self._program)
         try:
             if not self._automaton.accepts(label):
                 return None

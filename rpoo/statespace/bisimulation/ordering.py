@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,18 +12,15 @@ from rpoo.statespace.lts import Lts
 _NEW, _ENDING, _ENDLESS = range(3)
 
 
-class Order(NamedTuple):
-    states: Ids
-    endless: Flags
-    """For each state by number, whether it reaches a cycle. The others come after all their successors."""
+def successors_first(lts: Lts, follow: Flags) -> tuple[Ids, Flags]:
+    """The order along the edges that `follow` marks, and for each state whether it reaches a cycle.
 
-
-def successors_first(lts: Lts, follow: Flags) -> Order:
-    """Search along the edges that `follow` marks."""
+    The others come after all their successors.
+    """
     order, path = np.empty(lts.states, np.int32), np.empty(lts.states, np.int32)
     resume, status = np.empty(lts.states, np.int64), np.full(lts.states, _NEW, np.int8)
     interruptibly(_search, lts.offsets, lts.targets, follow, status, order, path, resume)
-    return Order(order, status == _ENDLESS)
+    return order, status == _ENDLESS
 
 
 @hot

@@ -42,7 +42,7 @@ def minimise(
         order, endless = successors_first(lts, lts.label_ids == _INTERNAL)
         if has_livelocks := bool(endless.any()):
             lts = _without_internal_cycles(lts, keep_livelocks, limits)
-            order = successors_first(lts, lts.label_ids == _INTERNAL).states
+            order, _ = successors_first(lts, lts.label_ids == _INTERNAL)
     classes = bisimilar_classes(lts, internal, order, limits)
 
     # The first state of a class has no inert step, so it has every step of the class itself.

@@ -81,7 +81,7 @@ def exported(suite: Suite, form: str, dialect: Dialect = "tgv") -> str:
     return _case_writer(suite, form, dialect)(suite.cases[0])
 
 
-def export_to_folder(suite: Suite, form: str, folder: Path, dialect: Dialect = "tgv") -> None:
+def export_to_folder(suite: Suite, form: str, folder: Path, dialect: Dialect) -> None:
     """One file for each case, with the case's name."""
     for case in suite.cases:
         if not _FILE_NAME.fullmatch(case.name):
