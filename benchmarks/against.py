@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.determinising import PURPOSE, aut_text, window
-from benchmarks.measuring import ROOT, Command, measure, require
+from benchmarks.measuring import ROOT, Command, first_run, measure, require
 from benchmarks.running import SHELF, shelf_log
 from benchmarks.selecting import random_machine
 
@@ -32,11 +32,14 @@ class Work(NamedTuple):
     """A command that each commit runs first, untimed."""
     text: Callable[[int], str] | None = None
     """What the file `@/in.aut` or `@/in.trace` holds, at a size."""
+    is_first: bool = False
+    """Whether each run has an empty cache. Then the start-up is not taken off."""
 
 
 _PHILOSOPHERS = "models/philosophers.rpoo -DN={n}"
 _RING = "models/ring.rpoo -DN={n}"
 _CONFERENCE = "models/conference.rpoo -DFORWARDS={n}"
+_REFUND = "models/vending.rpoo tests/conformance/graphs/vending-refund.purpose.aut -DCUPS={n}"
 _ADAPTER = "--adapter benchmarks.running:Shelf"
 _ELECTION = "AG(pending(vote)>0->AF(pending(vote)==0))"
 
@@ -49,6 +52,7 @@ WORK = {
         "generate @/in.aut @/end.aut -o @/out.aut", (3, 20, 21), "states", text=lambda n: aut_text(window(n))
     ),
     "generate": Work(f"generate {_CONFERENCE} purposes/itinerary.purpose -o @/out.aut", (2, 6, 7), "states"),
+    "first": Work(f"generate {_REFUND} -o @/out.aut", (2, 2, 2), "states", is_first=True),
     "verify": Work(f"verify {_RING} -p {_ELECTION}", (3, 8, 8), "holds"),
     "reduce": Work(f"reduce {_RING} --by branching", (3, 8, 8), "states"),
     "conforms": Work(f"conforms models/conference.rpoo {_CONFERENCE}", (1, 5, 6), "conforms"),
@@ -102,13 +106,16 @@ def compare(commit: str, names: Sequence[str], *, is_full: bool, runs: int) -> b
 def _least_seconds(work: Work, trees: Sequence[Path], size: int, runs: int) -> list[float]:
     """Each tree's start-up, then each tree's whole time. They take turns, so that a slow minute hits all."""
     with TemporaryDirectory() as scratch:
-        cases = [(tree, n) for n in (work.sizes[0], size) for tree in trees]
+        sizes = [size] if work.is_first else [work.sizes[0], size]
+        cases = [(tree, n) for n in sizes for tree in trees]
         commands = [_prepared(work, tree, n, Path(scratch, str(at))) for at, (tree, n) in enumerate(cases)]
-        for command in commands[: len(trees)]:
+        for command in commands[: -len(trees)]:
             measure(command)  # Compiles the kernels.
-        rounds = [[measure(command) for command in commands] for _ in range(runs)]
-    require(*(json.loads(cost.output)[work.answer] for cost in rounds[0][len(trees) :]))
-    return [min(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True)]
+        run = first_run if work.is_first else measure
+        rounds = [[run(command) for command in commands] for _ in range(runs)]
+    require(*(json.loads(cost.output)[work.answer] for cost in rounds[0][-len(trees) :]))
+    least = [min(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True)]
+    return [0.0] * len(trees) + least if work.is_first else least
 
 
 def _prepared(work: Work, tree: Path, size: int, folder: Path) -> Command:

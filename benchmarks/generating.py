@@ -7,16 +7,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Goal, Row, measure, median, require
+from benchmarks.measuring import RPOO, Goal, Row, first_run, measure, median, require
 from rpoo.demo import PATTERNS, TABLE_1_SIZE
 
 
 def rows(scratch: Path) -> Iterator[Row]:
     generate = [*RPOO, "generate", "--json", "-o", str(scratch / "graph.aut")]
     vending = [*generate, "models/vending.rpoo", "tests/conformance/graphs/vending-refund.purpose.aut"]
-    yield Row(
-        "`generate` on `vending`, first run", str(measure(vending, NUMBA_CACHE_DIR=str(scratch / "cold")))
-    )
+    yield Row("`generate` on `vending`, first run", str(first_run(vending)))
     measure(vending)
     yield Row("`generate` on `vending`", str(median(vending)))
 

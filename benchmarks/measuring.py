@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 ROOT = Path(__file__).parent.parent
@@ -57,13 +58,22 @@ def measure(command: Command, folder: Path = ROOT, *, status: int = 0, **environ
     # A child of this process would report our own peak as its least, so GNU time stands between.
     started = time.perf_counter()
     timed = ["time", "--format", "\n%M", *command]
-    run = subprocess.run(
-        timed, cwd=folder, env=os.environ | environment, capture_output=True, text=True, check=False
-    )
+    environment = {
+        **os.environ,
+        "RPOO_COMPILE": "1",
+        **environment,
+    }  # So a small run compiles for a large one.
+    run = subprocess.run(timed, cwd=folder, env=environment, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - started
     if run.returncode != status:
         raise SystemExit(f"{command} ended with {run.returncode}:\n{run.stderr}")
     return Cost(seconds, int(run.stderr.split()[-1]) * 1024 / 10**6, run.stdout)
+
+
+def first_run(command: Command) -> Cost:
+    """As just after installing, with an empty cache."""
+    with TemporaryDirectory() as cache:
+        return measure(command, NUMBA_CACHE_DIR=cache, RPOO_COMPILE="")
 
 
 def median(command: Command, folder: Path = ROOT, runs: int = 3) -> Cost:

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple, cast
 
+from rpoo._native import plain
 from rpoo._support.errors import Diagnostic, InputError, NoTestError, Span, as_input_error
 from rpoo._support.files import FilePath, make_folder, read_text, reading, write_text, writing
 from rpoo.api.generating import generate, make_purpose
@@ -108,6 +109,7 @@ def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
                 avoid=pattern.avoid,
             )
         _check_destination(folder, draft)  # now, so that a refusal comes before the long work
+        plain.forbid()  # The case study is large, and is timed.
         verification = verify(model)
         if not verification:
             raise NoTestError(f"the model fails its verification, so no tests are made of it\n{verification}")

@@ -11,6 +11,9 @@ from tests.output import without_passing_remarks
 # A shell makes its background jobs ignore Ctrl-C, and the processes that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Tests are small, and would otherwise seldom reach the machine code.
+os.environ["RPOO_COMPILE"] = "1"
+
 
 class Result(NamedTuple):
     status: int

@@ -1,8 +1,8 @@
 """Functions that run as machine code.
 
-numba compiles each on its first call, and the code is kept on disk. Later runs load it with llvmlite
-alone: starting numba would take longer, and more memory, than most searches do. So the compiler is
-imported only where it is used.
+Until it has any, such a function runs as plain Python. Once the job proves large, numba compiles it, and the
+code is kept on disk. Later runs load it with llvmlite alone: starting numba would take longer, and more
+memory, than most searches do. So the compiler is imported only where it is used.
 """
 
 from __future__ import annotations
@@ -10,21 +10,28 @@ from __future__ import annotations
 import functools
 import hashlib
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
+from types import CodeType
 from typing import Any, Literal, ParamSpec, TypeVar, cast
 
 import numpy as np
 
-from rpoo._native.machine_code import Entry, ObjectCode
+from rpoo._native import plain
+from rpoo._native.machine_code import Entry, ObjectCode, is_stored
 from rpoo._native.pages import Growable
+from rpoo._native.plain_arrays import GaveUpError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCES_OF_ALL_CODE = ("compiled.py", "compiler.py", "machine_code.py")
+
+# A plain call may be undone, so no other thread may work on its arrays, plainly or with new machine code.
+_without_code = threading.RLock()
 
 
 def hot(function: Function) -> Function:
@@ -40,9 +47,15 @@ def inlined(function: Function) -> Function:
     return cast(Function, Compiled(function, "inline"))
 
 
-def instruction(typing: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function in the form that `numba.extending.intrinsic` takes."""
-    return Compiled(typing, "intrinsic")
+def instruction(plainly: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """For a function in the form that `numba.extending.intrinsic` takes. Plain Python calls `plainly`."""
+
+    def decorate(typing: Callable[..., Any]) -> Compiled:
+        compiled = Compiled(typing, "intrinsic")
+        compiled.plainly = plainly
+        return compiled
+
+    return decorate
 
 
 class Compiled:
@@ -52,6 +65,12 @@ class Compiled:
         self._function = function
         self._style = style
         self._entries: dict[tuple[Any, ...], Entry] = {}
+        self._is_stored = functools.cache(lambda kinds: is_stored(self._stored_name(kinds)))
+
+    @functools.cached_property
+    def plainly(self) -> Callable[..., Any]:
+        callees = {name: value.plainly for name, value in self._globals() if isinstance(value, Compiled)}
+        return plain.with_machine_arithmetic(self._function, callees)
 
     @property
     def _numba_type_(self) -> Any:
@@ -64,7 +83,14 @@ class Compiled:
         kinds: list[Any] = []
         leaves: list[Any] = []
         _flatten(arguments, kinds, leaves)
-        entry = self._entries.get(tuple(kinds)) or self._load(tuple(kinds), arguments)
+        key = tuple(kinds)
+        entry = self._entries.get(key)
+        if entry is None:
+            with _without_code:
+                if plain.is_allowed() and not self._is_stored(key):
+                    with suppress(GaveUpError):
+                        return plain.call(self.plainly, arguments)
+                entry = self._entries.get(key) or self._load(key, arguments)
         # An array is passed as its object's address, from which the entry point reads its data and shape.
         return entry([id(leaf) if type(leaf) is np.ndarray else leaf for leaf in leaves])
 
@@ -82,10 +108,8 @@ class Compiled:
         found = {_digest(Path(__file__).with_name(name)) for name in _SOURCES_OF_ALL_CODE}
         reached = [self]
         for part in reached:
-            code = part._function.__code__
-            found.add(_digest(Path(code.co_filename)))
-            for name in code.co_names:
-                value = part._function.__globals__.get(name)
+            found.add(_digest(Path(part._function.__code__.co_filename)))
+            for name, value in part._globals():
                 if isinstance(value, int | float | tuple | np.generic):
                     found.add(f"{name}={value!r}")
                 elif isinstance(value, Compiled) and value not in reached:
@@ -93,6 +117,13 @@ class Compiled:
         layout = [getattr(kind, "_fields", kind) for kind in kinds]
         recipe = repr([layout, sorted(found)])
         return f"{self._function.__name__}_{hashlib.sha256(recipe.encode()).hexdigest()[:20]}"
+
+    def _globals(self) -> Iterator[tuple[str, Any]]:
+        """What the function names, and the functions within it do."""
+        codes = [self._function.__code__]
+        for code in codes:
+            codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+            yield from ((name, self._function.__globals__.get(name)) for name in code.co_names)
 
 
 def _flatten(values: Iterable[Any], kinds: list[Any], leaves: list[Any]) -> None:

@@ -1,14 +1,20 @@
-"""Machine instructions for compiled code, which numba has no name for. None checks bounds."""
+"""Machine instructions for compiled code, which numba has no name for. None checks bounds.
+
+In plain Python, one thread runs at a time, so none has to be atomic.
+"""
 
 from __future__ import annotations
 
 import sys
 from typing import Any
 
+import numpy as np
+
 from rpoo._native.compiled import instruction
+from rpoo._native.plain_arrays import Array
 
 
-@instruction
+@instruction(lambda _array, _index: None)
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """prefetch(array, index) starts to bring an item into the cache. An index out of range does no harm."""
     from llvmlite import ir
@@ -25,7 +31,7 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
-@instruction
+@instruction(lambda array, index: array.items[index:].view(np.uint8)[:8].view("<i8").item())
 def eight_bytes(typing_context: Any, array: Any, index: Any) -> Any:
     """eight_bytes(array, index) is the little-endian word that starts at an item, aligned or not."""
     from llvmlite import ir
@@ -37,7 +43,7 @@ def eight_bytes(typing_context: Any, array: Any, index: Any) -> Any:
     return types.int64(array, types.int64), generate
 
 
-@instruction
+@instruction(lambda array, index: array.first_words()[index])
 def acquire(typing_context: Any, array: Any, index: Any) -> Any:
     """acquire(words, index) reads a word, and sees all that a thread wrote before it released that word."""
     from llvmlite import ir
@@ -51,7 +57,15 @@ def acquire(typing_context: Any, array: Any, index: Any) -> Any:
     return types.int64(array, types.int64), generate
 
 
-@instruction
+def _replace_plainly(array: Array, index: int, old: int, new: int) -> bool:
+    words = array.first_words()
+    if words[index] != old:
+        return False
+    words[index] = new
+    return True
+
+
+@instruction(_replace_plainly)
 def replace(typing_context: Any, array: Any, index: Any, old: Any, new: Any) -> Any:
     """replace(words, index, old, new) releases a new word if the old one is there, and tells whether."""
     from llvmlite import ir
@@ -64,7 +78,7 @@ def replace(typing_context: Any, array: Any, index: Any, old: Any, new: Any) -> 
     return types.boolean(array, types.int64, types.int64, types.int64), generate
 
 
-@instruction
+@instruction(lambda: None)
 def give_way(typing_context: Any) -> Any:
     """give_way() lets another thread run."""
     from llvmlite import ir

@@ -43,7 +43,7 @@ class Entry:
 
         self._name = name
         with _lock:
-            file = cache_file(f"{name}.code", _processor())
+            file = _file(name)
             code = _read(file)
             if code is None:
                 code = compile_now()
@@ -61,6 +61,14 @@ class Entry:
             raise RuntimeError(f"compiled code failed in {self._name}")
         count = memory[0]
         return memory[1] if count == SINGLE else tuple(memory[1 : 1 + count]) or None
+
+
+def is_stored(name: str) -> bool:
+    return _read(_file(name)) is not None
+
+
+def _file(name: str) -> Path:
+    return cache_file(f"{name}.code", _processor())
 
 
 def _write(file: Path, code: ObjectCode) -> None:

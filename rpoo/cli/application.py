@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from rpoo._support.errors import InputError, LimitError, RpooError
-from rpoo.cli import analysing, demo, generating, modelling, mutating, testing
+from rpoo.cli import analysing, compiling, demo, generating, modelling, mutating, testing
 from rpoo.cli.groups import flattened
 from rpoo.cli.terminal import reporting
 
@@ -36,6 +36,7 @@ COMMANDS: list[Callable[..., None]] = [
     modelling.convert,
     modelling.draw,
     demo.demo,
+    compiling.compile,
 ]
 """In the order of the help, which is that of the work."""
 

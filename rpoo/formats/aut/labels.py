@@ -21,7 +21,7 @@ class LabelTable:
 
     def __init__(self) -> None:
         self._count = 0
-        self._slots: Array = np.zeros(2**16, np.int64)  # half a hash, then 1 + the label's number
+        self._slots: Array = np.zeros(1, np.int64)  # half a hash, then 1 + the label's number
         self._starts: Array = np.zeros(1, np.int64)  # of each label in `_words`
         self._words: Array = np.zeros(1, np.int64)
 

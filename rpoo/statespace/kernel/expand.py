@@ -54,8 +54,7 @@ class Memo(NamedTuple):
 
 @inlined
 def _forget(memo: Memo) -> None:
-    for at in range(len(memo.buckets)):
-        memo.buckets[at] = 0
+    memo.buckets[:] = 0
     memo.use[0].records, memo.use[0].words = 0, 1
 
 
