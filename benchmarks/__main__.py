@@ -31,6 +31,7 @@ GROUPS = [
     "requests",
     "leases",
     "studio",
+    "editing",
     "mutating",
 ]
 

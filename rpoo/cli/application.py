@@ -35,6 +35,7 @@ COMMANDS: list[Callable[..., None]] = [
     mutating.compare,
     modelling.convert,
     modelling.draw,
+    modelling.lsp,
     demo.demo,
     compiling.compile,
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -154,6 +155,15 @@ def studio(
 
     project = Project(model, **reading.keywords)
     serve(project, port, open_browser=not no_browser)
+
+
+def lsp() -> None:
+    """Serve an editor, with the Language Server Protocol on standard input and output."""
+    if find_spec("pygls") is None:
+        raise InputError("the language server needs pygls: pip install 'rpoo[editor]'")
+    from rpoo.editor.server import serve
+
+    serve()
 
 
 def convert(

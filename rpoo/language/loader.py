@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from rpoo._support.errors import InputError, ModelError, Span
+from rpoo._support.errors import Diagnostic, InputError, ModelError, Span
 from rpoo._support.files import FilePath, TextFile, read_text
 from rpoo._support.progress import warn
 from rpoo.language import nodes as s
@@ -19,8 +20,9 @@ from rpoo.language.check.lints import warn_of_messages, warn_of_pending_inputs
 from rpoo.language.check.timers import warn_of_timers
 from rpoo.language.model import Model, Place, SystemObject
 from rpoo.language.problems import Problems
-from rpoo.language.program import Program, Reader, read_program
+from rpoo.language.program import Parser, Program, Reader, read_program
 from rpoo.language.source import ModelSources
+from rpoo.language.symbols import Symbols
 from rpoo.language.values import List, Member
 
 _NET = "a plain net; `rpoo convert` makes a model of it"
@@ -71,8 +73,29 @@ def load_text(text: str, title: str) -> Model:
     return load_sources(ModelSources(title, ((title, text),)))
 
 
-def _built(program: Program, problems: Problems) -> Model:
-    checked = check_program(program, problems)
+class Attempt(NamedTuple):
+    """As much as could be made of a model."""
+
+    program: Program
+    symbols: Symbols
+    diagnostics: Sequence[Diagnostic]
+    model: Model | None
+    """None if there are errors."""
+
+
+def try_loading(path: FilePath, read: Reader, parse: Parser) -> Attempt:
+    """As `load_model`, but it raises nothing. `read` may give texts that are not saved yet."""
+    program, symbols, problems = Program(), Symbols(), Problems()
+    try:
+        program = read_program(path, {}, (), problems, read, parse=parse)
+        model = _built(program, problems, symbols)
+    except InputError as error:
+        return Attempt(program, symbols, error.diagnostics, None)
+    return Attempt(program, symbols, model.warnings, model)
+
+
+def _built(program: Program, problems: Problems, symbols: Symbols | None = None) -> Model:
+    checked = check_program(program, problems, symbols)
 
     definitions = _define(program, checked.definitions, problems)
     warn_of_messages(program, checked.findings, definitions.constants, problems)

@@ -48,6 +48,13 @@ class Problems:
         for diagnostic in error.diagnostics:
             self.error(diagnostic.message + context, diagnostic.span)
 
+    def add_syntax_errors(self, other: Problems) -> None:
+        """Those that were found in one file alone."""
+        self.unread_text |= other.unread_text
+        self.unread_names |= other.unread_names
+        for diagnostic in other.errors.values():
+            self.error(diagnostic.message, diagnostic.span)
+
     def follow_on(self) -> None:
         """Note a fault that an error elsewhere explains."""
         self._faults += 1

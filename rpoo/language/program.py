@@ -21,6 +21,7 @@ from rpoo.language.syntax.parser import parse_expression, parse_model
 Named = TypeVar("Named", s.Place, s.Transition, s.Parameter)
 Reader = Callable[[FilePath, int], str]
 """Gives a file's text, if it has at most so many bytes."""
+Parser = Callable[[Source, Problems], list[s.Located]]
 
 
 @dataclass
@@ -78,10 +79,11 @@ def read_program(
     problems: Problems,
     read: Reader = read_text,
     resolve: Callable[[FilePath], str] = os.path.realpath,
+    parse: Parser = parse_model,
 ) -> Program:
     """`resolve` gives the same for all the names of one file."""
     files: dict[str, str] = {}
-    declarations = list(_declarations(path, problems, read, resolve, files))
+    declarations = list(_declarations(path, problems, read, resolve, files, parse))
     classes = tuple(dict.fromkeys(environment))
     sources = ModelSources(str(path), (*files.items(),), (*sorted(constants.items()),), (*sorted(classes),))
     program = _gather(Program(sources), declarations, problems)
@@ -118,6 +120,7 @@ def _declarations(
     read: Reader,
     resolve: Callable[[FilePath], str],
     files: dict[str, str],
+    parse: Parser = parse_model,
 ) -> Iterator[s.Located]:
     """Those of an imported file come in the place of its first import. Fills in `ModelSources.files`."""
     text = read(path, MAX_MODEL_BYTES)
@@ -125,7 +128,7 @@ def _declarations(
     seen = {resolve(path)}
     relative = {str(path): Path(Path(path).name)}
     files[Path(path).name] = composed(text)
-    due = parse_model(Source(str(path), text), problems)[::-1]
+    due = parse(Source(str(path), text), problems)[::-1]
     while due:
         declaration = due.pop()
         if not isinstance(declaration, s.Import):
@@ -151,7 +154,7 @@ def _declarations(
             limit = f"the limit of {MAX_MODEL_BYTES / 2**20:g} MB"
             raise InputError(f"with this file, the model is larger than {limit}", declaration.path.at.span)
         files[str(name)], relative[str(file)] = composed(text), name
-        due += reversed(parse_model(Source(str(file), text), problems))
+        due += reversed(parse(Source(str(file), text), problems))
 
 
 def _gather(program: Program, declarations: Iterable[s.Located], problems: Problems) -> Program:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from copy import copy
 
 from rpoo._support.errors import InputError, Span
 from rpoo._support.wording import did_you_mean, shortened
 from rpoo.language.model import Class, Model, Receive, Send
+from rpoo.language.symbols import Kind, Symbol, Symbols
 from rpoo.language.values import FALSE, NULL, TRUE, Record, Ref, created_ref, show_field
 from rpoo.purposes.patterns import ANYTHING, Equal, OfClass, OfFamily, ValuePattern
 
@@ -31,11 +34,22 @@ class Vocabulary:
         self._transitions = {transition.name for transition in model.transitions.values()}
         self._messages = {action.message for action in model.actions if isinstance(action, Send | Receive)}
         self._messages.update([pending.message for pending in model.pending], more_messages)
+        self._constants = constants
+        self._symbols: Symbols | None = None
+        self._bound: dict[str, Symbol] = {}
+
+    def noting(self, symbols: Symbols, variables: Iterable[Symbol] = ()) -> Vocabulary:
+        """The same, and each lookup is noted in this table. The variables are those of a property."""
+        other = copy(self)
+        other._symbols, other._bound = symbols, {each.name: each for each in variables}
+        return other
 
     def objects(self, name: str, span: Span | None) -> ValuePattern:
+        self._note_name(name, span)
         return self._look_up(name, self._objects, "object or class", span)
 
     def value(self, name: str, span: Span | None) -> ValuePattern:
+        self._note_name(name, span, "value")
         return self._look_up(name, self._values, "enum member, constant, object or class", span)
 
     def field(self, owner: ValuePattern, name: str, span: Span) -> ValuePattern:
@@ -43,12 +57,14 @@ class Vocabulary:
         if owner == ANYTHING:
             return owner
         fields = dict(owner.value.fields) if isinstance(owner, Equal) and type(owner.value) is Record else {}
+        self._note(span, name, (Symbol("field", each) for each in fields))
         if name not in fields:
             problem = f"`{shortened(str(owner))}` has no field `{shortened(show_field(name))}`"
             raise InputError(problem + did_you_mean(name, fields), span)
         return Equal(fields[name], f"{owner}.{show_field(name)}")
 
     def check_message(self, name: str, span: Span | None) -> None:
+        self._note(span, name, (Symbol("message", each) for each in self._messages))
         if name in self._messages:
             return
         hint = did_you_mean(name, self._messages)
@@ -61,6 +77,13 @@ class Vocabulary:
         raise InputError(f"the model has no message `{name}`{hint}", span)
 
     def check_transition(self, actor: ValuePattern, name: str, span: Span) -> None:
+        steps = (
+            Symbol("transition", each.name, cls.name)
+            for cls in self._classes_of(actor)
+            for each in cls.transitions
+            if each.may_be_step
+        )
+        self._note(span, name, steps)
         transitions = [transition for cls in self._classes_of(actor) for transition in cls.transitions]
         silent = {transition.name for transition in transitions if transition.may_be_step}
         if name in silent:
@@ -74,6 +97,7 @@ class Vocabulary:
         raise InputError(problem, span)
 
     def check_place(self, owner: ValuePattern, name: str, span: Span, *, needs_type: bool) -> None:
+        self._note_place(owner, name, span)
         places = [place for cls in self._classes_of(owner) for place in cls.places]
         if not any(place.name == name for place in places):
             hint = did_you_mean(name, [place.name for place in places])
@@ -83,6 +107,8 @@ class Vocabulary:
 
     def check_timer(self, owner: ValuePattern, place: str | None, span: Span) -> None:
         """None stands for any place."""
+        if place is not None:
+            self._note_place(owner, place, span)
         transitions = (each for cls in self._classes_of(owner) for each in cls.transitions)
         timed = {arc.place for transition in transitions for arc in transition.puts if arc.after}
         if not timed:
@@ -91,6 +117,28 @@ class Vocabulary:
             raise InputError(
                 f"`{owner}` has no timers in a place `{place}`{did_you_mean(place, timed)}", span
             )
+
+    def _note(self, span: Span | None, name: str, possible: Iterable[Symbol]) -> None:
+        if self._symbols and span:
+            possible = list(possible)
+            self._symbols.note(span, *(each for each in possible if each.name == name))
+            self._symbols.offer(name, possible)
+
+    def _note_place(self, owner: ValuePattern, name: str, span: Span) -> None:
+        classes = self._classes_of(owner)
+        self._note(span, name, (Symbol("place", p.name, cls.name) for cls in classes for p in cls.places))
+
+    def _note_name(self, name: str, span: Span | None, wanted: Kind = "object") -> None:
+        if not (self._symbols and span):
+            return
+        word, kind = re.split(r"[#\[]", name)[0], wanted
+        if wanted == "object" or name not in self._constants:
+            if "#" in name.partition("[")[0] or isinstance(self._objects.get(name), OfClass):
+                kind = "class"
+            elif "[" in name or name in self._objects:
+                kind = "object"
+        self._symbols.note(span, self._bound.get(name) or Symbol(kind, word))
+        self._symbols.offer(name, self._bound.values())
 
     def _look_up(
         self, name: str, known: dict[str, ValuePattern], what: str, span: Span | None

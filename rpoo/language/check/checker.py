@@ -9,13 +9,14 @@ from typing import NamedTuple
 from rpoo.language import nodes as s
 from rpoo.language import shapes
 from rpoo.language.check.classes import ClassChecker, Findings, check_creation, check_message
-from rpoo.language.check.expressions import ExpressionChecker, Globals, Variable
+from rpoo.language.check.expressions import ExpressionChecker, Globals
 from rpoo.language.check.types import check_aliases, check_type
 from rpoo.language.dependencies import cycle, in_order_of_use
 from rpoo.language.limits import MAX_LETS
 from rpoo.language.problems import Problems
 from rpoo.language.program import Names, Program
 from rpoo.language.shapes import ANY, Shape
+from rpoo.language.symbols import Symbols
 
 Definition = s.Constant | s.Function
 
@@ -26,8 +27,8 @@ class Checked(NamedTuple):
     findings: Findings
 
 
-def check_program(program: Program, problems: Problems) -> Checked:
-    known, findings = Globals(program, problems), Findings()
+def check_program(program: Program, problems: Problems, symbols: Symbols | None = None) -> Checked:
+    known, findings = Globals(program, problems, symbols=symbols or Symbols()), Findings()
     for name, node in program.values.items():
         if isinstance(node, s.Enum):
             member = Shape("enum", node.name.text)
@@ -52,7 +53,7 @@ def _check_definition(node: Definition, known: Globals) -> tuple[Shape, int]:
     with known.problems.watching(node):
         for parameter in node.parameters if isinstance(node, s.Function) else ():
             names.add(parameter, "a parameter")
-            checker.variables[parameter.text] = Variable(ANY)
+            checker.bind(parameter, ANY)
         shape = checker.shape(node.body if isinstance(node, s.Function) else node.value)
     return shape, checker.deepest
 
@@ -72,11 +73,14 @@ def _uses(node: Definition, program: Program) -> Iterator[Definition]:
             yield used
 
 
-def _check_definitions(known: Globals) -> list[Definition]:
-    program, problems = known.program, known.problems
+def uses_of_definitions(program: Program) -> dict[Definition, list[Definition]]:
     constants = [node for node in program.values.values() if isinstance(node, s.Constant)]
     roots: list[Definition] = [*constants, *program.functions.values()]
-    uses = {node: list(_uses(node, program)) for node in roots}
+    return {node: list(_uses(node, program)) for node in roots}
+
+
+def _check_definitions(known: Globals) -> list[Definition]:
+    problems, uses = known.problems, uses_of_definitions(known.program)
     groups = in_order_of_use(uses)
     for group in groups:
         first = group[0]

@@ -12,6 +12,7 @@ from rpoo.language.check.expressions import ExpressionChecker, Globals, Variable
 from rpoo.language.check.types import check_type, plain_leaves, shape_of_type
 from rpoo.language.program import by_name
 from rpoo.language.shapes import ANY, OBJECT, PRIMITIVES, Shape
+from rpoo.language.symbols import UNTYPED, Symbol
 
 _NULL_BINDS = "in a pattern, `null` is a new variable, and matches anything; write `x`, and `when x == null`"
 
@@ -27,6 +28,7 @@ class Findings:
 def check_creation(checker: ExpressionChecker, node: s.Create | s.Object) -> Shape:
     name, program = node.class_name.text, checker.known.program
     given = list(map(checker.shape, node.arguments))
+    checker.symbols.note(node.class_name.at, Symbol("class", name))
     if name not in program.classes:
         checker.problems.unknown(f"unknown class `{name}`", node.class_name, program.classes)
         return OBJECT
@@ -42,6 +44,7 @@ def check_creation(checker: ExpressionChecker, node: s.Create | s.Object) -> Sha
 
 def check_message(checker: ExpressionChecker, node: s.Send | s.Pending, findings: Findings) -> None:
     findings.receivers[node] = checker.expect(node.receiver, "object", "a receiver must be an object")
+    checker.symbols.note(node.message.at, Symbol("message", node.message.text))
     for argument in node.arguments:
         checker.shape(argument)
 
@@ -52,7 +55,12 @@ class ClassChecker:
         self.known = known
         self.findings = findings
         self.places = by_name(cls.all(s.Place), "a place", known.problems)
-        self.fixed = {p.name.text: Variable(shape_of_type(p.type, known.program)) for p in cls.parameters}
+        self.fixed = {
+            p.name.text: Variable(
+                shape_of_type(p.type, known.program), Symbol("parameter", p.name.text, cls.name.text)
+            )
+            for p in cls.parameters
+        }
         """The names that have a value in all of the class."""
 
     def check(self) -> None:
@@ -69,7 +77,9 @@ class ClassChecker:
         if self.cls.connected and not self.cls.environment:
             advice = f"write `environment class {self.cls.name.text}`"
             problems.error(f"only an environment class can be `connected`; {advice}", self.cls.name.at)
-        self.fixed["self"] = Variable(Shape("object", self.cls.name.text))
+        own = self.cls.name.text
+        self.fixed["self"] = Variable(Shape("object", own), Symbol("variable", "self", own))
+        self.known.symbols.shapes[self.fixed["self"].symbol] = Shape("object", own)
         for place in self.cls.all(s.Place):
             with problems.watching(place):
                 self._place(checker, place)
@@ -121,6 +131,7 @@ class _TransitionChecker:
             self._take(take)
         for receive in transition.all(s.Receive):
             self._pattern(receive.sender, OBJECT, "a sender")
+            self._checker.symbols.note(receive.message.at, Symbol("message", receive.message.text))
             for pattern in receive.patterns:
                 self._pattern(pattern, ANY, "")
         for part in parts:
@@ -142,6 +153,7 @@ class _TransitionChecker:
                 self._problems.warn(f"variable `{name}` is never used", node.at, name, near)
 
     def _place(self, name: s.Name) -> s.Place | None:
+        self._checker.symbols.note(name.at, Symbol("place", name.text, self._owner.cls.name.text))
         if name.text not in self._owner.places:
             message = f"class {self._owner.cls.name.text} has no place `{name.text}`"
             self._problems.unknown(message, name, self._owner.places)
@@ -220,15 +232,16 @@ class _TransitionChecker:
         elif isinstance(node, s.RecordOf):
             own = ANY if met.kind == "record" else Shape("record")
             for each in self._checker.fields(node):
+                self._checker.symbols.offer(each.name.text, (Symbol("field", name) for name in met.fields))
                 if met.kind == "record" and each.name.text not in met.fields:
                     reason = f"{what} {lacks_field(met, each.name.text)}"
                     self._problems.warn(f"this pattern never matches: {reason}", each.name.at)
                 self._pattern(each.value, met.field(each.name.text), part)
         elif isinstance(node, s.Name) and node.text not in PRIMITIVES:
-            if node.text in self._variables or node.text in self._program.values:
+            if node.text in self._variables or node.text in self._program.values or node.text == UNTYPED:
                 own = self._checker.shape(node)
             elif node.text != "_":
-                self._variables[node.text] = Variable(met)
+                self._checker.bind(node, met)
                 self._in_patterns[node.text] = node
                 if node.text == "null":
                     self._variables[node.text].used = True
@@ -240,8 +253,10 @@ class _TransitionChecker:
             advice = "write a name here, and test it with `when`, or for `empty` set it with `let`"
             self._problems.error(f"a pattern is {forms}; {advice}", node.at)
             for name in s.references(node):
-                if isinstance(name, s.Name) and name.text not in self._program.values:
-                    self._variables.setdefault(name.text, Variable(ANY))
+                if isinstance(name, s.Name) and not (
+                    name.text in self._program.values or name.text in self._variables
+                ):
+                    self._checker.bind(name, ANY)
         if found := shapes.clash(own, met):
             self._problems.warn(f"this pattern never matches: it is {found}, and {what} is {met}", node.at)
 
@@ -311,4 +326,4 @@ class _TransitionChecker:
             self._problems.error(f"`{keyword}` needs a new name, but `{name}` is {taken}", node.at)
         elif keyword != "new":  # The syntax demands a name for a new object, wanted or not.
             self._chosen[name] = node
-        self._variables[name] = Variable(ANY if taken else shape)
+        self._checker.bind(node, ANY if taken else shape)

@@ -17,6 +17,7 @@ from rpoo.language.problems import Problems, hint
 from rpoo.language.program import Program
 from rpoo.language.shapes import ANY, BOOL, INT, PRIMITIVES, Kind, Shape
 from rpoo.language.source import Extent
+from rpoo.language.symbols import UNTYPED, Symbol, Symbols
 from rpoo.language.values import show_field
 
 
@@ -32,11 +33,13 @@ class Globals:
     objects: dict[str, Shape] = field(default_factory=dict)
     families: dict[str, Shape] = field(default_factory=dict)
     """The objects of `system` that have an index."""
+    symbols: Symbols = field(default_factory=Symbols)
 
 
 @dataclass
 class Variable:
     shape: Shape
+    symbol: Symbol
     used: bool = False
 
 
@@ -44,6 +47,7 @@ class ExpressionChecker:
     def __init__(self, known: Globals, *, in_system: bool = False) -> None:
         self.known = known
         self.problems = known.problems
+        self.symbols = known.symbols
         self.variables: dict[str, Variable] = {}
         self.not_yet: set[str] = set()
         """Names that get their value later in the firing."""
@@ -62,10 +66,13 @@ class ExpressionChecker:
         yield
         self._surely_evaluated = before
 
+    def bind(self, name: s.Name, shape: Shape) -> None:
+        self.variables[name.text] = Variable(shape, self.symbols.bind(name.at, name.text, shape))
+
     @contextmanager
     def binding(self, name: s.Name, shape: Shape) -> Iterator[None]:
         hidden = self.variables.get(name.text)
-        self.variables[name.text] = Variable(shape)
+        self.bind(name, shape)
         yield
         del self.variables[name.text]
         if hidden:
@@ -107,10 +114,13 @@ class ExpressionChecker:
     def _name(self, node: s.Name) -> Shape:
         name, known = node.text, self.known
         if name in self.variables:
-            self.variables[name].used = True
-            return self.variables[name].shape
+            variable = self.variables[name]
+            variable.used = True
+            self.symbols.note(node.at, variable.symbol)
+            return variable.shape
         if node in self.wildcards:
             return ANY
+        self._note_global(node)
         if name in known.values:
             return known.values[name]
         if name in known.program.values:
@@ -124,6 +134,15 @@ class ExpressionChecker:
             near = chain(self.variables, objects, known.program.values, ["true", "false", "null"])
             self.problems.unknown(f"unknown name `{name}`", node, near)
         return ANY
+
+    def _note_global(self, node: s.Name) -> None:
+        name, known = node.text, self.known
+        is_object = name not in known.program.values and (name in known.objects or name in known.families)
+        self.symbols.note(node.at, Symbol("object" if is_object else "value", name))
+        if name == UNTYPED:
+            objects = chain(known.objects, known.families) if self._in_system else ()
+            self.symbols.offered += [variable.symbol for variable in self.variables.values()]
+            self.symbols.offered += [Symbol("object", each) for each in objects]
 
     def _why_no_value(self, name: str) -> str:
         known = self.known
@@ -165,6 +184,7 @@ class ExpressionChecker:
     def _field(self, node: s.FieldOf) -> Shape:
         name = node.name.text
         target = self.expect(node.target, "record", field_need(name))
+        self.symbols.offer(name, (Symbol("field", each) for each in target.fields))
         if target.kind == "record" and name not in target.fields:
             self.ill_typed(f"this record {lacks_field(target, name)}", node.name.at)
         return target.field(name)
@@ -197,6 +217,7 @@ class ExpressionChecker:
     def _call(self, node: s.Call) -> Shape:
         name, program = node.function.text, self.known.program
         arguments = list(map(self.shape, node.arguments))
+        self.symbols.note(node.function.at, Symbol("function", name))
         if name in program.functions:
             self.expect_count(f"`{name}`", len(program.functions[name].parameters), node.arguments, node.at)
             return self._result(name, node.at)
@@ -233,6 +254,7 @@ class ExpressionChecker:
     def _index(self, node: s.Index) -> Shape:
         name = node.target.text if isinstance(node.target, s.Name) else ""
         if self._in_system and name in self.known.families and name not in self.variables:
+            self.symbols.note(node.target.at, Symbol("object", name))
             self.shape(node.index)
             return self.known.families[name]
         target = self.shape(node.target)

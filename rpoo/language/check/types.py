@@ -9,6 +9,7 @@ from rpoo.language.dependencies import cycle, in_order_of_use
 from rpoo.language.limits import MAX_TYPE_PARTS, MAX_VALUE_NESTING
 from rpoo.language.program import Program
 from rpoo.language.shapes import ANY, INT, PRIMITIVES, Shape
+from rpoo.language.symbols import Symbol
 
 _FORMS = "`int`, `bool`, `str`, `object`, an enum, a class, `a..b`, `(type, type)` or `[type]`"
 
@@ -41,6 +42,7 @@ def plain_leaves(node: s.Expr, program: Program) -> list[s.Expr]:
 def check_type(checker: ExpressionChecker, node: s.Expr) -> None:
     problems, program = checker.problems, checker.known.program
     if isinstance(node, s.Name):
+        checker.symbols.note(node.at, Symbol("class" if node.text in program.classes else "type", node.text))
         known = (PRIMITIVES, program.enums, program.classes, program.aliases)
         if any(node.text in names for names in known):
             return

@@ -18,7 +18,7 @@ from rpoo.language.limits import MAX_NESTING
 from rpoo.language.problems import Problems
 from rpoo.language.source import Extent, Source
 from rpoo.language.syntax.errors import explain
-from rpoo.language.syntax.tokens import TOO_DEEP, cut_into_words, word
+from rpoo.language.syntax.tokens import TOO_DEEP, Word, cut_into_words, word
 from rpoo.language.syntax.tree_builder import TreeBuilder
 
 _DECLARATIONS = {"IMPORT", "CONST", "ENUM", "TYPE", "FUN", "ENVIRONMENT", "CLASS", "SYSTEM"}
@@ -28,9 +28,16 @@ _BRACES = {"LBRACE": 1, "RBRACE": -1}
 _BRACKETS = {**_BRACES, "LPAR": 1, "RPAR": -1, "LSQB": 1, "RSQB": -1}
 
 
-def parse_model(source: Source, problems: Problems) -> list[s.Located]:
-    """The declarations that could be read. A class may lack the members that could not."""
-    return _Parser(source, problems).declarations()
+def parse_model(source: Source, problems: Problems, words: list[Word] | None = None) -> list[s.Located]:
+    """The declarations that could be read. A class may lack the members that could not.
+
+    `words` are read in place of the source's own.
+    """
+    return _Parser(source, problems, words).declarations()
+
+
+def model_words(source: Source) -> list[Word]:
+    return cut_into_words(source, {each.pattern.value: each.name for each in model_grammar().terminals})
 
 
 def parse_expression(source: Source, problems: Problems) -> s.Expr | None:
@@ -59,7 +66,7 @@ def load_grammar(name: str, packages: list[str], start: list[str], builder: Tree
 
 
 @functools.cache
-def _grammar() -> Lark:
+def model_grammar() -> Lark:
     return load_grammar("model", ["rpoo.language.syntax"], ["model", "member", "expr"], TreeBuilder())
 
 
@@ -72,11 +79,11 @@ class _Refusal(Exception):
 class _Parser:
     """Parses pieces of a text, each given as a range of its words."""
 
-    def __init__(self, source: Source, problems: Problems) -> None:
+    def __init__(self, source: Source, problems: Problems, words: list[Word] | None = None) -> None:
         self._source = source
         self._problems = problems
-        self._spellings = {terminal.name: terminal.pattern.value for terminal in _grammar().terminals}
-        self.words = cut_into_words(source, {text: name for name, text in self._spellings.items()})
+        self._spellings = {terminal.name: terminal.pattern.value for terminal in model_grammar().terminals}
+        self.words = model_words(source) if words is None else words
 
     def declarations(self) -> list[s.Located]:
         found = []
@@ -90,7 +97,7 @@ class _Parser:
         return found
 
     def parse(self, rule: str, piece: range, *, add_brace: bool = False) -> Any:
-        parser: Any = _grammar().parse_interactive("", start=rule)  # Lark leaves its methods untyped.
+        parser: Any = model_grammar().parse_interactive("", start=rule)  # Lark leaves its methods untyped.
         depth, position = 0, piece.start
         try:
             for position in piece:
@@ -105,7 +112,7 @@ class _Parser:
             result = parser.feed_eof()
         except UnexpectedToken:
             # The parser may have closed rules before it refused the word, and so expect too little.
-            parser = _grammar().parse_interactive("", start=rule)
+            parser = model_grammar().parse_interactive("", start=rule)
             for accepted in range(piece.start, position):
                 parser.feed_token(self.words[accepted])
             expected = {self._spellings.get(name, name) for name in parser.accepts()}

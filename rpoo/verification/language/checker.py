@@ -9,6 +9,7 @@ from rpoo.language.build.operations import BUILTINS
 from rpoo.language.check.expressions import ExpressionChecker, lacks_field
 from rpoo.language.problems import hint
 from rpoo.language.shapes import ANY, BOOL, INT, OBJECT, Shape
+from rpoo.language.symbols import Symbol
 from rpoo.purposes.patterns import ANYTHING
 from rpoo.verification.language.declarations import Declarations, fields_in
 from rpoo.verification.language.parser import operator_hint
@@ -70,6 +71,7 @@ class FormulaChecker(ExpressionChecker):
         if isinstance(node, Events):
             return self._events(node)
         if isinstance(node, Created):
+            self.symbols.note(node.at, Symbol("class", node.class_name))
             if node.class_name not in self._declarations.classes:
                 advice = hint(node.class_name, self._declarations.classes)
                 self.problems.error(f"unknown class `{node.class_name}`{advice}", node.at)
@@ -109,12 +111,14 @@ class FormulaChecker(ExpressionChecker):
         if name in declared.values:
             return None
         if name in declared.classes:
+            self.symbols.note(node.at, Symbol("class", name))
             return shapes.list_of(Shape("object", name))
         if name == DEADLOCK:
             self._require_formula(node, f"`{DEADLOCK}`")
             return BOOL
         if name in declared.functions or name in self.known.program.aliases or name in ("self", "_"):
             return None
+        self._note_global(node)
         advice = hint(name, [*self.variables, *declared.values, *declared.classes, DEADLOCK, "true", "false"])
         if owner := next((cls for cls, parts in declared.parts.items() if name in parts), None):
             advice = f"; it belongs to an object of class {owner}, so write `OBJECT.{name}`"
@@ -125,6 +129,7 @@ class FormulaChecker(ExpressionChecker):
         name = node.function.text
         if name in self._declarations.functions or name in BUILTINS or name in self._declarations.classes:
             return None
+        self.symbols.note(node.function.at, Symbol("function", name))
         if name not in OBJECT_FUNCTIONS:
             known = [*OBJECT_FUNCTIONS, *BUILTINS, *self._declarations.functions]
             advice = operator_hint(name) or hint(name, known)
@@ -137,6 +142,7 @@ class FormulaChecker(ExpressionChecker):
     def _part(self, node: Part) -> Shape:
         errors, name = len(self.problems.errors), node.name.text
         owner = self.shape(node.owner)
+        self._note_part(node.name, owner)
         if owner.kind == "record":
             if name not in owner.fields:
                 self.ill_typed(f"this record {lacks_field(owner, name)}", node.name.at)
@@ -155,12 +161,25 @@ class FormulaChecker(ExpressionChecker):
             self.problems.error(f"{lack} place or parameter `{name}`{advice}", node.name.at)
         return shapes.one_of(found)
 
+    def _note_part(self, name: s.Name, owner: Shape) -> None:
+        fields = self._fields if owner.kind == "any" else owner.fields
+        possible = [Symbol("field", each) for each in fields] + [
+            Symbol("place" if part.position is None else "parameter", each, cls)
+            for cls, parts in self._declarations.parts.items()
+            if owner.may_be("object") and owner.name in ("", cls)
+            for each, part in parts.items()
+        ]
+        self.symbols.note(name.at, *(each for each in possible if each.name == name.text))
+        self.symbols.offer(name.text, possible)
+
     def _is_place(self, node: s.Expr) -> bool:
         return isinstance(node, Part) and self._shapes[node.owner].kind != "record"
 
     def _events(self, node: Events) -> Shape:
+        if vocabulary := self._declarations.vocabulary:
+            vocabulary = vocabulary.noting(self.symbols, [each.symbol for each in self.variables.values()])
         try:
-            Pattern(node, self._declarations.vocabulary, dict.fromkeys(self.variables, ANYTHING))
+            Pattern(node, vocabulary, dict.fromkeys(self.variables, ANYTHING))
         except InputError as error:
             self.problems.add(error)
         if node.keyword == "pending":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import NamedTuple
 
 from rpoo._support.errors import ModelError
@@ -10,9 +11,10 @@ from rpoo.language import nodes as s
 from rpoo.language import shapes
 from rpoo.language.build.definitions import Definitions
 from rpoo.language.build.expressions import Builder, build_function
-from rpoo.language.check.checker import check_program
-from rpoo.language.check.expressions import ExpressionChecker, Globals, Variable
+from rpoo.language.check.checker import uses_of_definitions
+from rpoo.language.check.expressions import ExpressionChecker, Globals
 from rpoo.language.check.types import shape_of_type
+from rpoo.language.dependencies import in_order_of_use
 from rpoo.language.model import Class, Model
 from rpoo.language.problems import Problems, hint
 from rpoo.language.program import Program
@@ -74,14 +76,15 @@ class Declarations:
             table[name] = shapes.one_of([shape, table.get(name, shape)])
 
     def _define_functions(self, program: Program) -> None:
-        for node in check_program(program, Problems()).definitions:
+        for node in chain.from_iterable(in_order_of_use(uses_of_definitions(program))):
             if isinstance(node, s.Function):
                 function = build_function(node, Builder(self.definitions))
                 self.definitions.functions[node.name.text] = function
                 checker = ExpressionChecker(
                     Globals(program, Problems(), self.known.values, self.known.functions)
                 )
-                checker.variables = {name: Variable(ANY) for name in function.parameters}
+                for parameter in node.parameters:
+                    checker.bind(parameter, ANY)
                 self.known.functions[node.name.text] = (checker.shape(node.body), checker.deepest)
 
 

@@ -24,10 +24,15 @@ class _WithVariables(Vocabulary):
         self._variables = variables
 
     def objects(self, name: str, span: Span | None) -> ValuePattern:
-        return self._variables.get(name) or super().objects(name, span)
+        return self._variable(name, span) or super().objects(name, span)
 
     def value(self, name: str, span: Span | None) -> ValuePattern:
-        return self._variables.get(name) or super().value(name, span)
+        return self._variable(name, span) or super().value(name, span)
+
+    def _variable(self, name: str, span: Span | None) -> ValuePattern | None:
+        if name in self._variables:
+            self._note_name(name, span)
+        return self._variables.get(name)
 
 
 class Pattern:

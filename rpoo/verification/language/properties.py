@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rpoo._support.errors import Diagnostic, InputError
@@ -39,15 +40,7 @@ def read_properties(
     declarations = Declarations(model, plain=plain)
     problems = declarations.problems
 
-    def read(at: Extent) -> s.Expr:
-        try:
-            formula = parse_formula(at, declarations)
-        except InputError as error:
-            problems.add(error)
-            return s.Name(at, "")
-        FormulaChecker(declarations).check(formula)
-        return formula
-
+    read = partial(read_formula, declarations)
     own: dict[str, s.Expr | None] = {DEADLOCK_FREE: None, LIVELOCK_FREE: None}
     if model and model.is_timed:
         own[TIMELOCK_FREE] = None
@@ -70,6 +63,17 @@ def read_properties(
     for warning in problems.diagnostics():
         warn(warning.message, warning.span)
     return Properties(declarations, chosen, end, problems.diagnostics())
+
+
+def read_formula(declarations: Declarations, at: Extent) -> s.Expr:
+    """What is wrong with it goes to the problems of `declarations`."""
+    try:
+        formula = parse_formula(at, declarations)
+    except InputError as error:
+        declarations.problems.add(error)
+        return s.Name(at, "")
+    FormulaChecker(declarations).check(formula)
+    return formula
 
 
 def _is_unknown_name(text: str, declarations: Declarations) -> bool:

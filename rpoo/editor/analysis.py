@@ -1,0 +1,128 @@
+"""Runs the checks on a model or a purpose, and keeps all that they found, whatever its errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from rpoo._support.errors import Diagnostic, InputError
+from rpoo._support.wording import composed
+from rpoo.editor.index import Index
+from rpoo.editor.mending import longest_start, parse_mended
+from rpoo.editor.outline import Entry, entries
+from rpoo.language import nodes as s
+from rpoo.language.loader import try_loading
+from rpoo.language.model import Model
+from rpoo.language.problems import Problems
+from rpoo.language.program import Reader
+from rpoo.language.source import Extent, Source
+from rpoo.language.symbols import Symbols
+from rpoo.language.syntax.parser import parse_model
+from rpoo.purposes import syntax as purposes
+from rpoo.purposes.building import parse_steps
+from rpoo.purposes.vocabulary import Vocabulary
+from rpoo.verification.language.declarations import Declarations
+from rpoo.verification.language.parser import parse_formula
+from rpoo.verification.language.properties import read_formula
+
+_KEPT_TREES = 16
+_MOST_MENDED_LINES = 20
+
+
+@dataclass
+class Analysis:
+    diagnostics: Sequence[Diagnostic]
+    declarations: Sequence[s.Located] = ()
+    tables: Sequence[Symbols] = ()
+    model: Model | None = None
+    """The latest that had no errors."""
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(entries(self.declarations), self.tables)
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.severity == "error"]
+
+
+@lru_cache(_KEPT_TREES)
+def parsed(name: str, text: str, mend: bool) -> tuple[list[s.Located], Problems]:
+    """So that an edit costs the parsing of only its own file."""
+    problems = Problems()
+    return (parse_mended if mend else parse_model)(Source(name, text), problems), problems
+
+
+def outline_of(name: str, text: str) -> tuple[Entry, ...]:
+    try:
+        return entries(parsed(name, composed(text), True)[0])
+    except InputError:  # It is past a limit.
+        return ()
+
+
+def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None) -> Analysis:
+    """Without `mend`, the diagnostics are those of `rpoo check`. With it, only the names are of use.
+
+    Properties need a whole model, so while this one has errors, they get their names from an `earlier` one.
+    """
+    declarations: list[s.Located] = []
+
+    def parse(source: Source, problems: Problems) -> list[s.Located]:
+        found, own = parsed(source.name, source.text, mend)
+        problems.add_syntax_errors(own)
+        declarations.extend(found)
+        return found
+
+    attempt = try_loading(path, read, parse)
+    diagnostics, tables, model = list(attempt.diagnostics), [attempt.symbols], attempt.model or earlier
+    if attempt.program.properties and model and (attempt.model or mend):
+        known = Declarations(model)
+        tables.append(known.known.symbols)
+        try:
+            for each in attempt.program.properties.values():
+                read_formula(known, _mended_formula(each.body, known) if mend else each.body)
+            diagnostics += known.problems.diagnostics()
+        except InputError as error:
+            diagnostics += error.diagnostics
+    return Analysis(diagnostics, declarations, tables, model)
+
+
+def analyse_purpose(path: str, text: str, of: Analysis | None, *, mend: bool) -> Analysis:
+    """`of` is its model's analysis. With none, only its syntax is checked."""
+    source, symbols = purposes.Source(path, text), Symbols()
+    vocabulary = Vocabulary(of.model).noting(symbols) if of and of.model else None
+    diagnostics: Sequence[Diagnostic] = ()
+    try:
+        if vocabulary:
+            parse_steps(source, vocabulary)
+        else:
+            source.parse("body")
+    except InputError as error:
+        diagnostics = error.diagnostics
+        for line in _mended_lines(source) if mend and vocabulary else ():
+            with suppress(InputError):
+                parse_steps(line, vocabulary)
+    return Analysis(diagnostics, of.declarations if of else (), [symbols], of.model if of else None)
+
+
+def _mended_formula(at: Extent, known: Declarations) -> Extent:
+    def standing_in(text: str) -> Extent:
+        return Extent(Source(at.source.name, text, at), 0, len(text))
+
+    return standing_in(longest_start(at, lambda text: parse_formula(standing_in(text), known)))
+
+
+def _mended_lines(source: Source) -> Iterator[purposes.Source]:
+    """Each line as a purpose of its own."""
+    start, mended = 0, 0
+    for line in source.text.split("\n"):
+        at = Extent(source, start, start + len(line))
+        start = at.end + 1
+        if line.strip() == "}":
+            continue
+        text = longest_start(at, lambda text: purposes.Source("", text).parse("body"))
+        yield purposes.Source(source.name, text, at)
+        if (mended := mended + (len(text) < len(line.partition("//")[0].rstrip()))) > _MOST_MENDED_LINES:
+            return

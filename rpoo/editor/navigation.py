@@ -1,0 +1,130 @@
+"""From the name at the cursor to its declaration, its uses and its description."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+from rpoo._support.wording import composed, shortened
+from rpoo.editor.analysis import Analysis, parsed
+from rpoo.editor.index import Place
+from rpoo.editor.outline import Entry
+from rpoo.editor.project import Project, is_purpose
+from rpoo.graphs.search import reachable
+from rpoo.language import nodes as s
+from rpoo.language.build.operations import BUILTINS
+from rpoo.language.symbols import Symbol
+from rpoo.language.values import show
+
+_MOST_LINES = 20
+
+
+class Found(NamedTuple):
+    """A name, and what it stands for."""
+
+    place: Place
+    meanings: tuple[Symbol, ...]
+    analysis: Analysis
+
+    @property
+    def definitions(self) -> list[Place]:
+        return [place for each in self.meanings for place in self.analysis.index.definitions.get(each, ())]
+
+
+def names_at(project: Project, cursor: Place) -> list[Found]:
+    """The one name, as each model with this file reads it."""
+    analyses = project.analyses(cursor.file, mend=True)
+    return [
+        Found(place, each.index.meanings[place], each)
+        for each in analyses
+        if (place := each.index.at(cursor))
+    ]
+
+
+def definitions(project: Project, cursor: Place) -> list[Place]:
+    """Of a message, its receives. Of an import, its file."""
+    places = {place for found in names_at(project, cursor) for place in found.definitions}
+    return sorted(places) or _imported(project, cursor)
+
+
+def references(project: Project, cursor: Place, *, with_definitions: bool) -> list[Place]:
+    places = set()
+    for symbol in {each for found in names_at(project, cursor) for each in found.meanings}:
+        for file in files_that_see(project, symbol, cursor.file):
+            index = project.analysis(file, mend=True).index
+            # A receive uses a message as much as it declares it.
+            left_out = (
+                () if with_definitions or symbol.kind == "message" else index.definitions.get(symbol, ())
+            )
+            places |= set(index.mentions(symbol)).difference(left_out)
+    return sorted(places)
+
+
+def files_that_see(project: Project, symbol: Symbol, file: str) -> list[str]:
+    """The models with this file, those that share with them a file that has the name, and their purposes."""
+
+    def sharing(model: str) -> list[str]:
+        files = {place.file for place in project.analysis(model, mend=True).index.mentions(symbol)}
+        return [other for each in sorted(files) for other in project.models_with(each)]
+
+    models = list(reachable(project.models_with(file), sharing))
+    return models + [purpose for model in models for purpose in project.purposes_for(model)]
+
+
+def description(found: Found) -> str:
+    """In the language of models."""
+    index, parts = found.analysis.index, []
+    for symbol in found.meanings:
+        parts += [_quoted(entry) for entry in index.declared.get(symbol, ())]
+        model = found.analysis.model
+        if symbol.kind == "variable":
+            parts.append(f"{symbol.name}  // {index.descriptions[symbol]}")
+        elif symbol.kind == "function" and symbol.name in BUILTINS and symbol not in index.declared:
+            parts.append(f"{signature(symbol.name)}  // built in")
+        elif (
+            symbol.kind == "value" and model and not found.analysis.errors and symbol.name in model.constants
+        ):
+            value = shortened(show(model.constants[symbol.name]), 200)
+            parts += (
+                []
+                if not parts or parts[-1].endswith(f" {value}") or value == symbol.name
+                else [f"// {value}"]
+            )
+    return "\n".join(parts)
+
+
+def signature(builtin: str) -> str:
+    return f"{builtin}({', '.join(BUILTINS[builtin].parameters)})"
+
+
+def _quoted(entry: Entry) -> str:
+    """With the comments just above it. Of a class, only the heading."""
+    source, start, end = entry.whole
+    *above, before = source.text[:start].split("\n")
+    comments: list[str] = []
+    while above and not before.strip() and above[-1].lstrip().startswith("//"):
+        comments.insert(0, above.pop().strip())
+    lines = textwrap.dedent(" " * len(before) + source.text[start:end]).split("\n")
+    if entry.what == "class":
+        heading = source.text[
+            start : next((c.whole.start for c in entry.children if c.what != "parameter"), end)
+        ]
+        lines = (
+            "\n".join(each.partition("//")[0] for each in heading.split("\n")).rpartition("{")[0].split("\n")
+        )
+    elif entry.within:
+        lines[0] += f"  // in {entry.within}"
+    shown = [*comments, *lines[:_MOST_LINES], *["..."] * (len(lines) > _MOST_LINES)]
+    return "\n".join(each.rstrip() for each in shown).strip()
+
+
+def _imported(project: Project, cursor: Place) -> list[Place]:
+    text = composed(project.text(cursor.file))
+    for node in () if is_purpose(cursor.file) else parsed(cursor.file, text, True)[0]:
+        if isinstance(node, s.Import) and node.at.span.line == cursor.line + 1:
+            file = Path(cursor.file).parent / str(node.path.value)
+            if os.path.isfile(file):  # noqa: PTH113  # Never raises.
+                return [Place(os.path.realpath(file), 0, 0, 0)]
+    return []
