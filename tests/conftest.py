@@ -21,6 +21,14 @@ class Result(NamedTuple):
     err: str
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _plain_inner_pytest():
+    """A pytest that a test starts is a user's, without the plugins that the language server's tests need."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_ADDOPTS", "-p no:asyncio -p no:lsp")
+        yield
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs the `rpoo` command in this process."""

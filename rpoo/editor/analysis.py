@@ -11,7 +11,7 @@ from rpoo._support.errors import Diagnostic, InputError
 from rpoo._support.wording import composed
 from rpoo.editor.index import Index
 from rpoo.editor.mending import longest_start, parse_mended
-from rpoo.editor.outline import Entry, entries
+from rpoo.editor.outline import entries
 from rpoo.language import nodes as s
 from rpoo.language.loader import try_loading
 from rpoo.language.model import Model
@@ -55,11 +55,12 @@ def parsed(name: str, text: str, mend: bool) -> tuple[list[s.Located], Problems]
     return (parse_mended if mend else parse_model)(Source(name, text), problems), problems
 
 
-def outline_of(name: str, text: str) -> tuple[Entry, ...]:
+def declarations_in(name: str, text: str, *, mend: bool) -> list[s.Located]:
+    """Those of one file alone."""
     try:
-        return entries(parsed(name, composed(text), True)[0])
+        return parsed(name, composed(text), mend)[0]
     except InputError:  # It is past a limit.
-        return ()
+        return []
 
 
 def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None) -> Analysis:

@@ -11,10 +11,12 @@ from rpoo.editor.index import Place
 from rpoo.editor.navigation import files_that_see, names_at
 from rpoo.editor.project import Project, is_purpose
 from rpoo.language import nodes as s
+from rpoo.language.build.operations import BUILTINS
 from rpoo.language.source import Extent, Source
 from rpoo.language.symbols import Symbol
 from rpoo.language.syntax.parser import model_words
 from rpoo.verification.language.properties import PROPER_END
+from rpoo.verification.language.syntax import OBJECT_FUNCTIONS
 
 _SUGGESTION = re.compile(r"; did you mean `([^`]+)`\?")
 _QUOTED_OR_COMMENT = re.compile(r"""//.*|'(?:[^'\\\n]|\\.)*'|("(?:[^"\\\n]|\\.)*")""")
@@ -81,8 +83,10 @@ def _refuse_no_name(name: str, symbol: Symbol) -> None:
     if not name.isidentifier():
         raise InputError(f"`{shortened(name)}` is not a name")
     before = {"message": ".", "transition": "transition "}.get(symbol.kind, "")
-    if model_words(Source("", before + name))[-1].type != "NAME" or name == "_":
+    if model_words(Source("", before + name))[-1].type != "NAME" or (name == "null" and not before):
         raise InputError(f"`{shortened(name)}` is a reserved word")
+    if symbol.kind == "function" and name in (*BUILTINS, *OBJECT_FUNCTIONS):
+        raise InputError(f"`{name}` is built in")
     if symbol.kind == "property" and PROPER_END in (name, symbol.name) and name != symbol.name:
         raise InputError(f"the property `{PROPER_END}` has a meaning of its own")
 
@@ -101,7 +105,9 @@ def _refuse_quoted(project: Project, file: str, symbol: Symbol) -> None:
         for found in _QUOTED_OR_COMMENT.finditer(source.text, start, end):
             if found[1] and re.search(rf"\b{symbol.name}\b", found[1]):
                 where = Place.of(source.span(*found.span()))
-                raise InputError(f"`{symbol.name}` also stands in double quotes at {where}; change that first")
+                raise InputError(
+                    f"`{symbol.name}` also stands in double quotes at {where}; change that first"
+                )
 
 
 def _told(error: Diagnostic) -> str:

@@ -15,7 +15,7 @@ from rpoo.language import nodes as s
 from rpoo.language.problems import Problems
 from rpoo.language.source import Extent, Source
 from rpoo.language.syntax.parser import model_grammar, model_words, parse_model
-from rpoo.language.syntax.tokens import Word, word
+from rpoo.language.syntax.tokens import FAULT, Word, word
 
 _FILLERS = (
     *("RPAR", "RSQB", "RBRACE", "THEN", "ELSE", "NAME", "LBRACE", "COLON", "DOT", "LPAR", "EQUAL", "IN"),
@@ -25,6 +25,7 @@ _FILLERS = (
 _MOST_FILLERS = 30
 _MOST_MISTAKES = 500
 _MEMBERS = ("PLACE", "TRANSITION", "LAZY")
+_BEFORE_UNINDENTED = re.compile(r"\n\S")
 
 _PIECE = re.compile(r"""//.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\w+|\S""")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
@@ -38,7 +39,11 @@ _State = Any
 
 def parse_mended(source: Source, problems: Problems) -> list[s.Located]:
     """As `parse_model`, but a word that is missing is made up, with no text, and a stray one is left out."""
-    words, state = _mended(model_words(source))
+    words = model_words(source)
+    if words and words[-1].type == FAULT and words[-1].at.text == "{":
+        source = _with_property_closed(source, words[-1].at.end)
+        words = model_words(source)
+    words, state = _mended(words)
     end = Extent(source, len(source.text), len(source.text))
     words += [word(kind, "", end) for kind in _way_to("$END", state)[0]]
     return parse_model(source, problems, words)
@@ -67,6 +72,13 @@ def longest_start(at: Extent, parse: Callable[[str], object]) -> str:
                 parse(candidate := text[:end] + ending + closers)
                 return candidate
     return ""
+
+
+def _with_property_closed(source: Source, body: int) -> Source:
+    """Or it would take up the rest of the file. The `}` stands in for a line break, so no offset changes."""
+    text = source.text + "\n"
+    end = found.start() if (found := _BEFORE_UNINDENTED.search(text, body)) else len(source.text)
+    return Source(source.name, f"{text[:end]}}}{text[end + 1 :]}", Extent(source, 0, len(source.text)))
 
 
 def _mended(words: Sequence[Word]) -> tuple[list[Word], _State]:

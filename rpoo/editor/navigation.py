@@ -7,8 +7,8 @@ import textwrap
 from pathlib import Path
 from typing import NamedTuple
 
-from rpoo._support.wording import composed, shortened
-from rpoo.editor.analysis import Analysis, parsed
+from rpoo._support.wording import shortened
+from rpoo.editor.analysis import Analysis, declarations_in
 from rpoo.editor.index import Place
 from rpoo.editor.outline import Entry
 from rpoo.editor.project import Project, is_purpose
@@ -121,8 +121,8 @@ def _quoted(entry: Entry) -> str:
 
 
 def _imported(project: Project, cursor: Place) -> list[Place]:
-    text = composed(project.text(cursor.file))
-    for node in () if is_purpose(cursor.file) else parsed(cursor.file, text, True)[0]:
+    text = project.text(cursor.file)
+    for node in () if is_purpose(cursor.file) else declarations_in(cursor.file, text, mend=True):
         if isinstance(node, s.Import) and node.at.span.line == cursor.line + 1:
             file = Path(cursor.file).parent / str(node.path.value)
             if os.path.isfile(file):  # noqa: PTH113  # Never raises.

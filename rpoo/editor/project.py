@@ -13,8 +13,7 @@ from pathlib import Path
 
 from rpoo._support.errors import Diagnostic, InputError, Span
 from rpoo._support.files import FilePath, TextFile, read_text
-from rpoo._support.wording import composed
-from rpoo.editor.analysis import Analysis, analyse_model, analyse_purpose, parsed
+from rpoo.editor.analysis import Analysis, analyse_model, analyse_purpose, declarations_in
 from rpoo.graphs.search import reachable
 from rpoo.language import nodes as s
 from rpoo.language.limits import MAX_MODEL_BYTES
@@ -169,8 +168,6 @@ class Project:
 
 @lru_cache(1024)
 def _written_imports(file: str, text: str) -> list[str]:
-    with suppress(InputError):
-        nodes = parsed(file, composed(text), False)[0]
-        paths = (str(each.path.value) for each in nodes if isinstance(each, s.Import))
-        return [each for each in paths if "\0" not in each]
-    return []
+    nodes = declarations_in(file, text, mend=False)
+    paths = (str(each.path.value) for each in nodes if isinstance(each, s.Import))
+    return [each for each in paths if "\0" not in each]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import re
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
@@ -18,12 +19,12 @@ from pygls.lsp.server import LanguageServer
 from rpoo._support.errors import Diagnostic, InputError, Span
 from rpoo._support.wording import composed, shortened
 from rpoo.editor import edits, navigation
-from rpoo.editor.analysis import outline_of
+from rpoo.editor.analysis import declarations_in
 from rpoo.editor.completion import proposals
 from rpoo.editor.documents import Documents
 from rpoo.editor.formatting import formatted
 from rpoo.editor.index import Place
-from rpoo.editor.outline import Entry
+from rpoo.editor.outline import Entry, entries
 from rpoo.editor.positions import Positions
 from rpoo.editor.project import is_purpose
 from rpoo.language.source import Extent
@@ -109,7 +110,13 @@ def serve() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         # Nothing needs saving, and an orderly end would wait for the thread that reads the input.
         signal.signal(number, signal.SIG_DFL)
+    logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
     server.start_io()
+
+
+def _is_no_refusal(record: logging.LogRecord) -> bool:
+    """The editor shows a refusal, so the log needs no traceback of it."""
+    return not (record.exc_info and isinstance(record.exc_info[1], JsonRpcException))
 
 
 @contextmanager
@@ -154,7 +161,7 @@ def _edited(_: types.DidChangeTextDocumentParams) -> None:
 @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
 @server.feature(types.WORKSPACE_DID_CHANGE_WATCHED_FILES)
 @server.feature(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
-def _files_changed(_: object) -> None:
+def _files_changed(_: Any) -> None:
     server.changed(search=True)
 
 
@@ -182,8 +189,7 @@ def _hover(params: types.HoverParams) -> types.Hover | None:
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
 def _definition(params: types.DefinitionParams) -> list[types.Location]:
-    with _refusing():
-        places = navigation.definitions(server.documents.project, _cursor(params))
+    places = navigation.definitions(server.documents.project, _cursor(params))
     return list(map(server.documents.location, places))
 
 
@@ -214,7 +220,7 @@ def _outline(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
     file = server.documents.file(params.text_document.uri)
     text, positions = server.documents.project.text(file), server.documents.positions(file)
     if not is_purpose(file):
-        return [_symbol(each, positions) for each in outline_of(file, text)]
+        return [_symbol(each, positions) for each in entries(declarations_in(file, text, mend=True))]
     return [
         types.DocumentSymbol(shortened(step), types.SymbolKind.Event, at, at)
         for number, line in enumerate(composed(text).split("\n"))

@@ -1,0 +1,69 @@
+"""The table of names and the mending of text, held to the project's models."""
+
+import random
+import re
+
+import pytest
+
+from rpoo.editor import navigation
+from rpoo.editor.completion import proposals
+from rpoo.editor.index import Place
+from rpoo.editor.mending import parse_mended
+from rpoo.editor.project import Project, files_under
+from rpoo.language import nodes as s
+from rpoo.language.problems import Problems
+from rpoo.language.source import Source
+from tests.paths import MODELS
+
+FILES = sorted(MODELS.glob("*.rpoo"))
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_every_name_is_resolved_to_a_declaration(path):
+    """Rename would miss one that a check forgets to note."""
+    analysis = Project().analysis(str(path), mend=False)
+    index = analysis.index
+    names = [node for root in analysis.declarations for node in s.walk(root) if isinstance(node, s.Name)]
+    assert names
+    for name in names:
+        if name.text not in ("_", "*"):
+            place = Place.of(name.at.span)
+            [symbol] = index.meanings[
+                index.at(place._replace(start=place.start + name.at.text.index(name.text)))
+            ]
+            assert symbol.name == name.text
+            is_given = name.text in ("self", "null", "int", "bool", "str", "object", *navigation.BUILTINS)
+            assert index.definitions.get(symbol) or is_given or symbol.kind == "message"
+
+
+def test_every_start_of_a_model_is_mended_and_keeps_its_classes():
+    text = re.sub("//.*", "", (MODELS / "courier.rpoo").read_text(encoding="utf-8"))
+    for end in [each.end() for each in re.finditer(r"\w+|\S", text)][::5]:
+        problems = Problems()
+        found = parse_mended(Source("m", text[:end]), problems)
+        classes = [each for each in found if isinstance(each, s.Class) and each.name.text]
+        assert not problems.errors, text[:end]
+        assert [each.name.text for each in classes] == re.findall(r"class (\w+)", text[:end])
+
+
+@pytest.mark.slow
+def test_a_damaged_line_costs_only_its_own_names():
+    path, chance = str(MODELS / "courier.rpoo"), random.Random(1)
+    lines = Project().text(path).split("\n")
+    last = next(n for n, line in enumerate(lines) if "base?report" in line)
+    use = Place(path, last, *[lines[last].index("base?")] * 2)
+    for _ in range(25):
+        n = chance.randrange(last - 3)
+        cut = chance.randrange(len(lines[n]) + 1)
+        damaged = lines[n][:cut] + chance.choice(["", "(", "{", "}", "'", ".", " take ", " = "])
+        project = Project({path: "\n".join([*lines[:n], damaged, *lines[n + 1 :]])})
+        proposals(project, Place(path, n, cut, cut))
+        assert [each.line for each in navigation.definitions(project, use)] == [last - 2], damaged
+
+
+def test_files_that_import_each_other_are_each_a_model(write, tmp_path):
+    a, b = (str(write(f"{own}.rpoo", f"import '{other}.rpoo'").resolve()) for own, other in ("ab", "ba"))
+    write(".hidden/c.rpoo", "import '../a.rpoo'")
+    assert Project(saved=files_under([str(tmp_path)])).models_with(a) == [a, b]
+    d = str(write("deep/er/d.rpoo", "import '../../b.rpoo'").resolve())
+    assert Project(saved=files_under([str(tmp_path)])).models_with(a) == [d]
