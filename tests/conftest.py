@@ -21,11 +21,13 @@ class Result(NamedTuple):
     err: str
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _plain_inner_pytest():
+@pytest.fixture(autouse=True)
+def _plain_inner_pytest(request):
     """A pytest that a test starts is a user's, without the plugins that the language server's tests need."""
+    if "pytester" in request.fixturenames:
+        request.getfixturevalue("pytester")  # It clears the variable.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTEST_ADDOPTS", "-p no:asyncio -p no:lsp")
+        patch.setenv("PYTEST_ADDOPTS", "-p no:asyncio -p no:pytest-lsp")
         yield
 
 
