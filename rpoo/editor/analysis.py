@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,8 +28,9 @@ from rpoo.verification.language.declarations import Declarations
 from rpoo.verification.language.parser import parse_formula
 from rpoo.verification.language.properties import read_formula
 
-_KEPT_TREES = 16
-_MOST_MENDED_LINES = 20
+_KEPT_TREES = 8
+_MOST_CUT_LINES = 20
+_STEP = re.compile(r"[^\s}].*")
 
 
 @dataclass
@@ -112,18 +114,15 @@ def _mended_formula(at: Extent, known: Declarations) -> Extent:
     def standing_in(text: str) -> Extent:
         return Extent(Source(at.source.name, text, at), 0, len(text))
 
-    return standing_in(longest_start(at, lambda text: parse_formula(standing_in(text), known)))
+    return standing_in(longest_start(at.text, lambda text: parse_formula(standing_in(text), known)))
 
 
 def _mended_lines(source: Source) -> Iterator[purposes.Source]:
-    """Each line as a purpose of its own."""
-    start, mended = 0, 0
-    for line in source.text.split("\n"):
-        at = Extent(source, start, start + len(line))
-        start = at.end + 1
-        if line.strip() == "}":
-            continue
-        text = longest_start(at, lambda text: purposes.Source("", text).parse("body"))
-        yield purposes.Source(source.name, text, at)
-        if (mended := mended + (len(text) < len(line.partition("//")[0].rstrip()))) > _MOST_MENDED_LINES:
+    """Each line as a purpose of its own, until too many have been cut short."""
+    cut = 0
+    for line in _STEP.finditer(source.text):
+        text = longest_start(line[0], lambda text: purposes.Source("", text).parse("body"))
+        yield purposes.Source(source.name, text, Extent(source, *line.span()))
+        cut += not text.startswith(line[0].partition("//")[0].rstrip())
+        if cut > _MOST_CUT_LINES:
             return

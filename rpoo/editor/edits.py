@@ -71,11 +71,12 @@ def renamed_places(project: Project, cursor: Place, name: str) -> list[Place]:
     for file in files:
         for error in after.analysis(file, mend=False).errors:
             raise InputError(f"`{name}` would be an error: {_told(error)}")
-        for (place, old), (_, new) in zip(_bindings(project, file), _bindings(after, file), strict=False):
-            if old != new:
-                raise InputError(f"`{name}` would clash with another name, at {place}")
-        if len(_bindings(project, file)) != len(_bindings(after, file)):
+        old, new = _bindings(project, file), _bindings(after, file)
+        if len(old) != len(new):
             raise InputError(f"`{name}` has a meaning of its own where `{symbol.name}` is used")
+        for (place, was), (_, becomes) in zip(old, new, strict=True):
+            if was != becomes:
+                raise InputError(f"`{name}` would clash with another name, at {place}")
     return sorted(places)
 
 

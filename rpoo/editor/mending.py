@@ -59,9 +59,9 @@ def keywords_after(text: str) -> list[str]:
     return sorted(each for each in found if each.isalpha())
 
 
-def longest_start(at: Extent, parse: Callable[[str], object]) -> str:
+def longest_start(text: str, parse: Callable[[str], object]) -> str:
     """As much of a formula or of a purpose's line as `parse` takes, with its brackets closed."""
-    text, closers, starts = at.text, "", []
+    closers, starts = "", []
     for piece in _PIECE.finditer(text):
         closers = _CLOSERS.get(piece[0], "") + closers.removeprefix(piece[0])
         if not piece[0].startswith("//"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from rpoo.language.symbols import Symbol
 from rpoo.language.values import show
 
 _MOST_LINES = 20
+_WIDEST_VALUE = 200
 
 
 class Found(NamedTuple):
@@ -75,23 +77,20 @@ def files_that_see(project: Project, symbol: Symbol, file: str) -> list[str]:
 
 def description(found: Found) -> str:
     """In the language of models."""
-    index, parts = found.analysis.index, []
+    index, model = found.analysis.index, found.analysis.model
+    values = model.constants if model and not found.analysis.errors else {}
+    parts = []
     for symbol in found.meanings:
-        parts += [_quoted(entry) for entry in index.declared.get(symbol, ())]
-        model = found.analysis.model
+        name, declared = symbol.name, index.declared.get(symbol, [])
+        parts += map(_quoted, declared)
         if symbol.kind == "variable":
-            parts.append(f"{symbol.name}  // {index.descriptions[symbol]}")
-        elif symbol.kind == "function" and symbol.name in BUILTINS and symbol not in index.declared:
-            parts.append(f"{signature(symbol.name)}  // built in")
-        elif (
-            symbol.kind == "value" and model and not found.analysis.errors and symbol.name in model.constants
-        ):
-            value = shortened(show(model.constants[symbol.name]), 200)
-            parts += (
-                []
-                if not parts or parts[-1].endswith(f" {value}") or value == symbol.name
-                else [f"// {value}"]
-            )
+            parts.append(f"{name}  // {index.descriptions[symbol]}")
+        elif symbol.kind == "function" and name in BUILTINS and not declared:
+            parts.append(f"{signature(name)}  // built in")
+        elif declared and declared[0].what == "constant" and name in values:
+            value = shortened(show(values[name]), _WIDEST_VALUE)
+            if not parts[-1].endswith(f"= {value}"):
+                parts.append(f"// {value}")
     return "\n".join(parts)
 
 
@@ -106,18 +105,13 @@ def _quoted(entry: Entry) -> str:
     comments: list[str] = []
     while above and not before.strip() and above[-1].lstrip().startswith("//"):
         comments.insert(0, above.pop().strip())
-    lines = textwrap.dedent(" " * len(before) + source.text[start:end]).split("\n")
+    text = textwrap.dedent(" " * len(before) + entry.whole.text)
     if entry.what == "class":
-        heading = source.text[
-            start : next((c.whole.start for c in entry.children if c.what != "parameter"), end)
-        ]
-        lines = (
-            "\n".join(each.partition("//")[0] for each in heading.split("\n")).rpartition("{")[0].split("\n")
-        )
-    elif entry.within:
-        lines[0] += f"  // in {entry.within}"
-    shown = [*comments, *lines[:_MOST_LINES], *["..."] * (len(lines) > _MOST_LINES)]
-    return "\n".join(each.rstrip() for each in shown).strip()
+        body = next((each.whole.start for each in entry.children if each.what != "parameter"), end)
+        text = re.sub("//.*", "", source.text[start:body]).rstrip("{} \t\n")
+    first, *rest = text.split("\n")
+    first += f"  // in {entry.within}" if entry.within else ""
+    return "\n".join([*comments, first, *rest[:_MOST_LINES], *["..."] * (len(rest) > _MOST_LINES)])
 
 
 def _imported(project: Project, cursor: Place) -> list[Place]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import re
 import signal
@@ -111,6 +112,7 @@ def serve() -> None:
         # Nothing needs saving, and an orderly end would wait for the thread that reads the input.
         signal.signal(number, signal.SIG_DFL)
     logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_no_refusal)
+    gc.freeze()  # Or each collection would go over the protocol's many classes.
     server.start_io()
 
 

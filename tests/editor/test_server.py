@@ -348,6 +348,22 @@ async def test_a_rename_that_may_miss_a_use_is_refused(editor, name, text, conte
 
 
 @in_editor
+async def test_rename_reaches_closed_files_anywhere_in_the_workspace(editor):
+    editor.save("far/away.purpose", "// For shop.rpoo\r\nserve(café) or serve(tea)\r\n")
+    folders = [types.WorkspaceFolder(editor.folder.as_uri(), "shop")]
+
+    async def change(added, removed):
+        event = types.WorkspaceFoldersChangeEvent(added, removed)
+        editor.client.workspace_did_change_workspace_folders(types.DidChangeWorkspaceFoldersParams(event))
+        await editor.checked()
+
+    await change(folders, [])
+    renamed = await editor.rename("shop.rpoo", "user.|serve", "end")
+    await change([], folders)
+    assert renamed["far/away.purpose"] == "// For shop.rpoo\r\nend(café) or end(tea)\r\n"
+
+
+@in_editor
 async def test_prepare_rename_gives_the_name_alone(editor):
     await editor.type("shop.rpoo", changed(SHOP, "twice(PRICE)", "twice(( PRICE ))"))
     params = types.PrepareRenameParams(**editor.at("shop.rpoo", "PR|ICE"))

@@ -60,7 +60,7 @@ def drinks(name, count):
 
 @pytest.fixture
 def project(pytester, monkeypatch):
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest")  # It would load anew in each run.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest", " ")  # It would load anew in each run.
     states = [Allowed({"coin?": 1}, {"LOCK": 0}), Allowed({}, {"tea!": 0, "refund!": 0})]
     cases = [drinks("once", 1), drinks("twice", 2)]
     write_suite(

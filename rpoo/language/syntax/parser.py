@@ -204,6 +204,6 @@ def _refuse_deep_trees(roots: list[s.Located]) -> None:
         node, depth = due.pop()
         if depth > MAX_NESTING:
             raise _Refusal(TOO_DEEP, node.at)
-        if not isinstance(node, s.Name | s.Literal | s.Operator):
+        if depth + node.at.end - node.at.start > MAX_NESTING:  # Each further level takes a character.
             depth += isinstance(node, s.Expr | s.For)
             due.extend((child, depth) for child in node.children())

@@ -33,15 +33,19 @@ class FormulaChecker(ExpressionChecker):
     def __init__(self, declarations: Declarations) -> None:
         super().__init__(declarations.known, in_system=True)
         self._declarations = declarations
-        self._fields = set(declarations.fields)
+        self._own_fields: set[str] = set()
         self._shapes: dict[s.Expr, Shape] = {}
         self._formulas: set[s.Located] = set()
         """The nodes with only logical ones above them."""
 
     def check(self, root: s.Expr) -> None:
         self._formulas.add(root)
-        self._fields |= fields_in(root)
+        self._own_fields |= fields_in(root)
         self._condition(root)
+
+    @property
+    def _fields(self) -> set[str]:
+        return self._declarations.fields | self._own_fields
 
     def _condition(self, node: s.Expr) -> None:
         shape = self.shape(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -56,10 +57,14 @@ class Declarations:
         self.functions = set(program.functions)
         self.values = {*self.known.values, *self.singles, *self.families, *self.net_places}
         self.values |= {NULL.name} - self.classes.keys()
+
+    @cached_property
+    def fields(self) -> set[str]:
+        """The names that a record's fields may have."""
+        program = self.known.program
         written = (program.classes, program.functions, program.aliases, program.values)
         roots = [program.system, *(node for each in written for node in each.values())]
-        self.fields = {name for root in dict.fromkeys(roots) if root for name in fields_in(root)}
-        """The names that a record's fields may have."""
+        return {name for root in dict.fromkeys(roots) if root for name in fields_in(root)}
 
     def find(self, name: str, index: Value | None, at: Extent) -> Ref:
         full_name = name if index is None else f"{name}[{show(index)}]"
