@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -28,7 +28,7 @@ from rpoo.verification.language.declarations import Declarations
 from rpoo.verification.language.parser import parse_formula
 from rpoo.verification.language.properties import read_formula
 
-_KEPT_TREES = 8
+_KEPT_TREES = 64
 _MOST_CUT_LINES = 20
 _STEP = re.compile(r"[^\s}].*")
 
@@ -51,16 +51,21 @@ class Analysis:
 
 
 @lru_cache(_KEPT_TREES)
-def parsed(name: str, text: str, mend: bool) -> tuple[list[s.Located], Problems]:
-    """So that an edit costs the parsing of only its own file."""
-    problems = Problems()
-    return (parse_mended if mend else parse_model)(Source(name, text), problems), problems
+def _parser_of(name: str, mend: bool) -> Callable[[str], tuple[list[s.Located], Problems]]:
+    """It keeps the file's last tree, so that an edit costs the parsing of only its own file."""
+
+    @lru_cache(1)
+    def parse(text: str) -> tuple[list[s.Located], Problems]:
+        problems = Problems()
+        return (parse_mended if mend else parse_model)(Source(name, text), problems), problems
+
+    return parse
 
 
 def declarations_in(name: str, text: str, *, mend: bool) -> list[s.Located]:
     """Those of one file alone."""
     try:
-        return parsed(name, composed(text), mend)[0]
+        return _parser_of(name, mend)(composed(text))[0]
     except InputError:  # It is past a limit.
         return []
 
@@ -73,7 +78,7 @@ def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None)
     declarations: list[s.Located] = []
 
     def parse(source: Source, problems: Problems) -> list[s.Located]:
-        found, own = parsed(source.name, source.text, mend)
+        found, own = _parser_of(source.name, mend)(source.text)
         problems.add_syntax_errors(own)
         declarations.extend(found)
         return found

@@ -79,7 +79,7 @@ def description(found: Found) -> str:
     """In the language of models."""
     index, model = found.analysis.index, found.analysis.model
     values = model.constants if model and not found.analysis.errors else {}
-    parts = []
+    parts: list[str] = []
     for symbol in found.meanings:
         name, declared = symbol.name, index.declared.get(symbol, [])
         parts += map(_quoted, declared)
