@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 from rpoo._support.errors import ModelError
 from rpoo.execution.online.drawing import Drawn, Pick, draw
+from rpoo.execution.online.requests import Request
 from rpoo.execution.online.sketches import configurations_in
 from rpoo.execution.online.values import Values, fits
 from rpoo.execution.online.weights import Weights
@@ -45,7 +46,12 @@ class Kept(NamedTuple):
     but: str = ""
 
 
-_Start = tuple[Ref, Transition]
+class _Start(NamedTuple):
+    starter: Ref
+    transition: Transition
+    request: Request | None
+
+
 _Offer = _Start | list[Label]
 """A transition to draw from, or inputs that are listed."""
 
@@ -69,6 +75,7 @@ class Offers:
         self.is_weighted = bool(self._weights)
         self._can_draw = model is not None and not automaton.specification.boundary.is_adjusted
         self._edges = 0
+        self._starts: dict[tuple[Ref, str], _Start] = {}
         self._by_objects: dict[tuple[Ref, ...], tuple[dict[str, dict[str, _Offer]], dict[str, float]]] = {}
 
     def begin(self, trace: Sequence[Exchange]) -> None:
@@ -100,7 +107,9 @@ class Offers:
         is_listed = not self._can_draw or after_set.is_input_due
         if is_listed or self.is_small(state):
             return self.listed(after_set)
-        return self._to_draw(after_set)
+        if (known := after_set.answers.get((self, _Start))) is None:
+            known = after_set.answers[self, _Start] = self._to_draw(after_set)
+        return cast(Menu, known)
 
     def listed(self, after_set: AfterSet) -> Menu:
         if (known := after_set.answers.get((self, Menu))) is None:
@@ -125,7 +134,9 @@ class Offers:
     ) -> Input | None:
         """A few draws, of which the first that the state takes and that `suits`."""
         offer, picks = menu.senders.get(kind, {}).get(sender), dict[str, Value]()
-        for left in reversed(range(_DRAWS if offer else 0)):
+        if not offer or self._is_refused(menu.after_set, offer):
+            return None
+        for left in reversed(range(_DRAWS)):
             self.values.begin_input(kind, wanted)
             if isinstance(offer, list):
                 label: Label | None = self._chance.choice(offer)
@@ -134,16 +145,19 @@ class Offers:
                     label, is_only_way = self._due_input(menu.after_set, kind, sender), False
             else:
                 pick = partial(self._pick_like, kept) if kept else self.values.pick
-                label, picks, _, is_only_way = self._draw(menu.after_set, *cast(_Start, offer), pick)
+                label, picks, _, is_only_way = self._draw(menu.after_set, offer, pick)
             is_last = not left or (is_only_way and len(menu.after_set.members) == 1)
             most = menu.weights[kind]
             if is_last and self._weights and not isinstance(offer, list):
                 # A heavy taker that cannot fire yet must not starve the inputs that lead to it.
                 most = self._weights.most(kind, cap=len(menu.senders))
-            if label is not None and self.takes(menu, label, most) and suits(label):
+            is_taken = label is not None and self.takes(menu, label, most)
+            if is_taken and label is not None and suits(label):
                 self.values.learn(response := self.response(menu, label))
                 return Input(label, kind, sender, picks, response)
             self.values.learn(None)
+            if not is_taken and isinstance(offer, _Start) and offer.request:
+                offer.request.was_refused = True
             if is_last:
                 break
             kept = kept if kept and kept.but else None
@@ -162,9 +176,9 @@ class Offers:
     def aimed(self, menu: Menu, kind: str, sender: str) -> list[Message]:
         """Inputs that lead to the boundary of a comparison, of which the first is of this kind."""
         offer = menu.senders[kind][sender]
-        if not self.aims or isinstance(offer, list):
+        if not self.aims or isinstance(offer, list) or self._is_refused(menu.after_set, offer):
             return []
-        return self.aims.aimed(self._any_configuration(menu.after_set), *offer)
+        return self.aims.aimed(self._any_configuration(menu.after_set), offer.starter, offer.transition)
 
     def takes(self, menu: Menu, label: Label, most: float = 0) -> bool:
         """With weights, only with the chance that its weight has of the `most` for its kind."""
@@ -172,6 +186,14 @@ class Offers:
         if self._automaton.after_input(after_set.state, label) is None:
             return False
         return not self._weights or self._weight(after_set, label) > most * self._chance.random()
+
+    def _is_refused(self, after_set: AfterSet, offer: _Offer) -> bool:
+        """Whatever its values. To ask costs time, so it does only of a request that was once refused."""
+        if isinstance(offer, list) or not (request := offer.request) or not request.was_refused:
+            return False
+        if (known := after_set.answers.get(request)) is None:
+            known = after_set.answers[request] = not any(map(request.may_be_taken, configurations_in(after_set)))
+        return cast(bool, known)
 
     def _weight(self, after_set: AfterSet, label: Label) -> float:
         """An event that has begun must go on."""
@@ -188,20 +210,29 @@ class Offers:
                 for each in classes[starter.class_name].transitions:
                     if any(isinstance(action, Send) for action in each.actions):
                         kind = f"{starter.class_name}.{each.name}"
-                        offers.setdefault(kind, {})[starter.name] = starter, each
+                        offers.setdefault(kind, {})[starter.name] = self._start(starter, each)
             weights = {kind: self._weights.most(kind) if self._weights else 1 for kind in offers}
             offers = {kind: senders for kind, senders in offers.items() if weights[kind]}
             self._by_objects = {starters: (offers, weights)}
         return Menu(after_set, *self._by_objects[starters])
 
+    def _start(self, starter: Ref, transition: Transition) -> _Start:
+        assert self._model
+        if (key := (starter, transition.name)) not in self._starts:
+            self._starts[key] = _Start(starter, transition, Request.of(self._model, starter, transition))
+        return self._starts[key]
+
     def _ways(self, after_set: AfterSet) -> int:
         starts = (each for senders in self._to_draw(after_set).senders.values() for each in senders.values())
-        return sum(self._draw(after_set, *cast(_Start, each), self.values.fresh).ways for each in starts)
+        return sum(self._draw(after_set, cast(_Start, each), self.values.fresh).ways for each in starts)
 
-    def _draw(self, after_set: AfterSet, starter: Ref, transition: Transition, pick: Pick) -> Drawn:
+    def _draw(self, after_set: AfterSet, start: _Start, pick: Pick) -> Drawn:
         assert self._model
+        starter, transition, request = start
         source = self._any_configuration(after_set)
         try:
+            if request:
+                return request.draw(pick)
             return draw(self._model, source, starter, transition, pick, self._chance)
         except ModelError as error:
             error.trace = self._automaton.view.events_before(self._automaton.view.node(source))
