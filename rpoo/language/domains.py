@@ -42,9 +42,10 @@ Domain: TypeAlias = Integers | Strings | Members | Tuples | Lists | Records
 
 def contains(domain: Domain, value: Value) -> bool:
     """`null` is in no domain."""
+    if isinstance(domain, Integers):  # Most are, and a `match` takes several times as long.
+        bounds = domain.bounds
+        return isinstance(value, int) and (bounds is None or bounds[0] <= value <= bounds[1])
     match domain, value:
-        case Integers(bounds), int():
-            return bounds is None or bounds[0] <= value <= bounds[1]
         case Strings(), str():
             return True
         case Members(values), _:

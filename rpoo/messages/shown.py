@@ -13,7 +13,8 @@ from rpoo.messages.message import Message, Name, Term
 
 def shown_value(message: Message, path: Sequence[int | str], domain: Domain) -> Value | None:
     """Read in the domain's kinds, as JSON must be. It may lie outside the domain. None if it is no value."""
-    return _value(_term_at(message, path), domain)
+    term = _term_at(message, path)
+    return term if type(term) is int else _value(term, domain)
 
 
 def may_show(message: Message, path: Sequence[int | str], values: Sequence[Value]) -> Sequence[Value]:

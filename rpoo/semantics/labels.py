@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from rpoo.language.model import Arguments
@@ -49,7 +50,12 @@ class Action(NamedTuple):
     @property
     def message(self) -> Message:
         """What a send or a call puts on the wire."""
-        return Message(self.actor.name, self.other.name, self.name, map(term_of, self.arguments))
+        return message_of(self.actor, self.other, self.name, self.arguments)
+
+
+@lru_cache(maxsize=2**10)  # An input is spelled when it is drawn, and again when it fires.
+def message_of(sender: Ref, receiver: Ref, name: str, arguments: Arguments) -> Message:
+    return Message(sender.name, receiver.name, name, map(term_of, arguments))
 
 
 def as_on_an_arc(token: Value) -> str:

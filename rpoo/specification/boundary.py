@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 from rpoo._support.errors import InputError
@@ -131,9 +132,12 @@ class Boundary:
         if event.is_wait:
             return EventView(((Interaction(as_wait(str(event)), False),),))
         messages = [self._after_side_files(message) for message in self.crossing(event)]
-        stretches = self._stretches(event) if self.ordered and not self.atomic else [0] * len(messages)
-        grouped = groupby(zip(messages, stretches, strict=True), lambda pair: (pair[0].is_input, pair[1]))
-        runs = [tuple(message for message, _ in run) for _, run in grouped]
+        if self.ordered and not self.atomic:
+            pairs = zip(messages, self._stretches(event), strict=True)
+            grouped = groupby(pairs, lambda pair: (pair[0].is_input, pair[1]))
+            runs = [tuple(message for message, _ in run) for _, run in grouped]
+        else:
+            runs = [tuple(run) for _, run in groupby(messages, attrgetter("is_input"))]
         if self.atomic:
             runs = [(_as_one(run),) for run in runs]
         idle = not runs and all(ref.class_name in self.environment for ref in event.firing_objects)

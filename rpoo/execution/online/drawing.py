@@ -49,6 +49,11 @@ def draw(
     return Drawn(message, draft.picks, ways, ways <= 1 and not draft.is_open)
 
 
+def options_of(choice: Choose, scope: Scope) -> tuple[Sequence[Value], Domain | None]:
+    """As `Pick` takes them."""
+    return choice.options(scope), choice.domain(scope) if choice.is_open and choice.domain else None
+
+
 class _Drawing(Draft):
     def __init__(self, model: Model, way: RandomWay, pick: Pick) -> None:
         super().__init__(model, way)
@@ -68,8 +73,7 @@ class _DrawingFiring(Firing):
     def _decide(self, condition: Choose | Let | When) -> None:
         if not isinstance(condition, Choose):
             return super()._decide(condition)
-        draft, options = self.draft, condition.options(self.scope)
-        domain = condition.domain(self.scope) if condition.is_open and condition.domain else None
+        draft, (options, domain) = self.draft, options_of(condition, self.scope)
         draft.ways *= max(1, len(options))
         draft.is_open |= condition.is_open
         if (value := draft.pick_value(condition.name, options, domain)) is None:

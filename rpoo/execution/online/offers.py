@@ -192,7 +192,9 @@ class Offers:
         if isinstance(offer, list) or not (request := offer.request) or not request.was_refused:
             return False
         if (known := after_set.answers.get(request)) is None:
-            known = after_set.answers[request] = not any(map(request.may_be_taken, configurations_in(after_set)))
+            known = after_set.answers[request] = not any(
+                map(request.may_be_taken, configurations_in(after_set))
+            )
         return cast(bool, known)
 
     def _weight(self, after_set: AfterSet, label: Label) -> float:
@@ -229,12 +231,13 @@ class Offers:
     def _draw(self, after_set: AfterSet, start: _Start, pick: Pick) -> Drawn:
         assert self._model
         starter, transition, request = start
-        source = self._any_configuration(after_set)
+        source = None if request else self._any_configuration(after_set)
         try:
-            if request:
-                return request.draw(pick)
-            return draw(self._model, source, starter, transition, pick, self._chance)
+            if source:
+                return draw(self._model, source, starter, transition, pick, self._chance)
+            return cast(Request, request).draw(pick)
         except ModelError as error:
+            source = source or self._any_configuration(after_set)
             error.trace = self._automaton.view.events_before(self._automaton.view.node(source))
             raise
 

@@ -5,13 +5,14 @@ Its input depends on no state, so it is drawn without a firing.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property
 
 from rpoo._support.errors import ModelError
-from rpoo.execution.online.drawing import Drawn, Pick
+from rpoo.execution.online.drawing import Drawn, Pick, options_of
+from rpoo.language.domains import Domain
 from rpoo.language.model import (
-    Arguments,
     Choose,
     Create,
     Empty,
@@ -26,14 +27,11 @@ from rpoo.language.model import (
     When,
 )
 from rpoo.language.values import ANY, Ref, Value
-from rpoo.messages.message import Message
 from rpoo.semantics.configuration import Configuration, PendingMessage
 from rpoo.semantics.events import Firing
-from rpoo.semantics.labels import Action
+from rpoo.semantics.labels import Action, message_of
 from rpoo.semantics.objects import Draft, scope_of
 from rpoo.semantics.possibilities import Impossible, Way, each_way
-
-_KEPT_MESSAGES = 1_024
 
 
 class Request:
@@ -41,7 +39,6 @@ class Request:
         self._model, self._starter, self._scope = model, starter, scope
         self._choices, self._send = choices, send
         self._receiver = send.receiver(scope)
-        self._message = lru_cache(_KEPT_MESSAGES)(self._new_message)
         self.was_refused = False
 
     @classmethod
@@ -63,13 +60,13 @@ class Request:
         scope, picks = dict(self._scope), dict[str, Value]()
         ways, is_open = 1, False
         for choice in self._choices:
-            options = choice.options(scope)
+            options, domain = options_of(choice, scope) if picks else self._first_options
             ways, is_open = ways * (len(options) or 1), is_open or choice.is_open
-            domain = choice.domain(scope) if choice.is_open and choice.domain else None
             if (value := pick(choice.name, options, domain)) is None:
                 return Drawn(None, picks, ways, ways <= 1 and not is_open)
             scope[choice.name] = picks[choice.name] = value
-        return Drawn(self._message(self._send.arguments(scope)), picks, ways, ways <= 1 and not is_open)
+        message = message_of(self._starter, self._receiver, self._send.message, self._send.arguments(scope))
+        return Drawn(message, picks, ways, ways <= 1 and not is_open)
 
     def may_be_taken(self, state: Configuration) -> bool:
         """False if it is a call that the receiver refuses, whatever its values."""
@@ -83,8 +80,10 @@ class Request:
 
         return not all(isinstance(each, Impossible) for each in each_way(answer, state))
 
-    def _new_message(self, arguments: Arguments) -> Message:
-        return Action("send", self._starter, self._receiver, self._send.message, arguments).message
+    @cached_property
+    def _first_options(self) -> tuple[Sequence[Value], Domain | None]:
+        """No earlier choice can change them."""
+        return options_of(self._choices[0], self._scope)
 
 
 class _Unread(Firing):

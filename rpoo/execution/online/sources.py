@@ -7,7 +7,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from enum import Enum
 from operator import mul
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from rpoo.execution.online.sketches import Measure
 from rpoo.execution.results import Exchange
@@ -23,6 +23,8 @@ _RECENT = 6
 class Invented(Enum):
     EDGE = "edge"
     ANY = "any"
+
+    __hash__ = object.__hash__  # That of `Enum` is written in Python, and each draw needs several.
 
 
 Source: TypeAlias = Invented | Argument | Measure
@@ -75,17 +77,17 @@ class Sources:
     def _catch_up(self) -> None:
         for label, _ in self._trace[self._noted :]:
             for part in parts_of(label):
-                if isinstance(part, Message) and part.arguments:
-                    self._note(part.arguments, (part.name,))
+                if isinstance(part, Message):
+                    for at, term in enumerate(part.arguments):
+                        self._note(term, (part.name, at))
         self._noted = len(self._trace)
 
     def _note(self, term: Term, argument: Argument) -> None:
         if (seen := self._seen.get(type(term))) is not None:
-            assert isinstance(term, int | str)
-            if argument not in seen:
-                seen[argument] = deque(maxlen=_MOST_REMEMBERED)
-            if not seen[argument] or seen[argument][-1] != term:
-                seen[argument].append(term)
+            if (values := seen.get(argument)) is None:
+                values = seen[argument] = deque(maxlen=_MOST_REMEMBERED)
+            if not values or values[-1] != term:
+                values.append(cast("int | str", term))
         elif isinstance(term, list):
             for item in term:
                 self._note(item, argument)

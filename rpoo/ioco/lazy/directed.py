@@ -16,6 +16,7 @@ from typing import NamedTuple, cast
 
 from rpoo._support.errors import InputError, ModelError, Span
 from rpoo._support.grouping import grouped
+from rpoo.ioco.lazy.discards import Discards
 from rpoo.ioco.lazy.graph import MidEvent, Node, Step
 from rpoo.ioco.lazy.recall import Recall
 from rpoo.ioco.lazy.starts import InputStarts, Start
@@ -84,6 +85,8 @@ class DirectedView(WireView):
     may_thin_out = False
     """Whether `inputs` may keep to samples where the choices of one input have too many combinations."""
     has_thinned_out = False
+    has_outlines = False
+    """Until it has met one, `steps` has every output."""
 
     def __init__(self, specification: Specification, purpose: Purpose | None, *, exact_names: bool) -> None:
         super().__init__(specification, purpose, exact_names=exact_names)
@@ -101,6 +104,7 @@ class DirectedView(WireView):
         # Any other model has the same states in each view, and so the same number of edges to cover.
         keeps_links = bool(purpose and purpose.facts) or not needs_directing(model)
         self._unlinked = {name for name, cls in model.classes.items() if cls.only_replies and not keeps_links}
+        self._discards = None if purpose else Discards(model)
         self._starts = InputStarts(model, has_side_files=self._boundary.is_adjusted)
         self._reduction.recall = Recall(
             model, partial(self._start, knowledge=self._listing), self._starts.sending
@@ -207,6 +211,8 @@ class DirectedView(WireView):
                 yield self._successor(state, event)
 
     def _successor(self, source: Configuration, event: Event) -> Successor:
+        if self._discards:
+            event = self._discards.joined(source, event)
         return Successor(event.label, self._target(source, event), event.transition_names)
 
     def _steps_in(self, node: Node[State], source: State, successor: Successor) -> Iterator[Step[State]]:
@@ -216,6 +222,7 @@ class DirectedView(WireView):
         assert self._reduction
         if event.untold is None:
             return self._reduction.reduced(source.after(event.effect), event)
+        self.has_outlines = True
         return cast(Configuration, Begun(source, self._starts.start(*event.transitions[0]), event.untold))
 
     def _thinned_out(self, options: Sequence[Value], ways: int) -> Sequence[Value]:

@@ -46,21 +46,22 @@ class DirectedAutomaton(LazyAutomaton):
     ) -> Mapping[Label, int]:
         if self.specification.boundary.rename:  # Its labels are all listed, and need not be messages.
             return super().edges_for(state, message, is_input)
-        if not isinstance(message, Message) or not (is_input or self.has_open_values):
-            return {} if is_input else self.allowed(state).outputs
         after_set = self.after_set(state)
+        if not isinstance(message, Message) or not (is_input or self.view.has_outlines):
+            return {} if is_input else after_set.allowed.outputs
         absent = absent & self._created_in(after_set) if absent and is_input else _NOBODY
         question = message.text, type(message) is JsonMessage, is_input, absent
         known: dict[Label, int] | None = after_set.answers.get(question)
         if known is not None:
             return known
 
-        def edges() -> dict[Label, int]:
-            steps = partial(self.view.steps_for, message=message, is_input=is_input, absent=absent)
-            refused = self._refused(state, steps, trusts_lazy=True) if self.uioco and is_input else ()
-            return self._edges(self._subsets.kernels_of(after_set.members, steps), refused)
-
-        return self._remembered(state, question, edges)
+        steps = partial(self.view.steps_for, message=message, is_input=is_input, absent=absent)
+        refused = self._refused(state, steps, trusts_lazy=True) if self.uioco and is_input else ()
+        edges = after_set.answers[question] = self._edges(
+            self._subsets.kernels_of(after_set.members, steps), refused
+        )
+        self.view.weight += _ANSWER_WEIGHT
+        return edges
 
     def after_input(self, state: int, label: Label) -> int | None:
         return self.edges_for(state, label, True, self._all_but(state, label)).get(label)
