@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from rpoo._support.errors import ModelError
 from rpoo.graphs.search import reachable
@@ -81,7 +81,9 @@ def start_open_event(model: Model, starter: Ref, way: Way, first: Transition, kn
 
 def _may_be(send: Action, real: Message) -> bool:
     is_to_other = not send.other.created and send.other.name != real.receiver
-    return send.name == real.name and not is_to_other and bool(may_show(real, (), [send.arguments]))
+    if send.name != real.name or is_to_other:
+        return False
+    return send.arguments == real.arguments or bool(may_show(real, (), [send.arguments]))
 
 
 def _may_omit(send: Send, scope: Scope, objects: frozenset[str]) -> bool:
@@ -179,11 +181,14 @@ class _OpenFiring(Firing):
             self.scope[choice.name] = option
 
     def _options(self, choice: Choose) -> Sequence[Value]:
-        knowledge, given = self.draft.knowledge, choice.options(self.scope)
+        knowledge = self.draft.knowledge
         is_first = not self.call and self.draft.is_environment(self.actor)
+        is_whole_input = is_first and bool(choice.sites) and self._is_whole_input()
+        if is_whole_input and not knowledge.guess and (value := self._plainly_shown(choice)) is not None:
+            return [value]
+        given = choice.options(self.scope)
         if knowledge.absent and not (self.call or choice.is_open or isinstance(given, range)):
             given = list(self._serving(given, lambda each, scope: scope.update({choice.name: each})))
-        is_whole_input = is_first and bool(choice.sites) and self._is_whole_input()
         if is_whole_input and knowledge.shown and not choice.is_open:
             return may_show(knowledge.shown[0], choice.sites[0].path, given)
         is_sampled = choice.is_open or (choice.domain and len(given) > knowledge.most_listed)
@@ -214,6 +219,15 @@ class _OpenFiring(Firing):
             options.append(UNSHOWN)
         return list(dict.fromkeys(options))
 
+    def _plainly_shown(self, choice: Choose) -> Value | None:
+        """The value of an open choice, if the transition's one message has shown one from its domain."""
+        shown, site = self.draft.knowledge.shown, choice.sites[0]
+        send = cast(Send, self.transition.actions[site.action])
+        if not (choice.is_open and choice.domain and shown and shown[0].name == send.message):
+            return None
+        value = shown_value(shown[0], site.path, domain := choice.domain(self.scope))
+        return value if value is not None and contains(domain, value) else None
+
     def _is_whole_input(self) -> bool:
         """Whether this transition has only one message, which is an input."""
         sends = [action for action in self.transition.actions if isinstance(action, Send)]
@@ -240,9 +254,10 @@ class _OpenFiring(Firing):
         shown = () if knowledge.guesses_all else knowledge.shown
         # Other values of the tester's give another input, so the system need not fire for them.
         is_first = shown and not (self.call or send.turns or self._unknown) and is_environment(self.actor)
-        if is_first and self._is_whole_input() and not _may_be(done[0], shown[0]):
+        if is_first and not _may_be(done[0], shown[0]) and self._is_whole_input():
             raise Impossible
-        self.draft.crossings += sum(is_environment(each.other) != is_environment(each.actor) for each in done)
+        for each in done:
+            self.draft.crossings += is_environment(each.other) != is_environment(each.actor)
 
     def _outlined(self, send: Send) -> list[Action]:
         draft = self.draft

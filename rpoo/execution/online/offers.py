@@ -133,8 +133,9 @@ class Offers:
         wanted: Hashable = None,
     ) -> Input | None:
         """A few draws, of which the first that the state takes and that `suits`."""
-        offer, picks = menu.senders.get(kind, {}).get(sender), dict[str, Value]()
-        if not offer or self._is_refused(menu.after_set, offer):
+        offer = menu.senders.get(kind, {}).get(sender)
+        picks: Mapping[str, Value] = {}
+        if not offer or self.is_refused(menu, kind, sender):
             return None
         for left in reversed(range(_DRAWS)):
             self.values.begin_input(kind, wanted)
@@ -156,7 +157,7 @@ class Offers:
                 self.values.learn(response := self.response(menu, label))
                 return Input(label, kind, sender, picks, response)
             self.values.learn(None)
-            if not is_taken and isinstance(offer, _Start) and offer.request:
+            if picks and not is_taken and isinstance(offer, _Start) and offer.request:
                 offer.request.was_refused = True
             if is_last:
                 break
@@ -176,7 +177,7 @@ class Offers:
     def aimed(self, menu: Menu, kind: str, sender: str) -> list[Message]:
         """Inputs that lead to the boundary of a comparison, of which the first is of this kind."""
         offer = menu.senders[kind][sender]
-        if not self.aims or isinstance(offer, list) or self._is_refused(menu.after_set, offer):
+        if not self.aims or isinstance(offer, list) or self.is_refused(menu, kind, sender):
             return []
         return self.aims.aimed(self._any_configuration(menu.after_set), offer.starter, offer.transition)
 
@@ -187,9 +188,10 @@ class Offers:
             return False
         return not self._weights or self._weight(after_set, label) > most * self._chance.random()
 
-    def _is_refused(self, after_set: AfterSet, offer: _Offer) -> bool:
+    def is_refused(self, menu: Menu, kind: str, sender: str) -> bool:
         """Whatever its values. To ask costs time, so it does only of a request that was once refused."""
-        if isinstance(offer, list) or not (request := offer.request) or not request.was_refused:
+        after_set, offer = menu.after_set, menu.senders.get(kind, {}).get(sender)
+        if not (isinstance(offer, _Start) and (request := offer.request) and request.was_refused):
             return False
         if (known := after_set.answers.get(request)) is None:
             known = after_set.answers[request] = not any(

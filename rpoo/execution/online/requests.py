@@ -57,8 +57,8 @@ class Request:
 
     def draw(self, pick: Pick) -> Drawn:
         """As `draw` does."""
-        scope, picks = dict(self._scope), dict[str, Value]()
-        ways, is_open = 1, False
+        scope, ways, is_open = dict(self._scope), 1, False
+        picks: dict[str, Value] = {}
         for choice in self._choices:
             options, domain = options_of(choice, scope) if picks else self._first_options
             ways, is_open = ways * (len(options) or 1), is_open or choice.is_open

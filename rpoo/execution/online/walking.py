@@ -139,6 +139,8 @@ class Walk:
             return None
         if like is None:
             return self._of_kind(menu, kind, suits, kept)
+        if self.offers.is_refused(menu, like.kind, like.sender):
+            return None
         if kept is None and self.offers.takes(menu, like.label) and suits(like.label):
             return self._as_now(menu, like)
         return self.offers.input(menu, like.kind, like.sender, suits, kept, like.response)

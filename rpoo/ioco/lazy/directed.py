@@ -17,7 +17,7 @@ from typing import NamedTuple, cast
 from rpoo._support.errors import InputError, ModelError, Span
 from rpoo._support.grouping import grouped
 from rpoo.ioco.lazy.discards import Discards
-from rpoo.ioco.lazy.graph import MidEvent, Node, Step
+from rpoo.ioco.lazy.graph import MidEvent, Node, Step, distinct
 from rpoo.ioco.lazy.recall import Recall
 from rpoo.ioco.lazy.starts import InputStarts, Start
 from rpoo.ioco.lazy.view import Successor
@@ -147,13 +147,12 @@ class DirectedView(WireView):
         if begun := begun_at(node):
             own, again = [], [begun] * isinstance(node.key, MidEvent)
         else:
-            again = [each._replace(shown=()) for step in own if (each := begun_at(step.target))]
-            own = [step for step in own if not begun_at(step.target)]
+            outlines = dict.fromkeys(filter(None, [begun_at(step.target) for step in own])) if own else ()
+            again = [each._replace(shown=()) for each in outlines]
+            own = [step for step in own if not begun_at(step.target)] if outlines else own
             if is_input:
                 again += self._unfired(node, partial(self._starts.directed, like=message, absent=absent))
-        for begun in dict.fromkeys(
-            each._replace(untold=frozenset()) if each.untold else each for each in again
-        ):
+        for begun in distinct([each._replace(untold=frozenset()) if each.untold else each for each in again]):
             offered = self._offered and not is_from_json(message) and self._offered.get((begun, message))
             own += offered or self._next_steps(begun, self._reading, message, absent)
         named = (step for step in own if isinstance(step.label, Message) and step.label.name == message.name)
@@ -269,7 +268,7 @@ class DirectedView(WireView):
             passed = [step for step in steps if _is_same(step.label, label, message)]
             steps = [later for step in passed for later in self._after(step, label, begun)]
         self.weight += len(steps)
-        return list(dict.fromkeys(self._noted(step, shown, real) for step in steps))
+        return distinct([self._noted(step, shown, real) for step in steps] if self.has_outlines else steps)
 
     def _after(self, step: Step[State], outlined: Label, begun: Begun) -> Iterator[Step[State]]:
         assert step.label

@@ -11,6 +11,12 @@ from rpoo.purposes.purpose import Event
 from rpoo.specification.boundary import SILENT_RUNS, EventView, Interaction
 
 State = TypeVar("State", bound=Hashable)
+Item = TypeVar("Item", bound=Hashable)
+
+
+def distinct(items: list[Item]) -> list[Item]:
+    """Most lists of steps have only one, and to hash that would walk through its whole event."""
+    return list(dict.fromkeys(items)) if len(items) > 1 else items
 
 
 class MidEvent(NamedTuple, Generic[State]):
@@ -79,7 +85,7 @@ class LazyGraph(ABC, Generic[State]):
                 steps = self._unfold(node, EventView(key.due), key.target, key.source, key.event)
             else:
                 steps = self._steps_of(node, key)
-            node.steps = list(dict.fromkeys(steps))
+            node.steps = distinct(list(steps))
             self.weight += len(node.steps)
             if all(step.lazy or step.is_input for step in node.steps):
                 node.quiescent = True
