@@ -70,13 +70,33 @@ def test_a_receiver_may_come_from_a_token(write):
 
 
 def test_a_step_names_the_transitions_that_fired(write):
-    automaton = live(read_specification(write("m.rpoo", SHOP)))
+    text = SHOP.replace(
+        "transition hear { do shop?* }", "place heard  transition hear { do shop?*  put heard }"
+    )
+    automaton = live(read_specification(write("m.rpoo", text)))
     [(start, _)] = automaton.after_set(0).members
     [order] = automaton.steps_on(start, ORDER, True)
     [answer] = automaton.steps_on(order.target, label_of("shop:client.served()"), False)
     [reading] = automaton.view.steps(answer.target)
     assert order.fired == {"Client.order", "Shop.serve"}
     assert (answer.fired, reading.fired) == (set(), {"Client.hear"})
+
+
+@pytest.mark.parametrize(
+    ("hearing", "is_discarded"),
+    [
+        ("do shop?*", True),
+        ("do _?served()", True),
+        ("do self?served()", False),
+        ("when false  do shop?*", False),
+        ("do shop?* } transition too { do _?served()", False),
+    ],
+)
+def test_an_output_that_is_only_discarded_needs_no_event(write, hearing, is_discarded):
+    automaton = live(read_specification(write("m.rpoo", SHOP.replace("do shop?*", hearing))))
+    [(start, _)] = automaton.after_set(0).members
+    [order] = automaton.steps_on(start, ORDER, True)
+    assert ("Client.hear" in order.fired) == (not order.target.key.target.pending) == is_discarded
 
 
 @pytest.mark.slow

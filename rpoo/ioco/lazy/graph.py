@@ -39,7 +39,7 @@ class Step(NamedTuple, Generic[State]):
     """The event that this step completes."""
     target: Node[State]
     fired: frozenset[str] = frozenset()
-    """On an event's first step, its transitions as `Class.transition`."""
+    """On an event's first step, its transitions as `Class.transition`, with those of its `Discards`."""
 
 
 class Node(Generic[State]):
