@@ -1,4 +1,4 @@
-"""CTL on the ring, beside exploring it with its edges kept."""
+"""CTL on the ring, beside exploring it with its edges kept; and early answers on larger models."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Goal, Row, measure, median, require
+from benchmarks import spin
+from benchmarks.measuring import ROOT, RPOO, Cost, Goal, Row, measure, median, require
 
 _MODEL = "models/ring.rpoo"
+_DEADLOCKS = ("-p", "deadlock-free")
 _EXPLORE = f"""
 import rpoo
 from rpoo.statespace.explorer import explore_model
@@ -24,9 +26,58 @@ _PROPERTIES = {
 
 
 def rows(scratch: Path) -> Iterator[Row]:
+    yield from _whole_rows()
+    yield from _deadlock_rows(scratch)
+    yield from _proof_rows(scratch)
+
+
+def _deadlock_rows(scratch: Path) -> Iterator[Row]:
+    for count in (25, 50, 100):
+        model = ["models/philosophers.rpoo", f"-DN={count}", "--json"]
+        ours = measure([*RPOO, "verify", *model, *_DEADLOCKS, "--save", scratch], status=1)
+        events = json.loads(ours.output)["checks"][0]["scenario"]["events"]
+        replay = measure([*RPOO, "simulate", *model, "--script", scratch / "deadlock-free.scenario"])
+        require(json.loads(replay.output)["deadlock"], True)
+        work = f"The deadlock of {count} philosophers: a scenario of {len(events)} events, which replays"
+        yield Row(work, str(ours), goals=[Goal("seconds", ours.seconds, 5, at_most=True)])
+
+
+def _proved(model: str, *options: str) -> tuple[Cost, int]:
+    cost = median([*RPOO, "verify", f"models/{model}.rpoo", *options, *_DEADLOCKS, "--json"])
+    found = json.loads(cost.output)
+    require((found["holds"], found["reduced"]), (True, True))
+    return cost, found["states"]
+
+
+def _proof_rows(scratch: Path) -> Iterator[Row]:
+    cost, states = _proved("errands", "-DAGENTS=8")
+    work = f"No deadlock in `errands -D AGENTS=8`: {states:,} states"
+    yield Row(work, str(cost), goals=[Goal("seconds", cost.seconds, 30, at_most=True)])
+
+    promela = (ROOT / "benchmarks" / "conference.pml").read_text()
+    for reviews in (2, 3, 4):
+        size = f"-DREVIEWS={reviews}"
+        counted = measure([*RPOO, "explore", "models/conference.rpoo", size, "--json"])
+        whole = json.loads(counted.output)["states"]
+        cost, states = _proved("conference", size, "--reduce")
+        work = f"No deadlock in `conference -D REVIEWS={reviews} --reduce`: {states:,} of {whole:,} states"
+        if reviews == 4:
+            yield Row(work, str(cost), goals=[Goal("times fewer states", whole / states, 20)])
+        else:
+            peer = f"#define REVIEWS {reviews}\n{promela}"
+            fewer, full = (spin.stored_states(peer, scratch, is_reduced=each) for each in (True, False))
+            beside = f"Spin, with a process for each object: {fewer:,} of {full:,} states"
+            yield Row(
+                work,
+                f"{cost}; {whole / states:.1f} times fewer",
+                f"{beside}, {full / fewer:.1f} times fewer",
+            )
+
+
+def _whole_rows() -> Iterator[Row]:
     exploring = median([sys.executable, "-c", _EXPLORE])
     for kind, formula in _PROPERTIES.items():
-        verify = [*RPOO, "verify", _MODEL, "--json", "-p", formula]
+        verify = [*RPOO, "verify", _MODEL, "--json", "--no-reduce", "-p", formula]
         measure(verify)
         ours = median([*verify, "-DN=8"])
         found = json.loads(ours.output)

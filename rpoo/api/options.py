@@ -125,6 +125,7 @@ _RULES = {
             "a dict from names to expressions as text (`values` takes Python values)",
             lambda given: _is_mapping(given, str),
         ),
+        "reduce": _Rule("True, False or None", lambda choice: isinstance(choice, bool)),
         "seed": _Rule("a whole number", lambda n: isinstance(n, int)),
         "retries threads extra_states": _whole(0),
         "steps jobs cases observe budget sample seeds max_failures": _whole(1),

@@ -15,13 +15,15 @@ from rpoo.verification.results import Verification
 
 
 class VerifyResult(Result):
-    """FAIL if some check is false."""
+    """FAIL if some check is false, and else INCONCLUSIVE if a reduced search has left one undecided."""
 
     def __init__(self, found: Verification) -> None:
         self._found = found
-        self.verdict = "PASS" if found.holds else "FAIL"
+        self.verdict = "INCONCLUSIVE" if found.holds is None else "PASS" if found.holds else "FAIL"
         self.states: int = found.states
         self.transitions: int = found.transitions
+        self.reduced: bool = found.is_reduced
+        """Whether the counts are those of a reduced search."""
         self.checks: Mapping[str, bool | None] = {check.name: check.holds for check in found.checks}
         """Whether each holds; None if it has no verdict."""
         self.scenarios: Mapping[str, Sequence[str]] = {
@@ -47,10 +49,15 @@ def verify(
     *,
     properties: Iterable[str] = (),
     proper_end: str | None = None,
+    reduce: bool | None = None,
     **options: Unpack[SearchOptions],
 ) -> VerifyResult:
-    """Checks for deadlocks, livelocks and the model's properties, or just the formulas and names given."""
+    """Checks for deadlocks, livelocks and the model's properties, or just the formulas and names given.
+
+    `reduce` forces the reduced search on, or turns it off. By default it serves for large state spaces.
+    """
     opened = open_specification(specification, options)
+    limits = search_limits(options)
     return VerifyResult(
-        verifier.verify(opened, list(properties), proper_end=proper_end, **search_limits(options))
+        verifier.verify(opened, [*properties], proper_end=proper_end, reduce=reduce, **limits)
     )

@@ -67,6 +67,10 @@ def verify(
     save: Annotated[
         Path | None, file_option("--save", "DIR", "Write each counterexample and witness here.")
     ] = None,
+    reduce: Annotated[
+        bool | None,
+        flag("--reduce/--no-reduce", "Skip orders of independent events from the start, or never."),
+    ] = None,
     search: groups.Search,
     as_json: options.Json = False,
 ) -> None:
@@ -76,7 +80,8 @@ def verify(
     if save:
         make_folder(save)
         check_destination(save / f"{DEADLOCK_FREE}.scenario")
-    result = rpoo.verify(spec, properties=properties or (), proper_end=proper_end, **search.keywords)
+    chosen = properties or ()
+    result = rpoo.verify(spec, properties=chosen, proper_end=proper_end, reduce=reduce, **search.keywords)
     show(result, as_json)
     if save:
         if written := result.save(save):

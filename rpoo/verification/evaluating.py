@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import cast
+from typing import Protocol, cast
 
 from rpoo._support.errors import InputError, ModelError
 from rpoo.language import nodes as s
@@ -15,7 +15,7 @@ from rpoo.language.limits import MAX_VALUE_SIZE
 from rpoo.language.model import Arguments, Scope
 from rpoo.language.values import FALSE, TRUE, List, Record, Ref, Value, created_ref, sort_key
 from rpoo.purposes.patterns import Equal
-from rpoo.semantics.configuration import Bag, Configuration, Slot
+from rpoo.semantics.configuration import Bag, Slot, as_message
 from rpoo.semantics.labels import Action, EventLabel
 from rpoo.verification.language.declarations import Declarations
 from rpoo.verification.language.patterns import Pattern
@@ -28,13 +28,19 @@ from rpoo.verification.language.syntax import (
     names_in,
     part_need,
 )
-from rpoo.verification.states import WatchedState, Weight
+from rpoo.verification.states import Weight
+
+
+class State(Protocol):
+    def bag(self, slot: Slot) -> Bag: ...
+    def total(self, weight: Weight) -> int: ...
+    def live(self, class_name: str) -> list[Ref]: ...
 
 
 class StateBuilder(Builder):
     """Its closures read `state`, which their caller sets."""
 
-    state: WatchedState
+    state: State
 
     def __init__(self, declarations: Declarations, variables: Iterable[str]) -> None:
         super().__init__(declarations.definitions, variables, declarations)
@@ -120,10 +126,12 @@ class StateBuilder(Builder):
         @cache
         def weight(values: tuple[Value, ...]) -> Weight:
             pattern = bound_pattern(node, self._declarations, dict(zip(names, values, strict=True)))
-            return lambda slot, item: sum(
-                pattern.matches(EventLabel((Action("send", *message),)))
-                for message in Configuration({slot: {item: 1}}).pending
-            )
+
+            @cache
+            def matches(slot: Slot, item: Value) -> bool:
+                return pattern.matches(EventLabel((Action("send", *as_message(slot, item)),)))
+
+            return lambda slot, item: slot.kind == "mailbox" and matches(slot, item)
 
         return lambda scope: self.state.total(weight(tuple(scope[name] for name in names)))
 

@@ -90,15 +90,21 @@ class Verification:
     transitions: int
     checks: list[Check]
     is_cut_off: bool
-    """Whether only the start of the state space was looked at. Then no check holds."""
+    """Whether a search has left states unexplored, at a limit or because it had its answer."""
     mistakes: Mistakes | None = None
     bounds: dict[str, int] | None = None
     """For each `Class.place`, the most tokens that one object has there."""
     sampled: tuple[Sampled, ...] = ()
+    is_reduced: bool = False
+    """Whether the method was changed, so that the counts are not those of the state space."""
+    is_open: bool = False
+    """Whether a check that applies has no verdict."""
 
     @property
-    def holds(self) -> bool:
-        return all(check.holds is not False for check in self.checks)
+    def holds(self) -> bool | None:
+        if any(check.holds is False for check in self.checks):
+            return False
+        return None if self.is_open else True
 
     def save(self, folder: FilePath) -> list[Path]:
         """Writes `NAME.scenario` for each check that has a scenario."""
@@ -117,6 +123,7 @@ class Verification:
             "states": self.states,
             "transitions": self.transitions,
             "cut_off": self.is_cut_off,
+            "reduced": self.is_reduced,
             "checks": list(map(_check_fields, self.checks)),
             "mistakes": self.mistakes and self.mistakes.fields(),
             "bounds": self.bounds,
@@ -125,7 +132,8 @@ class Verification:
 
     def __str__(self) -> str:
         size = f"{counted(self.states, 'state')}, {counted(self.transitions, 'transition')}"
-        lines = [f"{size}, and more beyond them" if self.is_cut_off else size]
+        size += " in a reduced search" * self.is_reduced + ", and more beyond them" * self.is_cut_off
+        lines = [size]
         for check in self.checks:
             lines.append(check.headline)
             if scenario := check.scenario:

@@ -1,4 +1,8 @@
-"""Checks a specification for deadlocks and livelocks, and against its properties."""
+"""Chooses how to verify: on the whole state space while that is small or needed, and else by early answers.
+
+The compiled search is a thousand times as fast as the reduced one, which may need a billion times fewer
+states. Nothing tells beforehand which will win, so they take turns with growing budgets.
+"""
 
 from __future__ import annotations
 
@@ -6,35 +10,33 @@ import gc
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
-from rpoo._native.arrays import Flags
-from rpoo._support.errors import LimitError
+from rpoo._native.compiled import interruptibly
+from rpoo._support.errors import LimitError, Span
 from rpoo._support.limits import Limits
-from rpoo._support.progress import progress, warn
-from rpoo.language import nodes as s
-from rpoo.language.model import Model
-from rpoo.purposes.purpose import Event
+from rpoo._support.progress import held_back, note, progress, release, warn
 from rpoo.semantics.samples import sampled
-from rpoo.semantics.ticks import Ticking
-from rpoo.simulator.describing import configuration_lines
 from rpoo.specification.specification import Specification
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
-from rpoo.statespace.partial import Lookahead, nearest_states
-from rpoo.verification.formulas import All, Deadlock, Formula, negation, temporal
-from rpoo.verification.graph import KripkeStructure
-from rpoo.verification.grounding import Grounder
-from rpoo.verification.labelling import Labelling
-from rpoo.verification.language.properties import LIVELOCK_FREE, TIMELOCK_FREE, Properties, read_properties
-from rpoo.verification.language.syntax import is_invariant
-from rpoo.verification.livelocks import Lasso, find_livelock, find_timelock
+from rpoo.statespace.partial import Lookahead, PartialSearch, nearest_states
+from rpoo.verification.checking import CUT_OFF, Checker, skipped_check
+from rpoo.verification.early.goals import goals_of
+from rpoo.verification.early.race import Race
+from rpoo.verification.language.properties import Properties, read_properties
 from rpoo.verification.mistakes import bounds, probable_mistakes
-from rpoo.verification.results import Check, Scenario, Verification
-from rpoo.verification.states import States
-from rpoo.verification.witnesses import find_path
+from rpoo.verification.results import Check, Verification
 
-_CUT_OFF = "no verdict, since the state space is cut off"
-_ALL_INTERNAL = "not checked, since with no environment class every event is internal"
+WHOLE_STATES = 100_000
+"""A state space of up to this size is always explored in full."""
+
+_NEEDS_ALL = "no verdict, since a reduced search cannot decide it"
+_QUIET_STATES = 5_000_000
+_STATES_GROWTH = 8
+_FIRST_WORK = 10_000
+_WORK_GROWTH = 3
+_LAST_WORK = 300_000
 
 # The default limits are met too late to leave room and time for verifying.
 _DEFAULT_START = Lookahead(size=2**22, ways=2**15, share=1)
@@ -46,131 +48,192 @@ def verify(
     properties: Sequence[str] = (),
     *,
     proper_end: str | None = None,
+    reduce: bool | None = None,
     limits: Limits = Limits(),
     threads: int | None = None,
 ) -> Verification:
     """Checks everything, or just the formulas and names in `properties`, if there are any.
 
     Those are joined by the check for deadlocks if `proper_end` is given.
-    Raises `LimitError` if the state space is not explored in full, unless its start has a counterexample.
+    Raises `LimitError` if no check gets a verdict.
     """
     model = specification.runnable
     wanted = read_properties(model, properties, proper_end, plain=model is not specification.model)
-    try:
-        space = (specification.run if model else specification.explore)(limits=limits, threads=threads)
-    except LimitError as error:
-        if not model:
-            raise
-        stopped = str(error)  # The error itself would keep the search's memory.
-    else:
-        verifier = _Verifier(specification, wanted, space, limits)
-        found, states = verifier.verification(), verifier.states
-        if properties or not (model and states):
-            return found
-        progress("looking for probable mistakes")
-        return replace(found, mistakes=probable_mistakes(model, states), bounds=bounds(model, states))
 
-    gc.collect()
-    with suppress(LimitError):
-        start, unexplored = _start_of(model, limits, threads, specification.ticking)
-        # The limit on states is reached already, and `after` makes copies of states.
-        limits = replace(limits, max_states=None)
-        found = _Verifier(
-            specification, wanted, specification.labelled(start), limits, unexplored
-        ).verification()
-        if not found.holds:
-            warn(stopped)
-            return found
-    raise LimitError(stopped)
+    def attempt() -> _Verifier:
+        return _Verifier(specification, wanted, limits, threads, is_chosen=bool(properties))
 
-
-def _start_of(
-    model: Model, limits: Limits, threads: int | None, ticking: Ticking
-) -> tuple[StateSpace, Flags]:
-    """The states nearest to the first, and which of them are unexplored."""
-    lookahead = _DEFAULT_START if limits.max_states is None else _UP_TO_THE_LIMIT
-    search = nearest_states(model, limits, threads, ticking, lookahead)
-    return search.space(), search.unexplored
+    if not model:
+        if reduce:
+            warn("--reduce changes nothing here: a transition system is read whole", Span(specification.path))
+        return attempt().on_whole(specification.explore(limits=limits, threads=threads))
+    if reduce:
+        return specification.ticking.refining(lambda: attempt().reduced())
+    return specification.ticking.refining(lambda: attempt().full(may_change=reduce is None))
 
 
 class _Verifier:
+    """For one length of the tick."""
+
     def __init__(
         self,
         specification: Specification,
         wanted: Properties,
-        explored: StateSpace | Lts,
         limits: Limits,
-        unexplored: Flags | None = None,
+        threads: int | None,
+        *,
+        is_chosen: bool,
     ) -> None:
         self._specification = specification
         self._wanted = wanted
-        self.states = None if isinstance(explored, Lts) else States(explored, limits)
-        self._lts = lts = explored if isinstance(explored, Lts) else explored.lts
-        self._graph = KripkeStructure(lts.offsets, lts.label_ids, lts.targets, limits, unexplored)
-        self._labels = lts.labels
-        self._is_cut_off = self._graph.unexplored is not None
-        space = self.states.space if self.states and specification.model else None
-        self._events: Sequence[Event] = space.events if space else self._labels
-        self._grounder = Grounder(wanted.declarations, self._graph, self._events, self.states)
+        self._limits = limits
+        self._threads = threads
+        self._is_chosen = is_chosen
+        self._goals = goals_of(wanted) if specification.runnable else []
+        self._start_size = (0, 0)
+        """The states and transitions that were last checked breadth first."""
 
-    def verification(self) -> Verification:
-        checks = [self._check(name, formula) for name, formula in self._wanted.chosen.items()]
-        choices = sampled(self._specification.model)
+    @cached_property
+    def _race(self) -> Race:
+        return Race(self._specification, self._goals, self._limits)
+
+    def on_whole(self, space: StateSpace | Lts) -> Verification:
+        checker = Checker(self._specification, self._wanted, space, self._limits)
+        found, model, states = checker.verification(), self._specification.runnable, checker.states
+        if self._is_chosen or not (model and states):
+            return found
+        progress("looking for probable mistakes")
+        return replace(found, mistakes=probable_mistakes(model, states), bounds=bounds(model, states))
+
+    def reduced(self) -> Verification:
+        self._race.go_on()
+        if not self._race.decided:
+            if self._goals:
+                raise LimitError(f"the reduced search {self._race.stopped}")
+            raise LimitError(
+                "a reduced search decides only deadlocks, invariants and `EF`; leave out --reduce"
+            )
+        return self._early()
+
+    def full(self, *, may_change: bool) -> Verification:
+        may_change = may_change and bool(self._goals)
+        try:
+            found = self._explored(may_change)
+        except LimitError as error:
+            stopped = str(error)  # The error itself would keep the search's memory.
+        else:
+            return found if isinstance(found, Verification) else self.on_whole(found)
+        gc.collect()
+        return self._at_limit(stopped, may_change)
+
+    def _explored(self, may_change: bool) -> StateSpace | Verification:
+        """The whole state space, unless there is an answer before."""
+        specification, model = self._specification, self._specification.runnable
+        if not (model and may_change):
+            return specification.run(limits=self._limits, threads=self._threads)
+        search = interruptibly(PartialSearch, model, self._limits, self._threads, specification.ticking)
+        if not self._is_chosen:
+            self._explore_all(search)
+        elif early := self._take_turns(search):
+            return early
+        space = StateSpace(search)
+        space.unpassed_guards.warn()
+        return specification.labelled(space)
+
+    def _explore_all(self, search: PartialSearch) -> None:
+        """On the way, it tells of a violation that is easy to find."""
+        if _ends_within(search, _QUIET_STATES):
+            return
+        self._race.go_on(_FIRST_WORK)
+        for name in [name for name, check in self._race.decided.items() if check.holds is False]:
+            note(f"{name} is false. The search goes on for the other findings; `-p {name}` would stop here.")
+        _ends_within(search, self._limits.states)
+
+    def _take_turns(self, search: PartialSearch) -> Verification | None:
+        """None if the full search ends first."""
+        states, work = WHOLE_STATES, _FIRST_WORK
+        while not _ends_within(search, states):
+            if states == WHOLE_STATES:
+                note(f"There are over {states:,} states, so deep runs and a reduced search join in.")
+            race = self._race
+            names = [goal.name for goal in self._goals if not (goal.is_witness or goal.name in race.decided)]
+            if refuted := self._refuted_in(search, names):
+                return self._early(refuted)
+            race.go_on(work)
+            if race.is_violated or not self._undecided():
+                return self._early()
+            states, work = states * _STATES_GROWTH, work * _WORK_GROWTH
+        return None
+
+    def _at_limit(self, stopped: str, may_change: bool) -> Verification:
+        refuted = self._refuted_near_start()
+        if refuted:
+            warn(stopped)
+            return self._early(refuted) if may_change else refuted
+        if not may_change:
+            raise LimitError(stopped)
+        note("The full search has met a limit, so deep runs and a reduced search take over.")
+        self._race.go_on(_LAST_WORK)
+        if not self._race.decided:
+            advice = self._race.stopped or "did not end soon; --reduce lets it go on"
+            raise LimitError(f"{stopped}\nDeep runs found nothing, and the reduced search {advice}.")
+        if self._undecided():
+            warn(stopped)
+        return self._early()
+
+    def _refuted_near_start(self) -> Verification | None:
+        model, limits = self._specification.runnable, self._limits
+        assert model
+        lookahead = _DEFAULT_START if limits.max_states is None else _UP_TO_THE_LIMIT
+        with suppress(LimitError):
+            search = nearest_states(model, limits, self._threads, self._specification.ticking, lookahead)
+            return self._refuted_in(search, list(self._wanted.chosen))
+        return None
+
+    def _refuted_in(self, search: PartialSearch, names: list[str]) -> Verification | None:
+        """If what is explored refutes one of these checks."""
+        wanted = self._wanted._replace(chosen={name: self._wanted.chosen[name] for name in names})
+        # The limit on states may be reached already, and `after` makes copies of states.
+        limits, found = replace(self._limits, max_states=None), None
+        self._start_size = int(search.tally["states"]), int(search.tally["transitions"])
+        with suppress(LimitError), held_back() as warnings:
+            if names:
+                space = self._specification.labelled(search.space())
+                found = Checker(self._specification, wanted, space, limits, search.unexplored).verification()
+        if found is None or found.holds:
+            return None
+        release(warnings)
+        return found
+
+    def _undecided(self) -> list[str]:
+        applying = (name for name in self._wanted.chosen if not skipped_check(self._specification, name))
+        return [name for name in applying if name not in self._race.decided]
+
+    def _early(self, refuted: Verification | None = None) -> Verification:
+        """What the race has decided, and what the start of the state space has `refuted`."""
+        race, goals = self._race, {goal.name for goal in self._goals}
+        known = {check.name: check for check in (refuted.checks if refuted else ())} | race.decided
+        checks = [
+            known.get(name)
+            or skipped_check(self._specification, name)
+            or Check(name, None, reason=CUT_OFF if name in goals else _NEEDS_ALL)
+            for name in self._wanted.chosen
+        ]
+        is_cut_off = bool(refuted or race.is_cut_off or goals - known.keys())
         return Verification(
-            self._lts.states, self._lts.transitions, checks, self._is_cut_off, sampled=choices
+            *(max(race.size, self._start_size) if is_cut_off else race.size),
+            checks,
+            is_cut_off,
+            sampled=sampled(self._specification.model),
+            is_reduced=True,
+            is_open=bool(self._undecided()),
         )
 
-    def _check(self, name: str, written: s.Expr | None) -> Check:
-        progress(f"checking {name}")
-        if name == LIVELOCK_FREE:
-            return self._livelocks()
-        if name == TIMELOCK_FREE:
-            return self._timelocks()
-        formula = self._formula(written) if written else self._no_deadlock()
-        labelling = Labelling(self._graph, formula, self._labels)
-        holds = not labelling.is_refuted
-        if holds and self._is_cut_off:
-            return Check(name, None, reason=_CUT_OFF)
-        path = find_path(labelling, formula)
-        if not (path.edges or path.is_complete):
-            return Check(name, holds)
-        end = self._described(labelling.origin(path.end))
-        scenario = Scenario(labelling.texts(path.edges), path.loop, path.is_complete, path.bindings, end)
-        return Check(name, holds, scenario)
 
-    def _formula(self, written: s.Expr) -> Formula:
-        formula = self._grounder.ground(written)
-        if is_invariant(written):
-            return temporal("AG", formula)
-        self._grounder.warn_of_empty_start(written)
-        return formula
-
-    def _no_deadlock(self) -> Formula:
-        end = self._wanted.proper_end
-        is_proper = self._grounder.ground(end) if end else self._grounder.nothing_lives()
-        return temporal("AG", negation(All([Deadlock(), negation(is_proper)])))
-
-    def _livelocks(self) -> Check:
-        specification = self._specification
-        if specification.model and not specification.boundary.environment:
-            return Check(LIVELOCK_FREE, None, reason=_ALL_INTERNAL)
-        found = find_livelock(self._graph, list(map(specification.view_of, self._events)))
-        return self._absence(LIVELOCK_FREE, found)
-
-    def _timelocks(self) -> Check:
-        assert self.states
-        urgencies = map(self._specification.boundary.urgency, self.states.space.events)
-        return self._absence(TIMELOCK_FREE, find_timelock(self._graph, list(urgencies)))
-
-    def _absence(self, name: str, found: Lasso | None) -> Check:
-        if found is None:
-            return Check(name, None, reason=_CUT_OFF) if self._is_cut_off else Check(name, True)
-        stem, loop, state = found
-        events = [self._labels[label] for label in stem + loop]
-        return Check(name, False, Scenario(events, len(stem), True, [], self._described(state)))
-
-    def _described(self, state: int) -> list[str]:
-        model = self._specification.runnable
-        if not (model and self.states):
-            return []
-        return configuration_lines(model, self.states.space.configuration(state))
+def _ends_within(search: PartialSearch, states: int) -> bool:
+    """Goes on until all is explored, or somewhat more than that many states are found."""
+    tally = search.tally
+    while tally["expanded"] < tally["states"] <= states:
+        expanded, found = int(tally["expanded"]), int(tally["states"])
+        search.expand(max(1, min(expanded, (states - found) * expanded // found), expanded // 16))
+    return bool(tally["expanded"] == tally["states"])

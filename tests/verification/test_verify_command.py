@@ -136,7 +136,7 @@ def test_probable_mistakes(cli, write):
 
 
 def test_nothing_is_true_on_a_cut_off_space(cli):
-    result = cli("verify", MODELS / "ring.rpoo", "-p", "true", "--max-states", "50", "--json")
+    result = cli("verify", MODELS / "ring.rpoo", "-p", "true", "--max-states", "50", "--no-reduce", "--json")
     assert (result.status, result.out) == (3, "")
 
 
@@ -178,7 +178,10 @@ def test_an_unbounded_net_has_a_counterexample_too(cli, write):
         <place id="p"/><transition id="t"/><arc id="a" source="t" target="p"/></net></pnml>""",
     )
     assert report(cli, net, "--max-states", 9, "-p", "p < 2")["checks"][0]["scenario"]["events"] == ["t", "t"]
-    assert cli("verify", net, "--max-states", 9, "-p", "p < 200").status == 3
+    assert cli("verify", net, "--max-states", 9, "-p", "p < 200", "--no-reduce").status == 3
+    assert (
+        report(cli, net, "--max-states", 9, "-p", "p < 200")["checks"][0]["scenario"]["events"] == ["t"] * 200
+    )
 
 
 def test_the_built_in_checks_are_chosen_by_name(cli):
