@@ -27,6 +27,7 @@ GROUPS = [
     "transfers",
     "reducing",
     "running",
+    "agents",
     "open_values",
     "requests",
     "leases",

@@ -273,6 +273,10 @@ class Model:
         return [action for transition in self.transitions.values() for action in transition.actions]
 
     @property
+    def creates(self) -> bool:
+        return any(isinstance(action, Create) for action in self.actions)
+
+    @property
     def is_timed(self) -> bool:
         return any(arc.after for transition in self.transitions.values() for arc in transition.puts)
 

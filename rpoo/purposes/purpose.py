@@ -11,6 +11,7 @@ from rpoo._support.files import TextFile
 from rpoo.language.values import Value
 from rpoo.purposes.conditions import Fact
 from rpoo.semantics.configuration import Configuration, Slot
+from rpoo.semantics.events import Event as ModelEvent
 from rpoo.semantics.labels import EventLabel
 
 Event = EventLabel | str
@@ -76,6 +77,19 @@ class Purpose(ABC):
         if event not in self._readings:
             self._readings[event] = self.read(event)
         return self._readings[event]
+
+    def ignores(self, event: Event) -> bool:
+        """Whether it moves on this label in none of its states."""
+        reading = self.read(event)
+        return all(self.move(at, reading) == at for at in range(self.states))
+
+    def notices(self, event: ModelEvent) -> bool:
+        """Whether it may move on the label, or on what the event changes."""
+        effect = event.effect
+        items = [(slot, item) for slot, items in effect.added.items() for item in items]
+        items += ((Slot(holder, "links"), target) for holder, target in effect.links)
+        changes_facts = any(fact.matches(*each) for fact in self.facts for each in items)
+        return changes_facts or bool(self.facts and effect.ended) or not self.ignores(event.label)
 
     def settle(self, state: int, facts: Iterable[tuple[Slot, Value, int]]) -> int:
         holding = {fact for slot, item, _ in facts for fact in self.facts if fact.matches(slot, item)}

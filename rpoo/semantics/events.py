@@ -16,6 +16,7 @@ from rpoo.language.model import (
     End,
     Let,
     Model,
+    Pattern,
     Receive,
     Scope,
     Send,
@@ -186,7 +187,7 @@ class Firing:
                 continue
             slot = Slot(self.actor, "place", arc.place)
             known = arc.pattern.known(self.scope)
-            token = self._any_token(arc, slot) if known is None else known
+            token = self._any_item(arc.pattern, slot) if known is None else known
             if (
                 token is None
                 or not arc.pattern.match(token, self.scope)
@@ -203,7 +204,7 @@ class Firing:
                 raise Blocked(self.actor, "emptiness", empty.place, empty.span)
             self.met += 1
 
-    def _any_token(self, arc: Take, slot: Slot) -> Value | None:
+    def _any_item(self, pattern: Pattern, slot: Slot) -> Value | None:
         return self.draft.pick(slot)
 
     def _match_timers(self, arc: Take, slot: Slot, token: Value, weight: int) -> None:
@@ -245,7 +246,7 @@ class Firing:
             return
         slot = self._mailbox(receive)
         known = receive.pattern.known(self.scope)
-        item = self.draft.pick(slot) if known is None else known
+        item = self._any_item(receive.pattern, slot) if known is None else known
         if item is None or not receive.pattern.match(item, self.scope):
             raise Blocked(self.actor, "message", receive.message, receive.span)
         message = as_message(slot, item)

@@ -22,10 +22,10 @@ from rpoo.language.model import (
     End,
     Let,
     Model,
+    Pattern,
     Receive,
     Scope,
     Send,
-    Take,
     Transition,
     Unbound,
     Unlink,
@@ -138,11 +138,11 @@ class _OpenFiring(Firing):
         if self.draft.untold is None:
             super().put()
 
-    def _any_token(self, arc: Take, slot: Slot) -> Value | None:
+    def _any_item(self, pattern: Pattern, slot: Slot) -> Value | None:
         if self.call or not self.draft.knowledge.absent:
-            return super()._any_token(arc, slot)
-        tokens = self.draft.contents(slot)
-        return self.draft.way.either(lambda: list(self._serving(tokens, arc.pattern.match)))
+            return super()._any_item(pattern, slot)
+        items = self.draft.contents(slot)
+        return self.draft.way.either(lambda: list(self._serving(items, pattern.match)))
 
     def _serving(self, values: Iterable[Value], bind: Callable[[Value, Scope], object]) -> Iterator[Value]:
         """Without those that put an absent object into each send that may be the first message."""

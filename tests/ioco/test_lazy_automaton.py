@@ -222,7 +222,7 @@ def test_forgetting_changes_no_trace(monkeypatch):
         here, there = rng.choice(states[-3:])
         monkeypatch.undo()
         expected = steady.allowed(here)
-        monkeypatch.setattr(automaton, "_KEPT_WEIGHT", 3000)
+        monkeypatch.setattr(automaton, "_KEPT_WEIGHT", 1000)
         found = forgetful.allowed(there)
         assert (list(found.inputs), list(found.outputs)) == (list(expected.inputs), list(expected.outputs))
         label = rng.choice([*found.inputs, *found.outputs])

@@ -224,7 +224,7 @@ class LazyAutomaton(SuspensionAutomaton):
             nonlocal weight
             weight += members[-1][0].weight
             if len(members) == _LARGE_SET:
-                self.view.keep_events()
+                self.view.expect_large_sets()
             self._growth.watch(members)
             return len(members) <= self._max_states and weight <= self._max_states * _WEIGHT_PER_STATE
 

@@ -31,6 +31,7 @@ from rpoo.messages.message import Label, Message
 from rpoo.purposes.purpose import Purpose
 from rpoo.semantics.configuration import Configuration
 from rpoo.semantics.events import Event
+from rpoo.semantics.independence.stubborn import Unlisted
 from rpoo.semantics.open_choices import UNSHOWN, Guess, Knowledge, start_open_event, the_samples
 from rpoo.semantics.possibilities import Way, each_way
 from rpoo.specification.kinds import Specification, State
@@ -203,24 +204,22 @@ class DirectedView(WireView):
         begun = [begun_at(node)] if begun_at(node) else [each._replace(shown=()) for each in due if each]
         return not any(self._next_steps(each, proving) for each in begun if each)
 
-    def _successors(self, state: Configuration) -> Iterator[Successor]:
-        assert self._reduction
-        for starter in state.objects:
-            for event in self._reduction.recall.events(state, starter):
-                yield self._successor(state, event)
+    def _is_unlisted(self, state: Configuration) -> Unlisted:
+        def is_unlisted(actor: Ref, transition: Transition) -> bool:
+            chooses = self._starts.chooses(self._starts.start(actor, transition))
+            return chooses or transition.name in self._starts.sending(state, actor)
+
+        return is_unlisted
 
     def _successor(self, source: Configuration, event: Event) -> Successor:
-        if self._discards:
-            event = self._discards.joined(source, event)
-        return Successor(event.label, self._target(source, event), event.transition_names)
+        return super()._successor(source, self._discards.joined(source, event) if self._discards else event)
 
     def _steps_in(self, node: Node[State], source: State, successor: Successor) -> Iterator[Step[State]]:
         return (self._noted(step, (), None) for step in super()._steps_in(node, source, successor))
 
     def _target(self, source: Configuration, event: Event) -> Configuration:
-        assert self._reduction
         if event.untold is None:
-            return self._reduction.reduced(source.after(event.effect), event)
+            return super()._target(source, event)
         self.has_outlines = True
         return cast(Configuration, Begun(source, self._starts.start(*event.transitions[0]), event.untold))
 
@@ -307,7 +306,7 @@ class DirectedView(WireView):
 
     def _unfired(self, node: Node[State], starts: Callable[[Configuration], Iterable[Start]]) -> list[Begun]:
         state = node.key
-        if node.is_skipped or not isinstance(state, Configuration):
+        if node.is_skipped or node.is_reduced or not isinstance(state, Configuration):
             return []
         return [Begun(state, start, frozenset(), ()) for start in starts(state)]
 

@@ -45,7 +45,7 @@ class Step(NamedTuple, Generic[State]):
 class Node(Generic[State]):
     """There is one for each key, so they compare by identity."""
 
-    __slots__ = ("is_skipped", "key", "origin", "quiescent", "steps", "weight")
+    __slots__ = ("is_reduced", "is_skipped", "key", "origin", "quiescent", "steps", "weight")
 
     def __init__(self, key: State | MidEvent[State], weight: int) -> None:
         self.key = key
@@ -58,6 +58,8 @@ class Node(Generic[State]):
         """None until it is known."""
         self.is_skipped = False
         """True if its one step is internal, and leads to a node that stands for it in every after-set."""
+        self.is_reduced = False
+        """True if it has only internal steps, and leaves all else to the nodes that they lead to."""
 
 
 class LazyGraph(ABC, Generic[State]):

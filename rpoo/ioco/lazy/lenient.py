@@ -16,11 +16,12 @@ from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy.graph import Node, Step
 from rpoo.ioco.lazy.view import LazyView, Successor
 from rpoo.ioco.lazy.wire import WireView
-from rpoo.language.model import Model
+from rpoo.language.model import Model, Send
 from rpoo.language.values import Ref
 from rpoo.purposes.purpose import Event
 from rpoo.semantics.configuration import Configuration, PendingMessage
 from rpoo.semantics.events import fire
+from rpoo.semantics.independence.stubborn import Unlisted
 from rpoo.semantics.labels import Action, EventLabel
 from rpoo.semantics.objects import Draft
 from rpoo.semantics.possibilities import Impossible, Way, each_way
@@ -56,6 +57,12 @@ class LenientModelView(WireView):
     def _successors(self, state: Configuration) -> Iterator[Successor]:
         for starter in state.objects:
             yield from self._fired(state, starter, None)
+
+    def _is_unlisted(self, state: Configuration) -> Unlisted:
+        return lambda actor, transition: (
+            actor.class_name in self._boundary.environment
+            and any(isinstance(action, Send) for action in transition.actions)
+        )
 
     def _arriving(
         self, node: Node[State], state: Configuration, action: Action, event: Event | None

@@ -60,10 +60,7 @@ class MailboxReduction:
         transitions = self._model.classes[slot.owner.class_name].transitions
         if event.effect.links and any(isinstance(a, Unlink) for each in transitions for a in each.actions):
             return False
-        if self._purpose is None:
-            return True
-        reading = self._purpose.read(event.label)
-        return all(self._purpose.move(at, reading) == at for at in range(self._purpose.states))
+        return self._purpose is None or self._purpose.ignores(event.label)
 
     def _readers_of(self, slot: Slot) -> _Readers:
         if slot not in self._readers:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, cast
 
 from rpoo._support.errors import ModelError
+from rpoo.language import nodes as s
+from rpoo.language.check.flow import Flow
 from rpoo.language.model import Arguments, Choose, Model, Scope, Send, Take, Transition
 from rpoo.language.values import Ref
 from rpoo.messages.message import Message
@@ -26,7 +28,7 @@ class InputStarts:
     """A transition is *sending* if its event surely begins with an input. A side file may hide that input."""
 
     def __init__(self, model: Model, *, has_side_files: bool) -> None:
-        self._classes = model.classes
+        self._model, self._classes = model, model.classes
         self._has_side_files = has_side_files
         self._sending = cache(self._find_sending)
         self._directed = cache(self._find_directed)
@@ -102,8 +104,31 @@ class InputStarts:
         scope = scope_of(starter, cls, arguments)
         speaking = [each for each in cls.transitions if any(send.turns is None for send in _sends(each))]
         told = [(each, self._is_to_system(each, scope)) for each in speaking if not self._has_side_files]
+        told = [
+            (each, is_sending or self._is_told_by_classes(each) or is_sending) for each, is_sending in told
+        ]
         sending = frozenset(each.name for each, is_sending in told if is_sending)
         return sending, [each for each, is_sending in told if is_sending is None and each.takes]
+
+    def _is_told_by_classes(self, transition: Transition) -> bool:
+        """Whether one send surely goes to the system, and none makes the environment send more."""
+        assert transition.syntax
+        has_input = False
+        for send, node in zip(_sends(transition), transition.syntax.all(s.Send), strict=True):
+            receivers = map(
+                self._classes.__getitem__, self._flow.classes_in(transition.syntax, node.receiver.text)
+            )
+            own = [cls for cls in receivers if cls.environment]
+            has_input |= not (own or send.turns)
+            takers = (each for cls in own for each, _ in cls.takers(send.message, len(send.each_argument)))
+            if send.synchronous and any(map(_sends, takers)):
+                return False
+        return has_input
+
+    @cached_property
+    def _flow(self) -> Flow:
+        assert self._model.program
+        return Flow(self._model.program)
 
     def _is_told_by(self, arc: Take, transition: Transition, tokens: Bag, scope: Scope) -> bool:
         """Whether each token that the arc may take has receivers in the system."""

@@ -20,6 +20,7 @@ def automaton_for_verdicts(
     """`options` are those of `LazyAutomaton`. Only a timed model heeds `timing`.
 
     A test that `is_live` meets most states once, and sends one input in each, so it is spared the others.
+    So is a log with created objects, each of which may have inputs of its own.
     """
     model, boundary = specification.model, specification.boundary
     has_connections = Connections.of(model) is not None
@@ -39,7 +40,7 @@ def automaton_for_verdicts(
     may_skip_listing = not (
         boundary.is_adjusted or options.get("exact_names", True) or options.get("purpose")
     )
-    skips_listing = model and may_skip_listing and (is_live or has_long_ranges(model))
+    skips_listing = model and may_skip_listing and (is_live or has_long_ranges(model) or model.creates)
     if skips_listing or has_connections or (model and has_open_values(model)):
         return DirectedAutomaton(specification, is_live=is_live and may_skip_listing, **options)
     return LazyAutomaton(specification, **options)

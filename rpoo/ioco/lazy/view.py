@@ -6,17 +6,20 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from rpoo._support.errors import ModelError
+from rpoo.graphs.search import reachable
 from rpoo.ioco.input_enabling import Moves, system_part, taken_by_all, unfinished
 from rpoo.ioco.lazy.after_sets import Kernels, Tag
 from rpoo.ioco.lazy.graph import LazyGraph, MidEvent, Node, Step
 from rpoo.ioco.lazy.mailboxes import MailboxReduction
-from rpoo.language.model import Create
+from rpoo.ioco.lazy.one_order import OneOrder
 from rpoo.language.values import mentioned
 from rpoo.messages.message import LOCK, Label
 from rpoo.messages.tags import require_unreserved
 from rpoo.messages.waits import Wait
 from rpoo.purposes.purpose import Event, Purpose
 from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.events import Event as ModelEvent
+from rpoo.semantics.independence.stubborn import Unlisted
 from rpoo.semantics.labels import EventLabel
 from rpoo.semantics.ticks import Ticking, events_of_time
 from rpoo.specification.boundary import EventView, note_directions
@@ -50,8 +53,10 @@ class LazyView(LazyGraph[State]):
         """The names of the created objects in the messages that were met so far."""
         self.start = specification.start()
         model = specification.model
-        self.creates = not model or any(isinstance(action, Create) for action in model.actions)
+        self.creates = not model or model.creates
         self._reduction = MailboxReduction(model, purpose, exact_names=exact_names) if model else None
+        self._purpose, self._exact_names = purpose, exact_names
+        self._one_order: OneOrder | None = None
         self.ticking = specification.settled_ticking if self.has_ticks and model and model.is_timed else None
         specification.warn_of_side_files(None)
         self._warned = specification.warn_of_directions(specification.known_events)
@@ -64,10 +69,13 @@ class LazyView(LazyGraph[State]):
             node.steps = node.origin = None
         self.nodes, self._views, self.directions = {}, {}, {}
 
-    def keep_events(self) -> None:
-        """From now on, as after-sets have become large."""
-        if self._reduction:
-            self._reduction.recall.is_keeping = True
+    def expect_large_sets(self) -> None:
+        """From now on it remembers events, and follows one order of them. Small sets gain by neither."""
+        if not self._reduction or self._reduction.recall.is_keeping:
+            return
+        self._reduction.recall.is_keeping = True
+        if (model := self._specification.model) and not self.ticking:
+            self._one_order = OneOrder(model, self._boundary, self._purpose, exact_names=self._exact_names)
 
     def inputs(self, node: Node[State]) -> list[Step[State]]:
         return [step for step in self.steps(node) if step.is_input]
@@ -140,9 +148,33 @@ class LazyView(LazyGraph[State]):
         if not (self._reduction and isinstance(state, Configuration)):
             return (Successor(*each) for each in self._specification.firings(state))
         if reading := self._reduction.prompt_reading(state):
-            node.is_skipped = True
+            node.is_skipped = node.is_reduced = True
             return [Successor(reading.label, state.after(reading.effect), reading.transition_names)]
+        for events in self._persistent_sets(state):
+            successors = [self._successor(state, event) for event in events]
+            if not self._closes_cycle(node, successors):
+                node.is_reduced = True
+                return successors
         return self._ticked(state, self.ticking) if self.ticking else self._successors(state)
+
+    def _persistent_sets(self, state: Configuration) -> Iterable[list[ModelEvent]]:
+        if not (self._one_order and self._reduction):
+            return ()
+        return self._one_order.choices(state, self._reduction.recall, self._is_unlisted(state))
+
+    def _is_unlisted(self, state: Configuration) -> Unlisted | None:
+        """Which firings may be in events that the model's own rules do not give."""
+        return None
+
+    def _closes_cycle(self, node: Node[State], successors: list[Successor]) -> bool:
+        """Whether reduced nodes lead back to this one. The events that they leave out would never come."""
+
+        def targets(at: Node[State]) -> Iterator[Node[State]]:
+            assert self._reduction and isinstance(at.key, Configuration)
+            is_reduced = at.is_reduced or (at.steps is None and self._reduction.prompt_reading(at.key))
+            return (step.target for step in (self.steps(at) if is_reduced else ()))
+
+        return node in reachable([self.node(each.target, (node, each.event)) for each in successors], targets)
 
     def _ticked(self, state: Configuration, ticking: Ticking) -> Iterator[Successor]:
         assert self._reduction
@@ -168,8 +200,16 @@ class LazyView(LazyGraph[State]):
 
     def _successors(self, state: Configuration) -> Iterator[Successor]:
         assert self._reduction
-        for event, target in self._reduction.recall.successors(state):
-            yield Successor(event.label, self._reduction.reduced(target, event), event.transition_names)
+        for starter in state.objects:
+            for event in self._reduction.recall.events(state, starter):
+                yield self._successor(state, event)
+
+    def _successor(self, source: Configuration, event: ModelEvent) -> Successor:
+        return Successor(event.label, self._target(source, event), event.transition_names)
+
+    def _target(self, source: Configuration, event: ModelEvent) -> Configuration:
+        assert self._reduction
+        return self._reduction.reduced(source.after(event.effect), event)
 
     def events_before(self, node: Node[State]) -> list[str]:
         events = []

@@ -7,7 +7,7 @@ event, and the system's objects may do all that they can, or wait.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from rpoo.ioco.lazy.graph import MidEvent, Node, Step
@@ -16,6 +16,7 @@ from rpoo.language.values import system_ref
 from rpoo.messages.message import Label
 from rpoo.purposes.purpose import Event
 from rpoo.semantics.configuration import Configuration, Effect, Slot
+from rpoo.semantics.events import Event as ModelEvent
 from rpoo.semantics.labels import Action, EventLabel
 from rpoo.specification.boundary import Split
 from rpoo.specification.kinds import State
@@ -41,6 +42,10 @@ class WireView(LazyView):
         yield from super()._steps_of(node, state)
         if isinstance(state, Configuration) and (inputs := unsent(state)) and not node.is_skipped:
             yield from self._sending(node, state, inputs, None)
+
+    def _persistent_sets(self, state: Configuration) -> Iterable[list[ModelEvent]]:
+        """While an input is unsent, no event must happen."""
+        return () if unsent(state) else super()._persistent_sets(state)
 
     def _steps_in(self, node: Node[State], source: State, successor: Successor) -> Iterator[Step[State]]:
         event, target, fired = successor
