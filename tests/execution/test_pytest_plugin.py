@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 import pytest
 
 import rpoo
-from rpoo.execution import pytest_cases
 from rpoo.execution.logs.traces import trace_lines
 from rpoo.ioco.suspension import Allowed
+from rpoo.pytest_plugin import cases as pytest_cases
 from rpoo.suites.cases.automata import StoredAutomaton
 from rpoo.suites.file.storing import write_suite
 from rpoo.suites.suite import INCONCLUSIVE, PASS, Case, Node, Suite
@@ -192,7 +192,7 @@ def test_a_wrong_setting_is_told_and_is_never_a_skip(project, system, option, me
     assert result.ret == pytest.ExitCode.TESTS_FAILED
     result.assert_outcomes(errors=2)
     assert message in result.stdout.str()
-    assert "pytest_cases.py" not in result.stdout.str()
+    assert "pytest_plugin" not in result.stdout.str()
 
 
 REFUSING = """

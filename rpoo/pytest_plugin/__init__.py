@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from rpoo.execution.pytest_cases import RunnableCase
+    from rpoo.pytest_plugin.items import RunnableCase
 
 _SUITE_SIGN = re.compile(rb'"format"\s*:\s*"rpoo-suite"')
 _NAMED = pytest.StashKey[set[Path]]()
@@ -119,7 +119,7 @@ def _is_suite(path: Path) -> bool:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if mark := metafunc.definition.get_closest_marker("rpoo_suite"):
-        from rpoo.execution.pytest_cases import parametrize
+        from rpoo.pytest_plugin.marks import parametrize
 
         parametrize(metafunc, mark)
 
@@ -129,7 +129,7 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
     """To pytest, an error is what fails in the setup. A system starts later, as the test may prepare it."""
     made = yield
     if "rpoo_case" in getattr(item, "fixturenames", ()):
-        from rpoo.execution.pytest_cases import CannotRun, warn_unless_run
+        from rpoo.pytest_plugin.items import CannotRun, warn_unless_run
 
         if call.excinfo and isinstance(call.excinfo.value, CannotRun):
             made.get_result().when = "setup"
@@ -146,6 +146,6 @@ def rpoo_system() -> object:
 @pytest.fixture
 def rpoo_case(request: pytest.FixtureRequest, rpoo_system: object) -> RunnableCase:
     """One case, in a test marked `rpoo_suite`. Unless it passes, `run()` fails or skips the test."""
-    from rpoo.execution.pytest_cases import runnable_case
+    from rpoo.pytest_plugin.marks import runnable_case
 
     return runnable_case(request, rpoo_system)

@@ -1,0 +1,114 @@
+"""Each case of a suite as an item."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from rpoo._support.errors import InputError
+from rpoo._support.interrupts import Interruption
+from rpoo.execution.adapters.launchers import launcher
+from rpoo.execution.adapters.python import FirstReset
+from rpoo.execution.logs.saving import save_failures
+from rpoo.execution.reports.text import failure_text
+from rpoo.execution.results import CaseResult
+from rpoo.execution.runner import run_case, shortfall
+from rpoo.execution.session.timeouts import Timeouts, longest_wait
+from rpoo.execution.shrinking.shrinker import shrink_failures
+from rpoo.ioco.timing import Timing, timing_for
+from rpoo.pytest_plugin.items import Maker, RunnableCase, warn
+from rpoo.pytest_plugin.settings import system_in
+from rpoo.suites.cases.graph import planned_elements
+from rpoo.suites.file.storing import parse_suite, read_suite
+from rpoo.suites.suite import Case, Suite
+
+_TIMEOUTS = pytest.StashKey[dict[str, Timeouts]]()
+_TIMED_SUITES = pytest.StashKey[dict[tuple[Suite, Timing], Suite]]()
+_FIRST_RESETS = pytest.StashKey[dict[str, FirstReset]]()
+
+
+def suite_parameters(metafunc: pytest.Metafunc, mark: pytest.Mark) -> list[tuple[str, Maker]]:
+    """Reads the suite that the mark gives."""
+    home = metafunc.definition.path
+    match mark.args, mark.kwargs:
+        case [], {"text": str(text)}:
+            suite = parse_suite(text, str(home))
+        case ([path], {}) | ([], {"path": path}):
+            suite = read_suite(home.parent / path)
+        case _:
+            raise InputError("the mark `rpoo_suite` takes a path, or `text=`")
+    suite = replace(suite, ioco=metafunc.config.getoption("rpoo_ioco"))
+    return [(case.name, partial(SuiteCase, suite=suite, case=case)) for case in suite.cases]
+
+
+class SuiteCase(RunnableCase):
+    def __init__(self, item: pytest.Function, settings: dict[str, Any], suite: Suite, case: Case) -> None:
+        super().__init__(item)
+        timing = timing_for(settings["latency"], settings["virtual_time"], longest_wait(settings["timeout"]))
+        self._suite = _with_timing(item.config, suite, timing) if suite.judge.timing() else suite
+        self._case, self._retries = case, settings["retries"]
+        self._launcher = launcher(
+            **vars(system_in(settings)), timeout=settings["timeout"], first_reset=_first_reset(item, settings)
+        )
+        self._timeouts = _timeouts(item.config, settings)
+
+    def _run(self) -> tuple[str | None, str | None]:
+        result, reached = run_case(self._suite, self._case, self._launcher, self._timeouts, self._retries)
+        if result.outcome.verdict == "FAIL":
+            return self._explained(result), None
+        if result.outcome.verdict == "INCONCLUSIVE":
+            return None, result.outcome.reason
+        if remark := shortfall(self._suite, set(planned_elements(self._case)), reached):
+            warn(self._item, remark)
+        return None, None
+
+    def _explained(self, result: CaseResult) -> str:
+        suite, left, started = self._suite, self._shrinking_left, time.monotonic()
+        # The item's own name tells apart the failures of one case on several systems.
+        results = [replace(result, name=self._item.callspec.id)]
+        interruption = Interruption()
+        results = shrink_failures(
+            results, suite.judge, suite.fixed_names, self._launcher, self._timeouts, left, interruption
+        )
+        remark = self._after_shrinking(time.monotonic() - started, is_interrupted=bool(interruption.error))
+        title = Path(suite.specification).name
+        return failure_text(save_failures(results, self._failures, title, suite.judge.timing())[0]) + remark
+
+
+def _with_timing(config: pytest.Config, suite: Suite, timing: Timing) -> Suite:
+    """The same for all its items, so that the model is loaded once."""
+    return config.stash.setdefault(_TIMED_SUITES, {}).setdefault(
+        (suite, timing), replace(suite, timing=timing)
+    )
+
+
+def _timeouts(config: pytest.Config, settings: dict[str, Any]) -> Timeouts:
+    """What one item learns of a system's pace serves the next."""
+    fresh = Timeouts(settings["timeout"], retries=settings["retries"])
+    return config.stash.setdefault(_TIMEOUTS, {}).setdefault(_system_key(settings), fresh)
+
+
+def _first_reset(item: pytest.Function, settings: dict[str, Any]) -> FirstReset:
+    """Each item tries anew until the system has started. Other parameters may mean another system."""
+    parameters = {name: id(value) for name, value in item.callspec.params.items() if name != "rpoo_case"}
+    known, key = item.config.stash.setdefault(_FIRST_RESETS, {}), f"{_system_key(settings)} {parameters}"
+    if key not in known or not known[key].has_succeeded:
+        known[key] = FirstReset()
+    return known[key]
+
+
+def _system_key(settings: dict[str, Any]) -> str:
+    """A fixture may make a new instance for each item."""
+    adapter = settings["adapter"]
+    if not isinstance(adapter, str):
+        adapter = (
+            getattr(adapter, "__qualname__", type(adapter).__qualname__),
+            getattr(adapter, "__module__", ""),
+        )
+    # Its options, too, may be new for each item, as the port of a server is.
+    return repr(settings | {"adapter": adapter, "options": None})
