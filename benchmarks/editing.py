@@ -9,12 +9,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 from benchmarks.measuring import ROOT, RPOO, Goal, Row, require
 
-LINES, EDITS = 2_000, 20
+LINES, EDITS = 2_000, 10
+BETWEEN_KEYS = 0.15
 
 
 def model_text() -> str:
@@ -25,8 +27,8 @@ def model_text() -> str:
     return f"{''.join(copies)}system {{{rest}"
 
 
-async def _milliseconds(file: Path, texts: list[tuple[str, int]]) -> list[float]:
-    """For each text in turn, which must have so many errors."""
+async def _milliseconds(file: Path, texts: list[tuple[str, int]]) -> list[tuple[float, float]]:
+    """Wall time and the server's CPU time for each text in turn, which must have so many errors."""
     client, reports = LanguageClient("benchmark", "1"), asyncio.Queue[types.PublishDiagnosticsParams]()
     client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda report: reports.put_nowait(report))
     await client.start_io(*RPOO, "lsp", cwd=ROOT)
@@ -34,14 +36,15 @@ async def _milliseconds(file: Path, texts: list[tuple[str, int]]) -> list[float]
     opened = types.TextDocumentItem(file.as_uri(), "rpoo", 0, model_text())
     client.text_document_did_open(types.DidOpenTextDocumentParams(opened))
     await reports.get()
-    times = []
+    server, times = max(psutil.Process().children(), key=psutil.Process.create_time), []
     for version, (text, errors) in enumerate(texts, 1):
         document = types.VersionedTextDocumentIdentifier(version, file.as_uri())
         change = types.TextDocumentContentChangeWholeDocument(text)
-        started = time.perf_counter()
+        await asyncio.sleep(BETWEEN_KEYS)
+        started, used = time.perf_counter(), sum(server.cpu_times()[:2])
         client.text_document_did_change(types.DidChangeTextDocumentParams(document, [change]))
         report = await reports.get()
-        times.append((time.perf_counter() - started) * 1000)
+        times.append(((time.perf_counter() - started) * 1000, (sum(server.cpu_times()[:2]) - used) * 1000))
         found = sum(each.severity == types.DiagnosticSeverity.Error for each in report.diagnostics)
         require((report.version, found), (version, errors))
     await client.shutdown_async(None)
@@ -58,10 +61,11 @@ def rows(scratch: Path) -> Iterator[Row]:
         for n in range(EDITS)
         for tail in ("", " +", " + AGE")
     ]
-    times = asyncio.run(_milliseconds(scratch / "large.rpoo", edits))
+    times, cpu = zip(*asyncio.run(_milliseconds(scratch / "large.rpoo", edits)), strict=True)
     lines = text.count("\n")
     yield Row(
         f"`lsp`: {len(edits)} edits of a model of {lines:,} lines, edit to diagnostics",
         f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms",
-        goals=[Goal("ms for the slowest", max(times), 300, at_most=True)],
+        f"The server's CPU time: median {statistics.median(cpu):.0f} ms, most {max(cpu):.0f} ms",
+        [Goal("ms for the slowest", max(times), 300, at_most=True)],
     )

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from rpoo._support.errors import Diagnostic, InputError
-from rpoo._support.wording import composed
 from rpoo.editor.index import Index
 from rpoo.editor.mending import longest_start, parse_mended
 from rpoo.editor.outline import entries
+from rpoo.editor.reparsing import Reparser
 from rpoo.language import nodes as s
 from rpoo.language.loader import try_loading
 from rpoo.language.model import Model
 from rpoo.language.problems import Problems
-from rpoo.language.program import Reader
+from rpoo.language.program import Parser, Reader
 from rpoo.language.source import Extent, Source
 from rpoo.language.symbols import Symbols
-from rpoo.language.syntax.parser import parse_model
 from rpoo.purposes import syntax as purposes
 from rpoo.purposes.building import parse_steps
 from rpoo.purposes.vocabulary import Vocabulary
@@ -40,6 +39,8 @@ class Analysis:
     tables: Sequence[Symbols] = ()
     model: Model | None = None
     """The latest that had no errors."""
+    is_current: bool = False
+    """Whether that is the present one."""
 
     @cached_property
     def index(self) -> Index:
@@ -51,36 +52,31 @@ class Analysis:
 
 
 @lru_cache(_KEPT_TREES)
-def _parser_of(name: str, mend: bool) -> Callable[[str], tuple[list[s.Located], Problems]]:
-    """It keeps the file's last tree, so that an edit costs the parsing of only its own file."""
-
-    @lru_cache(1)
-    def parse(text: str) -> tuple[list[s.Located], Problems]:
-        problems = Problems()
-        return (parse_mended if mend else parse_model)(Source(name, text), problems), problems
-
-    return parse
+def _parser_of(name: str, mend: bool) -> Parser:
+    """It keeps what it can of the file's last tree."""
+    if not mend:
+        return Reparser().parse
+    mended = lru_cache(1)(lambda text: parse_mended(Source(name, text), Problems()))
+    return lambda source, _: mended(source.text)
 
 
 def declarations_in(name: str, text: str, *, mend: bool) -> list[s.Located]:
     """Those of one file alone."""
     try:
-        return _parser_of(name, mend)(composed(text))[0]
+        return _parser_of(name, mend)(Source(name, text), Problems())
     except InputError:  # It is past a limit.
         return []
 
 
 def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None) -> Analysis:
-    """Without `mend`, the diagnostics are those of `rpoo check`. With it, only the names are of use.
+    """Without `mend`, it gives the diagnostics of `rpoo check`. With it, it gives the names.
 
     Properties need a whole model, so while this one has errors, they get their names from an `earlier` one.
     """
     declarations: list[s.Located] = []
 
     def parse(source: Source, problems: Problems) -> list[s.Located]:
-        found, own = _parser_of(source.name, mend)(source.text)
-        problems.add_syntax_errors(own)
-        declarations.extend(found)
+        declarations.extend(found := _parser_of(source.name, mend)(source, problems))
         return found
 
     attempt = try_loading(path, read, parse)
@@ -94,7 +90,11 @@ def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None)
             diagnostics += known.problems.diagnostics()
         except InputError as error:
             diagnostics += error.diagnostics
-    return Analysis(diagnostics, declarations, tables, model)
+    return (
+        Analysis((), declarations, tables, model, attempt.model is not None)
+        if mend
+        else Analysis(diagnostics, model=model)
+    )
 
 
 def analyse_purpose(path: str, text: str, of: Analysis | None, *, mend: bool) -> Analysis:
@@ -112,7 +112,13 @@ def analyse_purpose(path: str, text: str, of: Analysis | None, *, mend: bool) ->
         for line in _mended_lines(source) if mend and vocabulary else ():
             with suppress(InputError):
                 parse_steps(line, vocabulary)
-    return Analysis(diagnostics, of.declarations if of else (), [symbols], of.model if of else None)
+    return Analysis(
+        diagnostics,
+        of.declarations if of else (),
+        [symbols],
+        of.model if of else None,
+        bool(of and of.is_current),
+    )
 
 
 def _mended_formula(at: Extent, known: Declarations) -> Extent:

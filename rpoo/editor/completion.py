@@ -12,6 +12,7 @@ from rpoo.editor.index import Place
 from rpoo.editor.mending import keywords_after
 from rpoo.editor.navigation import signature
 from rpoo.editor.project import Project, is_purpose
+from rpoo.editor.reparsing import DECLARATION
 from rpoo.language import nodes as s
 from rpoo.language.build.operations import BUILTINS
 from rpoo.language.symbols import UNTYPED
@@ -20,7 +21,6 @@ from rpoo.verification.language.syntax import DEADLOCK, OBJECT_FUNCTIONS
 
 _IN_TEXT = re.compile(r"""(?:[^"'/]|/(?!/)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')*+.""")
 """Matches the start of a line if that ends in a comment or a string."""
-_DECLARATION = re.compile(r"^(?=(?:class|environment|system|const|enum|fun|import)\b)", re.MULTILINE)
 _VALUES = {"constant", "enum", "member"}
 _NAMED = {"object", "class"}
 _FITTING = {
@@ -57,7 +57,7 @@ def proposals(project: Project, cursor: Place) -> list[Proposal]:
     elif in_property := _start_of_property(analyses[0]):
         found = [each for analysis in analyses for each in _in_property(analysis, cursor, in_property)]
     else:
-        start = _DECLARATION.split("\n".join([*lines[: cursor.line], before]))[-1]
+        start = DECLARATION.split("\n".join([*lines[: cursor.line], before]))[-1]
         found = [each for analysis in analyses for each in _names(analysis, cursor, {"function"})]
         found += _keywords(*keywords_after(start))
     first: dict[str, Proposal] = {}

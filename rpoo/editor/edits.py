@@ -57,8 +57,8 @@ def renamed_places(project: Project, cursor: Place, name: str) -> list[Place]:
     files = files_that_see(project, symbol, cursor.file)
     places: set[Place] = set()
     for file in files:
-        analysis = project.analysis(file, mend=False)
-        for error in analysis.errors:  # It may hide a use of the name.
+        analysis = project.analysis(file, mend=True)
+        for error in project.analysis(file, mend=False).errors:  # It may hide a use of the name.
             raise InputError(f"mend this error first: {_told(error)}")
         for place in analysis.index.mentions(symbol):
             if len(analysis.index.meanings[place]) > 1:
@@ -100,7 +100,7 @@ def _refuse_quoted(project: Project, file: str, symbol: Symbol) -> None:
         source = Source(file, project.text(file))
         texts = [Extent(source, 0, len(source.text))]
     else:
-        declarations = project.analysis(file, mend=False).declarations
+        declarations = project.analysis(file, mend=True).declarations
         texts = [each.body for each in declarations if isinstance(each, s.Property)]
     for source, start, end in texts:
         for found in _QUOTED_OR_COMMENT.finditer(source.text, start, end):
@@ -127,5 +127,5 @@ def _bindings(project: Project, file: str) -> list[tuple[Place, Sequence[int]]]:
     numbers: dict[Symbol, int] = {}
     return [
         (place, [numbers.setdefault(each, len(numbers)) for each in meanings])
-        for place, meanings in sorted(project.analysis(file, mend=False).index.meanings.items())
+        for place, meanings in sorted(project.analysis(file, mend=True).index.meanings.items())
     ]

@@ -78,7 +78,7 @@ def files_that_see(project: Project, symbol: Symbol, file: str) -> list[str]:
 def description(found: Found) -> str:
     """In the language of models."""
     index, model = found.analysis.index, found.analysis.model
-    values = model.constants if model and not found.analysis.errors else {}
+    values = model.constants if model and found.analysis.is_current else {}
     parts: list[str] = []
     for symbol in found.meanings:
         name, declared = symbol.name, index.declared.get(symbol, [])

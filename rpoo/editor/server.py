@@ -101,6 +101,7 @@ class Server(LanguageServer):
         for report in reports.values():
             self.text_document_publish_diagnostics(report)
         self._published = set(reports)
+        gc.collect()  # Now that nobody waits. Left to pile up, old trees would stall a later check.
 
 
 server = Server()

@@ -64,7 +64,7 @@ class Names:
 
 def where(node: s.Located, seen_from: s.Located) -> str:
     span = node.at.span
-    return f"on line {span.line}" if node.at.source is seen_from.at.source else f"at {span.file}:{span.line}"
+    return f"on line {span.line}" if span.file == seen_from.at.span.file else f"at {span.file}:{span.line}"
 
 
 def by_name(nodes: Iterable[Named], what: str, problems: Problems) -> dict[str, Named]:

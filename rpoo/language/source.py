@@ -37,13 +37,13 @@ class Source:
 
     def __init__(self, name: str, text: str, origin: Extent | None = None) -> None:
         """If it stands for a stretch of another text, its places are those in that `origin`."""
-        self.name, self._origin = name, origin
+        self.name, self.origin = name, origin
         self.text = composed(text)
         self._lines = self.text.split("\n")
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def span(self, start: int, end: int) -> Span:
-        if origin := self._origin:
+        if origin := self.origin:
             return origin.source.span(origin.start + start, origin.start + end)
         line = bisect_right(self._line_starts, start)
         column = start - self._line_starts[line - 1] + 1

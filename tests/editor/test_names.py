@@ -5,23 +5,28 @@ import re
 
 import pytest
 
+from rpoo._support.errors import InputError
+from rpoo._support.files import TextFile
 from rpoo.editor import navigation
 from rpoo.editor.completion import proposals
 from rpoo.editor.index import Place
 from rpoo.editor.mending import parse_mended
 from rpoo.editor.project import Project, files_under
 from rpoo.language import nodes as s
+from rpoo.language.loader import load_model
 from rpoo.language.problems import Problems
 from rpoo.language.source import Source
+from rpoo.verification.language.properties import read_properties
 from tests.paths import MODELS
 
+EDITS = 50
 FILES = sorted(MODELS.glob("*.rpoo"))
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_every_name_is_resolved_to_a_declaration(path):
     """Rename would miss one that a check forgets to note."""
-    analysis = Project().analysis(str(path), mend=False)
+    analysis = Project().analysis(str(path), mend=True)
     index = analysis.index
     names = [node for root in analysis.declarations for node in s.walk(root) if isinstance(node, s.Name)]
     assert names
@@ -59,6 +64,24 @@ def test_a_damaged_line_costs_only_its_own_names():
         project = Project({path: "\n".join([*lines[:n], damaged, *lines[n + 1 :]])})
         proposals(project, Place(path, n, cut, cut))
         assert [each.line for each in navigation.definitions(project, use)] == [last - 2], damaged
+
+
+@pytest.mark.slow
+def test_after_any_edits_the_diagnostics_are_those_of_a_fresh_load():
+    path, chance, project = str(MODELS / "courier.rpoo"), random.Random(2), Project()
+    whole = project.text(path).replace("environment class", "environment\nclass")
+    starts = [each.end() for each in re.finditer("\n", whole)]
+    for _ in range(EDITS):
+        at = chance.choice([chance.choice(starts), chance.choice(starts) - 1, chance.randrange(len(whole))])
+        typed = chance.choice(["", "\n\n", "x", " +", "(", "{", "}", "'", ".", "\nconst AGENTS = 2\n"])
+        project.unsaved = {path: (text := whole[:at] + typed + whole[at + chance.choice([0, 0, 1, 9]) :])}
+        try:
+            model = load_model(TextFile(path, text))
+            expected = [*model.warnings, *read_properties(model).warnings]
+        except InputError as error:
+            expected = [each for each in error.diagnostics if each.severity == "error"]
+        found = project.analysis(path, mend=False)
+        assert set(found.errors or found.diagnostics) == set(expected), text
 
 
 def test_files_that_import_each_other_are_each_a_model(write, tmp_path):
