@@ -1,6 +1,6 @@
 """Holds the judge to the brute force.
 
-`python -m tests.timed.comparing real|virtual 0 500 [long]` tries more seeds.
+`python -m tests.timed.comparing real|virtual 0 500 [long|periodic]` tries more seeds.
 """
 
 import random
@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from itertools import combinations
 
 from rpoo.execution.logs.judging import judge_log
@@ -21,8 +22,10 @@ from rpoo.specification.specification import read_specification
 from tests.connections.models import listed
 from tests.plain_search import TooLarge
 from tests.timed.brute_force import TICK, Slack, TimedBruteForce, TimedView
-from tests.timed.models import timed_model
+from tests.timed.models import periodic_model, timed_model
 from tests.timed.traces import as_lines, damaged, faithful
+
+_GAP = 40
 
 
 def slack_of(rng, *, is_virtual):
@@ -41,9 +44,9 @@ def timing_of(slack):
     )
 
 
-def traces_of(view, rng):
+def traces_of(view, rng, gap=0):
     for _ in range(2):
-        trace = faithful(view, rng, rng.choice([4, 7, 10]))
+        trace = faithful(view, rng, rng.choice([4, 7, 10]), gap)
         if len(trace) > 1:
             yield "faithful", trace
             for _ in range(4):
@@ -57,13 +60,15 @@ def _reuses_a_name(trace):
     return any(one.name == "bye" and one.sender == later.sender for one, later in combinations(inputs, 2))
 
 
-def compare(seed, *, is_virtual):
+def compare(seed, *, is_virtual, is_periodic=False):
     """Yields how each trace came out: a verdict, an excuse for INCONCLUSIVE, or "wrong" with the case."""
-    text, rng = timed_model(seed), random.Random(seed)
+    text, rng = (periodic_model if is_periodic else timed_model)(seed), random.Random(seed)
     model, slack = load_text(text, "timed.rpoo"), slack_of(rng, is_virtual=is_virtual)
+    if is_periodic:  # The brute force tries too few early starts for their phases.
+        slack = slack._replace(tells_start=True)
     view, ioco = TimedView(load_text(listed(text), "listed.rpoo"), slack), rng.random() < 0.5
     with suppress(TooLarge):
-        for kind, trace in traces_of(view, rng):
+        for kind, trace in traces_of(view, rng, _GAP * is_periodic):
             outcome, details = outcome_of(model, view, trace, ioco=ioco, is_faithful=kind == "faithful")
             yield outcome, f"seed {seed}, {kind}, ioco={ioco}, {slack}\n{text}{details}"
 
@@ -129,7 +134,8 @@ def _is_output_after_lock(trace, number):
 
 
 if __name__ == "__main__":
-    outcomes, check = Counter(), judge_a_long_trace if "long" in sys.argv else compare
+    outcomes = Counter()
+    check = judge_a_long_trace if "long" in sys.argv else partial(compare, is_periodic="periodic" in sys.argv)
     for seed in range(int(sys.argv[2]), int(sys.argv[3])):
         for outcome, case in check(seed, is_virtual=sys.argv[1] == "virtual"):
             outcomes[outcome] += 1

@@ -26,6 +26,11 @@ def timed_model(seed, *, is_served=False, unit=100, is_small=False):
     return next(text for text in texts if "after" in text)
 
 
+def periodic_model(seed):
+    """Beside its other timers, some go round in silence."""
+    return _Builder(random.Random(seed), False, 100).periodic_text()
+
+
 class _Builder:
     def __init__(self, rng, is_served, unit):
         self.rng, self.is_served, self.unit = rng, is_served, unit
@@ -41,6 +46,17 @@ class _Builder:
         for number in range(1 if is_small else self.rng.choice([1, 1, 2, 2, 3])):
             self.number = number
             self.rng.choice([self.lease] * 5 + [self.pile, self.pile, self.worker, self.beat])()
+        return self.whole()
+
+    def periodic_text(self):
+        for number in range(count := self.rng.choice([1, 1, 2, 2, 3])):
+            self.number = number
+            self.sweep(self.rng.choice([1, 1, 2, 3][: 5 - count]))
+        self.number, self.unit = count, self.unit * self.rng.choice([1, 5, 8])
+        self.rng.choice([self.lease, self.lease, self.beat])()
+        return self.whole()
+
+    def whole(self):
         self.ask()
         objects = ["s = Server(w)", "w = Watcher()"]
         if self.asker == "Guest":
@@ -168,6 +184,27 @@ class _Builder:
         self.fire("Server", f"take fresh@  {hello}  put p@ {self.after()}", lazy=self.maybe(0.1))
         self.request("ask", ("read p@", ""), ("empty p@", ""))
         self.expire("")
+
+    def sweep(self, phases):
+        """A silent cycle, whose phase a request tells. Something else may happen in one phase only."""
+        lows = [self.rng.choice([1, 1, 2, 3, 0][: 4 + bool(phase)]) for phase in range(phases)]
+        starts = [
+            f"put p@({phase}) after {low * self.unit}ms..{(low + self.maybe(0.25)) * self.unit}ms"
+            for phase, low in enumerate(lows)
+        ]
+        self.add("Server", "place p@: int")
+        self.add("Server", "place fresh@ = 1")
+        if self.maybe(0.7):
+            self.fire("Server", f"take fresh@  {starts[0]}")
+        else:
+            self.request("start", ("take fresh@", starts[0]), ("empty fresh@", ""))
+        for phase in range(phases):
+            self.fire("Server", f"take due p@({phase})  {starts[(phase + 1) % phases]}")
+        self.request("ask", *((f"read p@({phase})", "") for phase in range(phases)), ("empty p@(_)", ""))
+        if self.maybe(0.2):
+            self.add("Server", "place once@ = 1")
+            arcs = self.rng.choice(["read p@(0)", "read due p@(0)", "read due p@(0), due p0(0)"])
+            self.fire("Server", f"take once@  {arcs}  do w.seen@()", lazy=self.maybe(0.7))
 
     # The environment
 

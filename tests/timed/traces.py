@@ -8,9 +8,9 @@ from tests.timed.brute_force import TICK, Stamped
 _EVENTS_PER_LINE, _MOST_AT_ONCE = 20, 150
 
 
-def faithful(view, rng, length):
-    """A random run, as a tester would record it."""
-    return (_in_virtual_time if view.slack.is_virtual else _in_real_time)(_Walk(view, rng), rng, length)
+def faithful(view, rng, length, gap=0):
+    """A random run, as a tester would record it. Now and then it sends nothing for up to `gap` ticks."""
+    return (_in_virtual_time if view.slack.is_virtual else _in_real_time)(_Walk(view, rng), rng, length, gap)
 
 
 class _Walk:
@@ -38,16 +38,18 @@ class _Walk:
         return None
 
 
-def _in_real_time(walk, rng, length):
+def _in_real_time(walk, rng, length, gap):
     latency = walk.view.slack.latency
     now = start = rng.randint(0, walk.view.slack.start_up)
-    trace, last = [], {}
-    for _ in range(_EVENTS_PER_LINE * length):
+    trace, last, idle_until = [], {}, 0
+    for _ in range((_EVENTS_PER_LINE + 4 * gap) * length):
         if walk.tick():
             now += 1
             if len(trace) >= length:
                 break
-        elif line := walk.step(may_send=len(trace) < length):
+            if gap and now > idle_until and rng.random() < 0.4:
+                idle_until = now + rng.randint(gap // 2, gap)
+        elif line := walk.step(may_send=len(trace) < length and now >= idle_until):
             delay = rng.choice([0, latency, rng.randint(0, latency)])
             if not line.is_input:
                 time = now + delay
@@ -61,7 +63,7 @@ def _in_real_time(walk, rng, length):
     return sorted(trace, key=_time)
 
 
-def _in_virtual_time(walk, rng, length):
+def _in_virtual_time(walk, rng, length, gap):
     """The tester mostly awaits LOCK before it goes on."""
     trace, now, view = [], 0, walk.view
 
@@ -76,7 +78,7 @@ def _in_virtual_time(walk, rng, length):
     while settle() and len(trace) < 2 * length:
         trace.append(Stamped(now, LOCK))
         if rng.random() < 0.5:
-            now += (ticks := rng.choice([1, 1, 2, 3, 6]))
+            now += (ticks := rng.randint(1, gap) if gap else rng.choice([1, 1, 2, 3, 6]))
             trace.append(Stamped(now, WAIT))
             for _ in range(ticks):
                 if not settle():

@@ -7,9 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from rpoo._support.wording import printable
+from rpoo.execution.monitor.bounds import Bounds, Started, times_of
 from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.runs import Run
-from rpoo.execution.monitor.timed_runs import Bounds, Started, names_in, times_of
+from rpoo.execution.monitor.timed_runs import names_in
 from rpoo.execution.monitor.zones import MILLISECOND, seconds_at
 from rpoo.messages.atoms import atoms
 from rpoo.messages.waits import duration_text, spell_seconds
@@ -56,7 +57,7 @@ def _of_an_overdue_timer(
     if run.times is None:
         return None
     zone, timers, *_ = times_of(run)
-    ends = {timer: zone.span(clock)[1] + bounds.most_age(timer) for clock, timer in timers.items()}
+    ends = {timer: bounds.deadline(timer, zone) for timer in timers.values()}
     for timer in sorted(ends, key=ends.__getitem__):
         if (last := ends[timer] + bounds.latency - bounds.is_virtual) >= entries[-1].time:
             break

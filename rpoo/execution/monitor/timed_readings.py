@@ -7,13 +7,14 @@ from decimal import Decimal
 from typing import NamedTuple, cast
 
 from rpoo._support.errors import Span
+from rpoo.execution.monitor.bounds import Bounds, times_of
 from rpoo.execution.monitor.interleavings import Interleavings
 from rpoo.execution.monitor.positions import Position, Stepper
 from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.readings import Guide
 from rpoo.execution.monitor.runs import Run, RunSearch
 from rpoo.execution.monitor.timed_faults import Mistiming, mistiming
-from rpoo.execution.monitor.timed_runs import Bounds, TimedSearch, times_of
+from rpoo.execution.monitor.timed_runs import TimedSearch
 from rpoo.execution.monitor.zones import seconds_at, time_of
 from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
@@ -72,7 +73,7 @@ class TimedReadings(Interleavings):
                 timer.arc,
                 timer.entry,
                 seconds_at(zone.span(clock)[0] + bounds.least_age(timer)),
-                seconds_at(zone.span(clock)[1] + bounds.most_age(timer)),
+                seconds_at(bounds.deadline(timer, zone)),
                 clock,
             )
             for clock, timer in timers.items()

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from typing import NamedTuple, cast
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import cast
 
-from rpoo._support.errors import Span
+from rpoo.execution.monitor.bounds import Bounds, Started, Times, times_of
+from rpoo.execution.monitor.laps import Laps
 from rpoo.execution.monitor.positions import Edge, Position, Stepper
 from rpoo.execution.monitor.queues import Cursor, Entry, Kind, Queues
 from rpoo.execution.monitor.readings import Guide
-from rpoo.execution.monitor.runs import Run, RunSearch
-from rpoo.execution.monitor.zones import FOREVER, MILLISECOND, Zone, time_of
+from rpoo.execution.monitor.runs import Run, RunSearch, TooManyRuns
+from rpoo.execution.monitor.zones import FOREVER, Zone
+from rpoo.ioco.lazy.cycles import cycles_of
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
-from rpoo.ioco.timing import Timing
 from rpoo.messages.atoms import atoms
 from rpoo.messages.message import LOCK, Message, term_of
 
@@ -20,55 +22,8 @@ _START = "start"
 """The mark of the run's start. That of a connection's first unseen output is its name, in a tuple."""
 
 
-class Started(NamedTuple):
-    clock: Clock
-    arc: Span
-    entry: int | None
-    """The first message of the moment at which it was started."""
-
-
-class Times(NamedTuple):
-    zone: Zone
-    timers: Mapping[Clock, Started]
-    calm_until: int
-    """No timer can run out before then. It spares a look at each of them."""
-    cause: int | None = None
-    """The first entry that the run explained since it last waited, or a token became due."""
-
-
-class Bounds(NamedTuple):
-    """A `Timing` in a zone's unit. To tell what went wrong, one timer may be given more room."""
-
-    latency: int
-    earliness: int
-    earliest_start: int
-    latest_start: int
-    is_virtual: bool
-    loose: Started | None = None
-    sooner: int = 0
-    later: int = 0
-
-    @classmethod
-    def of(cls, timing: Timing) -> Bounds:
-        start = -FOREVER if timing.earliest_start is None else time_of(timing.earliest_start)
-        latency, earliness, start_up = map(time_of, (timing.latency, timing.earliness, timing.start_up))
-        return cls(latency, earliness, start, start_up, timing.is_virtual)
-
-    def least_age(self, timer: Started) -> int:
-        sooner = self.earliness + (self.sooner if self.loose and timer == self.loose else 0)
-        return max(timer.clock.timer.earliest * MILLISECOND - sooner, 0)
-
-    def most_age(self, timer: Started) -> int:
-        later = self.latency + (self.later if timer == self.loose else 0)
-        return timer.clock.timer.latest * MILLISECOND + later
-
-    def reached(self, entry: Entry) -> int:
-        """With this entry, the run has lasted until then, and all that it made earlier has been seen."""
-        return entry.last_lock if self.is_virtual else entry.time - self.latency
-
-
-def times_of(run: Run) -> Times:
-    return cast(Times, run.times)
+class _Skipped(Times):
+    """Of a step among laps. It tells which state the run came through, but not when."""
 
 
 class TimedSearch(RunSearch):
@@ -87,6 +42,8 @@ class TimedSearch(RunSearch):
         self._bounds = bounds
         self._last = queues.entries[-1] if queues.entries else Entry(LOCK, Kind.STAMP, "")
         self._zones: dict[Hashable, list[Zone]] = {}
+        self._met_again: set[int] = set()
+        """The states that runs have come to at several times, as periodic timers make them do."""
 
     def find(
         self,
@@ -96,6 +53,7 @@ class TimedSearch(RunSearch):
         *,
         prunes: bool = True,
     ) -> Run | None:
+        start = next(run for run in start.steps() if not isinstance(run.times, _Skipped))
         start = start if start.times is None else self._waited_on(start)
         return super().find(start, lambda run: self._has_lasted(run) and is_goal(run), admits, prunes=prunes)
 
@@ -149,6 +107,7 @@ class TimedSearch(RunSearch):
         if known:
             if any(other.includes(zone) for other in known):
                 return False
+            self._met_again.add(run.position.state)
             known[:] = [other for other in known if not zone.includes(other)]
         known.append(zone)
         return True
@@ -175,7 +134,45 @@ class TimedSearch(RunSearch):
                 yield from self._waiting(longer, times, longer.cursor)
         if not is_passing:
             yield from self._each_waiting(self._changes(run))
-        yield from self._each_waiting(self._expiries(run))
+        zone = self._up_to_horizon(times_of(run).zone)
+        if zone and run.position.state in self._met_again and (laps := self._laps(run)):
+            since = min(laps.calm_until, self._next_message(run, laps))
+            yield from self._each_waiting(self._after_laps(run, laps, since))
+            zone = zone.not_before(since)
+        if zone:
+            yield from self._each_waiting(self._expiries(run, zone))
+
+    def _laps(self, run: Run) -> Laps | None:
+        state, times = run.position.state, times_of(run)
+        if _START in times.zone or self._automaton.while_waiting(state) != state:
+            return None
+        latest = self._latest(run.cursor, 0, self._horizon(0))
+        return Laps.of(times, self._bounds, latest, partial(cycles_of, self._automaton, state))
+
+    def _next_message(self, run: Run, laps: Laps) -> int:
+        """Before then, a run that only goes round can neither explain an entry, nor end the search."""
+        entries, (now, waiting, _), outputs = self._queues.entries, run.cursor, laps.cycles.outputs
+        connections = run.ahead | {self._connections.of_message(each, False) for each in outputs}
+        if any(map(self._connections.may_close, connections)) or (
+            outputs and self._automaton.has_open_values
+        ):
+            return -FOREVER  # An output may be lost, or its value awaited, whenever it was made.
+        upcoming = entries[now] if now < len(entries) else self._last
+        is_out_of_reach = now < len(entries) and upcoming.kind is Kind.OUTPUT and not outputs
+        time = FOREVER if is_out_of_reach else self._bounds.reached(upcoming)
+        return min([time, *(entries[each].time for each in waiting)])
+
+    def _after_laps(self, run: Run, laps: Laps, since: int) -> Iterator[Run]:
+        skipped = _Skipped(*times_of(run))
+        for zone, timers, expiries in laps.landings(since):
+            self.work -= 1  # Most may be nothing new, and would else cost nothing.
+            if self.work < 0:
+                raise TooManyRuns
+            last = run
+            for state in laps.cycles.states_to(expiries):
+                last = self._silently(last, state, skipped)
+            if last is not run:
+                yield last._replace(times=Times(zone, timers, self._bounds.calm_until(timers.values(), zone)))
 
     def _each_waiting(self, runs: Iterator[Run]) -> Iterator[Run]:
         return (waited for run in runs for waited in self._waiting(run, times_of(run), run.cursor))
@@ -234,15 +231,12 @@ class TimedSearch(RunSearch):
                 zone, timers[clock] = zone.marked(clock), (timer := Started(clock, arc, cause))
                 calm_until = min(calm_until, now + bounds.least_age(timer))
             if calm_until <= now:  # The timer that set it may be gone.
-                ripe_at = (zone.span(clock)[0] + bounds.least_age(each) for clock, each in timers.items())
-                calm_until = min(ripe_at, default=FOREVER)
+                calm_until = bounds.calm_until(timers.values(), zone)
             yield self._silently(run, state, Times(zone, timers, calm_until, cause))
 
-    def _expiries(self, run: Run) -> Iterator[Run]:
+    def _expiries(self, run: Run, zone: Zone) -> Iterator[Run]:
         """First those whose token the next messages name, and then the most pressing."""
         (_, timers, calm_until, _), bounds = times_of(run), self._bounds
-        if not (timers and (zone := self._up_to_horizon(times_of(run).zone))):
-            return
         ripe = [each for each in timers.values() if zone.ages(each.clock)[1] >= bounds.least_age(each)]
         if len(ripe) > 1:
             entries = self._queues.entries
@@ -268,6 +262,14 @@ class TimedSearch(RunSearch):
     def _horizon(self, latest_start: int) -> int:
         return max(self._last.time, latest_start) + self._bounds.latency
 
+    def _latest(self, cursor: Cursor, latest_start: int, at_the_end: int) -> int:
+        """How long a run may wait before it explains another entry."""
+        entries = self._queues.entries
+        latest = entries[cursor.now].time if cursor.now < len(entries) else at_the_end
+        if cursor.waiting:
+            return min(latest, max(entries[cursor.waiting[0]].time, latest_start) + self._bounds.latency)
+        return latest
+
     def _waiting(self, run: Run, times: Times, cursor: Cursor) -> Iterator[Run]:
         """The run once time has passed, and as it is, if it can do more so."""
         (zone, timers, calm_until, cause), entries, bounds = times, self._queues.entries, self._bounds
@@ -277,9 +279,7 @@ class TimedSearch(RunSearch):
             start = zone.span(_START)[1]
             if start <= (first or upcoming or self._last).time or zone.ages(_START)[0] > bounds.latency:
                 zone, start = zone.without(_START), 0
-        latest = upcoming.time if upcoming else max(self._horizon(start), zone.span()[1])
-        if first:
-            latest = min(latest, max(first.time, start) + bounds.latency)
+        latest = self._latest(cursor, start, 0 if upcoming else max(self._horizon(start), zone.span()[1]))
         if not (in_time := zone.not_after(latest)):
             return
         position = run.position

@@ -86,6 +86,19 @@ class Zone:
         zone, at = self._joined(mark)
         return zone._bounded(_NOW, at, age)
 
+    def in_order(self, earlier: Hashable, later: Hashable) -> Zone | None:
+        zone, first = self._joined(earlier)
+        zone, second = zone._joined(later)
+        return zone._bounded(first, second, 0)
+
+    def moved(self, mark: Hashable, to: Hashable, least: int, most: int) -> Zone:
+        """In a mark's place is one that lies so much later. It may lie after now."""
+        zone, at = self._joined(mark)
+        rows = [[*row[:at], row[at] - least, *row[at + 1 :]] for row in zone._rows]
+        rows[at] = [bound + most for bound in rows[at]]
+        rows[at][at] = 0
+        return Zone(rows, (*zone._marks[:at], to, *zone._marks[at + 1 :]), zone._apart)
+
     def later(self, latest: int) -> Zone:
         """Time passes, up to a bound that holds so far."""
         origin, _, *others = self._rows
