@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from rpoo.execution.monitor.laps import Laps
 from tests.timed.comparing import compare, judge_a_long_trace
 from tests.timed.models import timed_model
 
@@ -18,6 +19,34 @@ def test_verdicts_are_those_of_the_brute_force(is_virtual):
             outcomes[outcome] += 1
     assert outcomes["PASS"] >= 70 and outcomes["FAIL"] >= 25, outcomes
     assert outcomes["PASS"] + outcomes["FAIL"] >= 0.85 * outcomes.total(), outcomes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("is_virtual", "seeds"),
+    [(False, (22, 24, 28, 30, 45)), (True, (4, 9, 10, 12, 13, 14, 28, 29))],
+    ids=["real time", "virtual time"],
+)
+def test_skipping_laps_changes_no_verdict(monkeypatch, is_virtual, seeds):
+    """On these seeds the brute force is quick. Only traces on which laps were skipped count."""
+
+    def landings(laps, since):
+        for landing in real(laps, since):
+            if any(landing.expiries):
+                skipped.append(laps.cycles.laps)
+            yield landing
+
+    real, skipped, seen, outcomes = Laps.landings, [], set(), Counter()
+    monkeypatch.setattr(Laps, "landings", landings)
+    for seed in seeds:
+        skipped.clear()
+        for outcome, case in compare(seed, is_virtual=is_virtual, is_periodic=True):
+            assert not outcome.startswith("wrong"), f"{outcome}: {case}"
+            outcomes[outcome] += bool(skipped)
+            seen.update(skipped)
+            skipped.clear()
+    assert outcomes["PASS"] >= 20 and outcomes["FAIL"] >= 8, outcomes
+    assert any(len(laps) > 1 for laps in seen) and any(len(lap) > 1 for laps in seen for lap in laps)
 
 
 @pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])

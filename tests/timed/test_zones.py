@@ -48,7 +48,18 @@ def step(zone, points, rng):
             lambda: (zone.not_before(time, mark), where(lambda _, at: at >= time)),
             lambda: (zone.aged_at_least(mark, age), where(lambda now, at: now - at >= age)),
             lambda: (zone.aged_at_most(mark, age), where(lambda now, at: now - at <= age)),
+            lambda: (
+                zone.moved(mark, mark, 0, age).aged_at_least(mark, 0),
+                {
+                    (now, others(marks) | {(mark, at)})
+                    for now, marks in points
+                    for at in range(dict(marks)[mark], min(dict(marks)[mark] + age, now) + 1)
+                },
+            ),
         ]
+    if "a" in zone and "b" in zone:
+        in_order = {(now, marks) for now, marks in points if dict(marks)["a"] <= dict(marks)["b"]}
+        steps.append(lambda: (zone.in_order("a", "b"), in_order))
     return rng.choice(steps)()
 
 

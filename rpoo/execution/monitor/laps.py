@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from rpoo.execution.monitor.bounds import Bounds, Started, Times
 from rpoo.execution.monitor.zones import FOREVER, Zone
-from rpoo.ioco.lazy.cycles import Cycles, Lap
+from rpoo.ioco.lazy.cycles import MOST_SIDE_BY_SIDE, Cycles, Lap
 from rpoo.ioco.lazy.timed import Clock
 
 FEW_LAPS = 4
 """So many are quicker to follow one by one."""
-_MOST_SIDE_BY_SIDE = 6
 _BEFORE = "before the laps"
 
 
@@ -44,9 +43,9 @@ class Laps:
     ) -> Laps | None:
         """None unless there is time for many."""
         timers = sorted(times.timers.values(), key=bounds.most_age)
-        end = min([latest, *(bounds.deadline(each, times.zone) for each in timers[_MOST_SIDE_BY_SIDE:])])
+        end = min([latest, *(bounds.deadline(each, times.zone) for each in timers[MOST_SIDE_BY_SIDE:])])
         room = end - times.zone.span()[0]
-        brief = [each for each in timers[:_MOST_SIDE_BY_SIDE] if FEW_LAPS * bounds.most_age(each) < room]
+        brief = [each for each in timers[:MOST_SIDE_BY_SIDE] if FEW_LAPS * bounds.most_age(each) < room]
         if not (brief and bounds.most_age(brief[0])):  # One of no length may be in a livelock.
             return None
         cycles = find(tuple(each.clock for each in brief))

@@ -36,11 +36,10 @@ class Mistiming(NamedTuple):
 def mistiming(entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, search: Search) -> Mistiming:
     """`entries` end with the surprise, and `runs` come near to it. The last is the one that was followed."""
 
-    def is_overdue(time: int) -> bool:
+    def is_overdue(time: int, but_for: Started | None = None) -> bool:
         """Whether a LOCK would have been wrong then. A run that allows one is soon found."""
-        return not search(
-            bounds, min(max(time, _previous(entries, bounds)), entries[-1].time), _RUNS_FOR_A_LOCK
-        )[0]
+        time = min(max(time, _previous(entries, bounds)), entries[-1].time)
+        return not search(bounds._replace(loose=but_for, later=1), time, _RUNS_FOR_A_LOCK)[0]
 
     blamed = _of_an_overdue_timer(entries, runs[-1], bounds, is_overdue)
     text, step = blamed or _of_a_timer(entries, runs, bounds, search) or ("", None)
@@ -51,7 +50,7 @@ def mistiming(entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, sea
 
 
 def _of_an_overdue_timer(
-    entries: Sequence[Entry], run: Run, bounds: Bounds, is_overdue: Callable[[int], bool]
+    entries: Sequence[Entry], run: Run, bounds: Bounds, is_overdue: Callable[..., bool]
 ) -> tuple[str, int | None] | None:
     """The one at whose deadline the silence became wrong, however many have run out since."""
     if run.times is None:
@@ -62,10 +61,11 @@ def _of_an_overdue_timer(
         if (last := ends[timer] + bounds.latency - bounds.is_virtual) >= entries[-1].time:
             break
         if is_overdue(last + 1):
-            late = entries[-1].time - ends[timer]
-            return (
-                None if is_overdue(last) else (f"{_named(timer, entries)} {_late(timer, late)}", timer.entry)
-            )
+            if is_overdue(last):
+                break
+            tied = [each for each in ends if ends[each] == ends[timer]]  # A silent one may end with it.
+            blamed = next((each for each in tied if tied[1:] and not is_overdue(last + 1, each)), timer)
+            return f"{_named(blamed, entries)} {_late(blamed, entries[-1].time - ends[timer])}", blamed.entry
     return None
 
 

@@ -14,12 +14,16 @@ from typing import NamedTuple
 
 from rpoo._support.errors import Span
 from rpoo.execution.monitor.timed_readings import RunningTimer
+from rpoo.execution.online.offers import Kept, Offers
 from rpoo.execution.online.rests import Expiry, Rests
 from rpoo.execution.online.timed_moves import SLACK, Moves, Play
+from rpoo.ioco.lazy.directed import choices_of
+from rpoo.language.values import Record, Ref, Value
 from rpoo.messages.message import Label, Message
 
 _MOST_TIMERS, _MOST_INPUTS = 4, 24
 """How many are looked at for one experiment."""
+_DRAWS_FOR_A_PROBE = 3
 _PROBES_AT_A_TIME = 2
 _CHANCE_OF_A_REPEAT = 0.25
 
@@ -40,8 +44,9 @@ class Experiment(NamedTuple):
 class Experimenter:
     """It does each kind of experiment as soon as it can, and again now and then, the rarest first."""
 
-    def __init__(self, rests: Rests, chance: random.Random) -> None:
-        self._rests, self._chance = rests, chance
+    def __init__(self, rests: Rests, offers: Offers, chance: random.Random) -> None:
+        self._rests, self._offers, self._chance = rests, offers, chance
+        self._variables = list(dict.fromkeys(each.name for each in choices_of(rests.specification.model)))
         self._done: Counter[Hashable] = Counter()
 
     def choose(self, rest: int, timers: Sequence[RunningTimer]) -> Experiment | None:
@@ -83,6 +88,10 @@ class Experimenter:
             if not is_first and self._chance.random() < _CHANCE_OF_A_REPEAT:
                 yield from self._run_out(moves, new, self._probes((yield from moves.rest()), new))
 
+    def inputs(self, rest: int, timer: RunningTimer, draws: int = 1) -> list[Label]:
+        """Some of each name, in a random order. Unless the model is small, each kind gets so many draws."""
+        return self._listed(rest) or [each for _ in range(draws) for each in self._drawn(rest, timer)]
+
     def _run_out(self, moves: Moves, timer: RunningTimer, probes: list[Label]) -> Play[None]:
         if moves.affords(moves.just_after(timer)):
             yield from self._up_to(moves, timer, probes)
@@ -116,10 +125,12 @@ class Experimenter:
                 sent += yield from moves.send(probe, alone=True)
 
     def _possible(self, rest: int, timers: Sequence[RunningTimer]) -> Iterator[Experiment]:
-        inputs = self._inputs(rest) if timers else []
-        for timer in self._chance.sample(timers, min(len(timers), _MOST_TIMERS)):
+        some = self._chance.sample(timers, min(len(timers), _MOST_TIMERS))
+        listed = self._listed(rest) if some else None
+        for timer in some:
             yield Experiment(timer)
-            for label in inputs:
+            # Draws are for one timer, and dearer than a list that the state remembers.
+            for label in listed or (self.inputs(rest, timer) if timer is some[0] else ()):
                 if self._stops(rest, label, timer):
                     yield Experiment(timer, label)
                     if not self._starts(rest, label, timer):
@@ -132,7 +143,9 @@ class Experimenter:
         found = [
             label
             for after in expired
-            for label in dict.fromkeys([*self._inputs(rest), *self._inputs(after)])
+            for label in dict.fromkeys(
+                each for state in (rest, after) for each in self.inputs(state, timer, _DRAWS_FOR_A_PROBE)
+            )
             if reaction(rest, label).outputs != reaction(after, label).outputs
         ]
         return sorted(found, key=lambda label: reaction(rest, label).rests != (rest,))
@@ -148,10 +161,23 @@ class Experimenter:
             is_changed = any(answers(after) != answers(rest) for after in reaction(rest, label).rests[:1])
             return is_changed or self._starts(rest, label, timer)
 
-        return next(filter(revives, self._inputs(rest)), None)
+        return next(filter(revives, self.inputs(rest, timer, _DRAWS_FOR_A_PROBE)), None)
 
-    def _inputs(self, rest: int) -> list[Label]:
-        """Some of each name, in a random order."""
+    def _drawn(self, rest: int, timer: RunningTimer) -> Iterator[Label]:
+        """One of each kind. An input that bears on a timer mostly has the values of its token."""
+        menu, chance = self._offers.menu(rest), self._chance
+        values = list(_parts(timer.clock.timer.token))
+        names = {each.name for each in (timer.clock.slot.owner, *values) if isinstance(each, Ref)}
+        for kind in chance.sample(list(menu.senders), min(len(menu.senders), _MOST_INPUTS)):
+            senders = list(menu.senders[kind])
+            sender = chance.choice([each for each in senders if each in names] or senders)
+            kept = Kept({name: chance.choice(values) for name in self._variables if values})
+            if drawn := self._offers.input(menu, kind, sender, lambda _: True, kept):
+                yield drawn.label
+
+    def _listed(self, rest: int) -> list[Label] | None:
+        if not self._offers.is_small(rest):
+            return None
         inputs = list(self._rests.allowed(rest).inputs)
         return _by_turns(self._chance.sample(inputs, len(inputs)))[:_MOST_INPUTS]
 
@@ -162,6 +188,15 @@ class Experimenter:
         return any(
             clock.slot.place == timer.clock.slot.place for clock in self._rests.reaction(rest, label).started
         )
+
+
+def _parts(token: Value) -> Iterator[Value]:
+    if isinstance(token, Record):
+        token = tuple(value for _, value in token.fields)
+    if type(token) is tuple:
+        yield from (part for each in token for part in _parts(each))
+    else:
+        yield token
 
 
 def _by_turns(labels: Iterable[Label]) -> list[Label]:

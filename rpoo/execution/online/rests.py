@@ -5,12 +5,14 @@ From a rest the tester sends an input or waits for an expiry, and the system's r
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self, cast
 
 from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy.automaton import AfterSet
+from rpoo.ioco.lazy.cycles import MOST_SIDE_BY_SIDE, cycles_of
 from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.ioco.suspension import Allowed
@@ -62,13 +64,22 @@ class Rests:
             )
         return cast(AfterSet, whole.answers[Rests])
 
+    def target(self, rest: int, move: Label) -> int | None:
+        if isinstance(move, Expiry):
+            return self._automaton.after_expiry(rest, move.clock)
+        return self._automaton.edges_for(rest, move, True).get(move)
+
     def reaction(self, rest: int, move: Label) -> Reaction:
         """It has no rests if the move is not possible."""
-        if isinstance(move, Expiry):
-            target = self._automaton.after_expiry(rest, move.clock)
-        else:
-            target = self._automaton.edges_for(rest, move, True).get(move)
-        return Reaction() if target is None else self._reaction(target)
+        return Reaction() if (target := self.target(rest, move)) is None else self._reaction(target)
+
+    def going_round(self, state: int | None) -> set[Clock]:
+        """The timers that only restart in silence, as far as the shortest tell."""
+        automaton = self._automaton
+        if state is None or automaton.while_waiting(state) != state:
+            return set()
+        clocks = sorted(automaton.clocks(state), key=lambda each: (each.timer.latest, Expiry(each)))
+        return {lap[-1][0] for lap in cycles_of(automaton, state, tuple(clocks[:MOST_SIDE_BY_SIDE])).laps}
 
     def is_refused(self, state: int) -> bool:
         return self._automaton.after_set(state).outlook == "refused"
@@ -94,9 +105,10 @@ class Rests:
         return {each: to for each in moves if (to := automaton.after_expiry(state, each.clock)) is not None}
 
     def _moves(self, rest: AfterSet) -> Allowed:
+        """The inputs stay unlisted until steering asks for all of them."""
         inputs, outputs, _ = rest.allowed
         shown = {label: target for label, target in outputs.items() if not is_unshown(label)}
-        return Allowed({**inputs, **self.expiries(rest.state)}, shown)
+        return Allowed(ChainMap(self.expiries(rest.state), cast("dict[Label, int]", inputs)), shown)
 
     def _reaction(self, start: int) -> Reaction:
         automaton = self._automaton

@@ -83,8 +83,9 @@ class Moves:
             before, end = self.timers, moment
             if self.timing.is_virtual:
                 # An output may lie anywhere in its wait, so only a stop before a timer shows it early.
-                early = [at for each in before if monitor.now < (at := each.not_before - MILLISECOND) < end]
-                if early:
+                silent = self._rests.going_round(monitor.state) if stops else ()
+                moments = (each.not_before - MILLISECOND for each in before if each.clock not in silent)
+                if early := [at for at in moments if monitor.now < at < end]:
                     end = min(early) if stops < _MOST_STOPS else min(end, 2 * monitor.now - began)
                     stops += 1
             yield self._wait(end - monitor.now)

@@ -42,7 +42,7 @@ class TimedTester:
         self.pursuer = Pursuer(stand_in, chance, rests.never_accepts) if automaton.purpose else None
         self.steering: Steering = self.pursuer or Coverer(stand_in, chance, walk, rests.expiries)
         self.expiries = Expiries(automaton)
-        self._experimenter = Experimenter(rests, chance)
+        self._experimenter = Experimenter(rests, walk.offers, chance)
         self._steps_since_a_wait = self._misses = 0
         self.obstacle = "the system did not take a way to it, or the timers do not allow one"
         """Why a purpose was given up."""
@@ -88,8 +88,8 @@ class TimedTester:
                 news = (label for label, _ in monitor.trace[length:] if label in allowed.outputs)
                 taken = next(news, LOCK)
         elif isinstance(choice, Expiry):
-            is_only_way = self.pursuer or all(isinstance(each, Expiry) for each in allowed.inputs)
             timer = next((each for each in moves.timers if each.clock == choice.clock), None)
+            is_only_way = self.pursuer or not (timer and self._experimenter.inputs(rest, timer))
             if timer and (moves.affords(timer.due_by) if is_only_way else self._is_worth(moves, timer)):
                 yield from moves.wait_out(timer)
                 taken, self._steps_since_a_wait = choice, 0
@@ -122,9 +122,9 @@ class TimedTester:
 
     def _record(self, rest: int, move: Label, reached: int, *, is_hoped: bool) -> None:
         """A move that has led elsewhere is a miss, or a plan would count on it for ever."""
-        target = self._rests.after_set(rest).allowed.target(move)
+        target = self._rests.after_set(rest).allowed.outputs.get(move)
         if target is None and move != LOCK:
-            target = self._rests.edges_for(rest, move, True).get(move)
+            target = self._rests.target(rest, move)
         if target is None or not self._leads(target, reached):
             move, target, is_hoped = LOCK, None, False
         self._misses += not is_hoped

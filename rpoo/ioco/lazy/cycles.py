@@ -16,6 +16,7 @@ from rpoo.ioco.lazy.automaton import AfterSet
 from rpoo.ioco.lazy.timed import Change, Clock, TimedAutomaton
 from rpoo.messages.message import LOCK, Label
 
+MOST_SIDE_BY_SIDE = 6
 _LONGEST_LAP, _MOST_STATES = 100, 2_000
 
 Start: TypeAlias = tuple[Clock, Span]

@@ -1,0 +1,142 @@
+"""Silent periodic timers: the search takes as many steps for a year as for a minute."""
+
+from decimal import Decimal
+
+import pytest
+
+import rpoo
+from rpoo.execution.monitor.timed_runs import TimedSearch
+from tests.execution.expiring import DESK, Desk
+
+MINUTE, HOUR, YEAR = 60, 3_600, 365 * 86_400
+BORROW, GRANTED, EXPIRED = "client:desk.borrow()", "desk:client.granted()", "desk:client.expired()"
+
+
+def cycle(name, *periods):
+    puts = [f"put {name}({phase}) after {period}" for phase, period in enumerate(periods)]
+    lines = [
+        f"place {name}: int  place no_{name} = 1",
+        f"transition {name}_on {{ take no_{name}  {puts[0]} }}",
+    ]
+    for phase in range(len(periods)):
+        lines.append(
+            f"transition {name}{phase} {{ take due {name}({phase})  {puts[(phase + 1) % len(puts)]} }}"
+        )
+    return "\n".join(lines) + "\n"
+
+
+CYCLES = {
+    "exact": cycle("sweep", "100ms"),
+    "with slack": cycle("sweep", "1s..2s"),
+    "three states": cycle("sweep", "100ms", "0ms", "250ms"),
+    "side by side": cycle("sweep", "97ms") + cycle("flush", "1s", "300ms"),
+}
+
+
+def desk(cycles, seconds, asking=""):
+    text = DESK.replace("class Desk {", f"class Desk {{\n{cycles}")
+    text = text.replace("connected {", f"connected {{ {asking}")
+    return rpoo.parse_model(text, values={"LIFE": seconds * 1000})
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """Gives how many runs were tried since the last call."""
+    tried, is_new = [], TimedSearch._is_new
+    monkeypatch.setattr(TimedSearch, "_is_new", lambda *arguments: tried.append(0) or is_new(*arguments))
+
+    def taken():
+        count = len(tried)
+        tried.clear()
+        return count
+
+    return taken
+
+
+def lease_after_a_gap(seconds, off, is_virtual):
+    if is_virtual:
+        start = ["LOCK", f"WAIT {seconds}", "LOCK", BORROW, GRANTED, "LOCK"]
+        return [*start, f"WAIT {seconds + off}", *[EXPIRED] * (off <= 0), "LOCK"]
+    return [f"@{seconds} {BORROW}", f"@{seconds} {GRANTED}", f"@{2 * seconds + off} {EXPIRED}"]
+
+
+@pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])
+@pytest.mark.parametrize("cycles", CYCLES.values(), ids=CYCLES)
+def test_an_allowed_log_takes_as_many_steps_whatever_its_gaps(steps, cycles, is_virtual):
+    for seconds in (MINUTE, HOUR, YEAR):
+        lines = lease_after_a_gap(seconds, 0, is_virtual)
+        assert rpoo.judge(desk(cycles, seconds), lines, virtual_time=is_virtual).verdict == "PASS"
+        assert 0 < steps() < 50
+
+
+@pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])
+@pytest.mark.parametrize(("off", "fault"), [(-5, "early"), (5, "late")])
+@pytest.mark.parametrize("name", ["exact", pytest.param("side by side", marks=pytest.mark.slow)])
+def test_a_fail_and_its_reason_take_about_as_many(steps, name, off, fault, is_virtual):
+    """The reason is found by bisection, which takes twice as many tries for a year."""
+    counts = []
+    for seconds in (MINUTE, HOUR, YEAR):
+        lines = lease_after_a_gap(seconds, off, is_virtual)
+        judgement = rpoo.judge(desk(CYCLES[name], seconds), lines, virtual_time=is_virtual)
+        assert judgement.verdict == "FAIL"
+        assert "the timer of `desk.lent(client)`" in judgement.reason and fault in judgement.reason
+        counts.append(steps())
+    assert max(counts) < 2 * counts[0], counts
+
+
+@pytest.mark.parametrize(("beyond", "phase"), [("0", 0), ("0.099", 0), ("0.1", 1), ("0.349", 1), ("0.35", 0)])
+def test_the_phase_is_exact_after_years(beyond, phase):
+    telling = "transition tell { read sweep(n)  do c?ask() & c.phase(n) }"
+    model = desk(cycle("sweep", "100ms", "250ms") + telling, 1, "transition ask { do desk!ask() }")
+    for told in (0, 1):
+        lines = [
+            f"WAIT {7 * YEAR + Decimal(beyond)}",
+            "LOCK",
+            "client:desk.ask()",
+            f"desk:client.phase({told})",
+        ]
+        assert rpoo.judge(model, lines, virtual_time=True).verdict == ("PASS" if told == phase else "FAIL")
+
+
+def test_timers_that_do_more_when_they_meet_are_not_skipped():
+    meeting = "transition meet { take due sweep(_), due flush(_)  put lent(client) after 0ms }"
+    text = DESK.replace("class Desk {", f"class Desk(client: Client) {{\n{meeting}\n")
+    text = text.replace("place free", cycle("sweep", "700ms") + cycle("flush", "1100ms") + "place free")
+    model = rpoo.parse_model(text.replace("Desk()", "Desk(client)"))
+    for seconds, verdict in (("7.699", "FAIL"), ("10", "PASS")):
+        assert rpoo.judge(model, [f"WAIT {seconds}", EXPIRED], virtual_time=True).verdict == verdict
+
+
+def test_an_error_beyond_the_wait_is_not_met():
+    counting = """
+      place count: int = 0
+      transition count { take due count(n)  put count(n + 1 + 0 / (20 - n)) after 1s }
+    """
+    model = desk(counting + CYCLES["exact"], 1)
+    assert rpoo.judge(model, ["WAIT 10", "LOCK", BORROW, GRANTED], virtual_time=True).verdict == "PASS"
+    with pytest.raises(rpoo.ModelError):
+        rpoo.judge(model, ["WAIT 30", "LOCK"], virtual_time=True)
+
+
+def test_a_silent_timer_that_ends_with_a_late_one_is_not_blamed():
+    model = desk(cycle("sweep", "2s"), 1)
+    lines = ["WAIT 1", "LOCK", BORROW, GRANTED, "LOCK", "WAIT 1", "LOCK"]
+    assert "the timer of `desk.lent(client)`" in rpoo.judge(model, lines, virtual_time=True).reason
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seconds", [HOUR, YEAR])
+def test_a_test_on_line_with_its_shrinking_and_replay_skips_laps_too(steps, tmp_path, seconds):
+    def system(fault):
+        return rpoo.System(adapter=Desk, options={"life": seconds * 1000, "off": 0.25, "fault": fault})
+
+    model = desk(CYCLES["side by side"], seconds)
+    passed = rpoo.run_online(model, system(""), seed=1, virtual_time=True, steps=200)
+    assert (passed.verdict, list(passed.missed_transitions)) == ("PASS", [])
+    assert steps() < 2_000
+    [failure] = rpoo.run_online(model, system("late"), seed=1, virtual_time=True, failures=tmp_path).failures
+    assert [str(label) for label, is_input in failure.trace if is_input] == [BORROW, f"WAIT {seconds}"]
+    assert steps() < 10_000
+    [saved] = tmp_path.glob("*.trace")
+    assert rpoo.replay(model, system("late"), saved, virtual_time=True).verdict == "FAIL"
+    assert steps() < 1_000
