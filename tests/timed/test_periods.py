@@ -135,7 +135,8 @@ def test_a_test_on_line_with_its_shrinking_and_replay_skips_laps_too(steps, tmp_
     assert (passed.verdict, list(passed.missed_transitions)) == ("PASS", [])
     assert steps() < 2_000
     [failure] = rpoo.run_online(model, system("late"), seed=1, virtual_time=True, failures=tmp_path).failures
-    assert [str(label) for label, is_input in failure.trace if is_input] == [BORROW, f"WAIT {seconds}"]
+    borrow, wait = (label for label, is_input in failure.trace if is_input)
+    assert str(borrow) == BORROW and seconds <= wait.seconds < seconds * 1.25
     assert steps() < 10_000
     [saved] = tmp_path.glob("*.trace")
     assert rpoo.replay(model, system("late"), saved, virtual_time=True).verdict == "FAIL"

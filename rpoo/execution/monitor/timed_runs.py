@@ -134,13 +134,17 @@ class TimedSearch(RunSearch):
                 yield from self._waiting(longer, times, longer.cursor)
         if not is_passing:
             yield from self._each_waiting(self._changes(run))
+        yield from self._each_waiting(self._running_out(run))
+
+    def _running_out(self, run: Run) -> Iterator[Run]:
+        """While nothing but silent laps can happen, they are skipped."""
         zone = self._up_to_horizon(times_of(run).zone)
         if zone and run.position.state in self._met_again and (laps := self._laps(run)):
             since = min(laps.calm_until, self._next_message(run, laps))
-            yield from self._each_waiting(self._after_laps(run, laps, since))
+            yield from self._after_laps(run, laps, since)
             zone = zone.not_before(since)
         if zone:
-            yield from self._each_waiting(self._expiries(run, zone))
+            yield from self._expiries(run, zone)
 
     def _laps(self, run: Run) -> Laps | None:
         state, times = run.position.state, times_of(run)
