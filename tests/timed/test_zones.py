@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from rpoo.execution.monitor.zones import Zone
+from rpoo.execution.monitor.zones import Union, Zone
 
 LAST = 7
 MARKS = "abc"
@@ -77,3 +77,6 @@ def test_a_zone_is_its_points(seed):
                 met.append((zone, points))
     for (one, its), (other, others) in product(met[::3], repeat=2):
         assert one.includes(other) == (its >= others)
+    union = Union(met[0][0])
+    for at, (zone, points) in enumerate(met[1:], 1):
+        assert union.add(zone) == (not any(earlier >= points for _, earlier in met[:at]))

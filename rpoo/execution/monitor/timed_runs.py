@@ -12,7 +12,7 @@ from rpoo.execution.monitor.positions import Edge, Position, Stepper
 from rpoo.execution.monitor.queues import Cursor, Entry, Kind, Queues
 from rpoo.execution.monitor.readings import Guide
 from rpoo.execution.monitor.runs import Run, RunSearch, TooManyRuns
-from rpoo.execution.monitor.zones import FOREVER, Zone
+from rpoo.execution.monitor.zones import FOREVER, Union, Zone
 from rpoo.ioco.lazy.cycles import cycles_of
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.messages.atoms import atoms
@@ -41,7 +41,7 @@ class TimedSearch(RunSearch):
         self._automaton = cast(TimedAutomaton, stepper.automaton)
         self._bounds = bounds
         self._last = queues.entries[-1] if queues.entries else Entry(LOCK, Kind.STAMP, "")
-        self._zones: dict[Hashable, list[Zone]] = {}
+        self._zones: dict[Hashable, Union] = {}
         self._met_again: set[int] = set()
         """The states that runs have come to at several times, as periodic timers make them do."""
 
@@ -103,13 +103,12 @@ class TimedSearch(RunSearch):
         loose, shared = self._bounds.loose, max(run.latest_shared, run.cursor.now)
         is_loose = loose is not None and timers.get(loose.clock) == loose
         key = run.position, run.cursor, shared, run.ahead, run.guessed, run.mark, is_loose
-        known = self._zones.setdefault(key, [])
-        if known:
-            if any(other.includes(zone) for other in known):
-                return False
+        if (known := self._zones.get(key)) is None:
+            self._zones[key] = Union(zone)
+        elif known.add(zone):
             self._met_again.add(run.position.state)
-            known[:] = [other for other in known if not zone.includes(other)]
-        known.append(zone)
+        else:
+            return False
         return True
 
     def _may_meet(self, run: Run, entry: int) -> bool:

@@ -6,6 +6,7 @@ finer than, and all bounds are inclusive.
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Hashable
 from decimal import Decimal
 from operator import ge
@@ -185,3 +186,29 @@ class Zone:
                     if through + onward[at] < new[at]:
                         new[at] = through + onward[at]
         return Zone(tighter, self._marks, self._apart)
+
+
+class Union:
+    """Zones of which none includes another. Only those near in time are compared, as laps leave many."""
+
+    __slots__ = ("_widest", "_zones")
+
+    def __init__(self, first: Zone) -> None:
+        earliest, latest = first.span()
+        self._zones, self._widest = [first], latest - earliest
+
+    def add(self, zone: Zone) -> bool:
+        """False if one includes it."""
+        zones, (earliest, latest) = self._zones, zone.span()
+        self._widest = max(self._widest, latest - earliest)
+        start = bisect_left(zones, earliest, key=_latest)
+        end = bisect_right(zones, earliest + self._widest, key=_latest)
+        if any(other.includes(zone) for other in reversed(zones[start:end])):
+            return False
+        zones[start:end] = [other for other in zones[start:end] if not zone.includes(other)]
+        insort(zones, zone, key=_latest)
+        return True
+
+
+def _latest(zone: Zone) -> int:
+    return zone.span()[1]

@@ -67,7 +67,7 @@ class Rests:
     def target(self, rest: int, move: Label) -> int | None:
         if isinstance(move, Expiry):
             return self._automaton.after_expiry(rest, move.clock)
-        return self._automaton.edges_for(rest, move, True).get(move)
+        return self._automaton.after_input(rest, move)
 
     def reaction(self, rest: int, move: Label) -> Reaction:
         """It has no rests if the move is not possible."""
