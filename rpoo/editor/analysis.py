@@ -90,11 +90,9 @@ def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None)
             diagnostics += known.problems.diagnostics()
         except InputError as error:
             diagnostics += error.diagnostics
-    return (
-        Analysis((), declarations, tables, model, attempt.model is not None)
-        if mend
-        else Analysis(diagnostics, model=model)
-    )
+    if not mend:  # The next edit moves its trees, so they are not kept.
+        return Analysis(diagnostics, model=model)
+    return Analysis((), declarations, tables, model, attempt.model is not None)
 
 
 def analyse_purpose(path: str, text: str, of: Analysis | None, *, mend: bool) -> Analysis:

@@ -123,7 +123,9 @@ class Project:
             return texts[real]
 
         analysis = analyse_model(file, read, mend=mend, earlier=self._latest_models.get(file))
-        self._analyses[file, mend], self._latest_models[file] = (texts, analysis), analysis.model
+        self._analyses[file, mend] = texts, analysis
+        if not mend:  # A mended model may lack what the user has written.
+            self._latest_models[file] = analysis.model
         return analysis
 
     def why_unchecked(self, purpose: str) -> str:
