@@ -18,7 +18,7 @@ _HOMES = {
     "api.mutating": "MutateResult mutate",
     "api.results": "Result",
     "api.running": "CaseResult RunResult replay run_online run_suite",
-    "api.suites": "Suite load_suite select_suite",
+    "api.suites": "Suite load_suite select_suite update_suite",
     "api.verifying": "VerifyResult verify",
     "execution.adapters.base": "BaseAdapter",
     "execution.adapters.system": "Adapter System",
@@ -59,7 +59,12 @@ if TYPE_CHECKING:
         run_online as run_online,
         run_suite as run_suite,
     )
-    from rpoo.api.suites import Suite as Suite, load_suite as load_suite, select_suite as select_suite
+    from rpoo.api.suites import (
+        Suite as Suite,
+        load_suite as load_suite,
+        select_suite as select_suite,
+        update_suite as update_suite,
+    )
     from rpoo.api.verifying import VerifyResult as VerifyResult, verify as verify
     from rpoo.execution.adapters.base import BaseAdapter as BaseAdapter
     from rpoo.execution.adapters.system import Adapter as Adapter, System as System

@@ -67,6 +67,14 @@ class ViewOptions(SearchOptions, total=False):
     atomic: bool
 
 
+class LimitOptions(TypedDict, total=False):
+    """Those of a search that do not change its result."""
+
+    max_states: int | None
+    max_memory: float | None
+    threads: int | None
+
+
 class _Rule(NamedTuple):
     wanted: str
     holds: Callable[[Any], bool]
@@ -128,7 +136,7 @@ _RULES = {
         "reduce": _Rule("True, False or None", lambda choice: isinstance(choice, bool)),
         "seed": _Rule("a whole number", lambda n: isinstance(n, int)),
         "retries threads extra_states": _whole(0),
-        "steps jobs cases observe budget sample seeds max_failures": _whole(1),
+        "steps jobs cases observe budget max_steps sample seeds max_failures": _whole(1),
         "weights": _Rule("a dict from transitions to numbers, each 0 or more", _are_weights),
         "max_states max_memory": _Rule("a number above 0", lambda n: isinstance(n, Real) and float(n) > 0),
         "timeout seconds": _Rule(

@@ -24,7 +24,7 @@ from rpoo.api.opening import (
 )
 from rpoo.api.options import TimeOptions, checked
 from rpoo.api.results import Result
-from rpoo.api.suites import Suite, open_suite, suite_name
+from rpoo.api.suites import Suite, open_current, suite_name
 from rpoo.execution import defaults, runner
 from rpoo.execution.adapters.connection import Launcher
 from rpoo.execution.adapters.launchers import launcher
@@ -51,6 +51,7 @@ class CaseResult:
     """The failure's `.trace` file, if `failures` named a folder."""
     stamps: Sequence[Decimal] = ()
     """With a timed model in real time, the seconds of each step."""
+    title: str = ""
 
     def __bool__(self) -> bool:
         return self.verdict == "PASS"
@@ -66,6 +67,7 @@ class RunResult(Result):
         reached, missed = report.transitions or ((), ())
         self.reached_transitions: Sequence[str] = reached
         self.missed_transitions: Sequence[str] = missed
+        self.requirements: Mapping[str, str] = {each.name: each.status for each in report.requirements}
         self.cases: Sequence[CaseResult] = tuple(
             CaseResult(
                 case.name,
@@ -75,6 +77,7 @@ class RunResult(Result):
                 tuple(run.allowed),
                 case.saved,
                 tuple(run.stamps),
+                case.title,
             )
             for case, run in zip(report.cases, map(shown_run, report.cases), strict=True)
         )
@@ -107,6 +110,7 @@ def run_suite(
     system: SystemLike,
     *,
     only: Iterable[str] | None = None,
+    require_current: bool = False,
     ioco: bool = False,
     timeout: float = defaults.TIMEOUT,
     retries: int = defaults.RETRIES,
@@ -119,12 +123,15 @@ def run_suite(
     latency: float | Decimal | None = None,
     virtual_time: bool = False,
 ) -> RunResult:
-    """Runs each case, or `only` those named, on a fresh system. Failures are shrunk."""
+    """Runs each case, or `only` those named, on a fresh system. Failures are shrunk.
+
+    It warns if the suite's model has changed. With `require_current` that is an error, as is a missing model.
+    """
     names = None if only is None else list(only)
     if names == []:
         raise InputError("`only` names no case, so nothing would be tested")
     timing = timing_of({"latency": latency, "virtual_time": virtual_time}, timeout)
-    opened = replace(open_suite(suite), ioco=ioco, timing=timing)
+    opened = replace(open_current(suite, require_current=require_current), ioco=ioco, timing=timing)
     settings: dict[str, Any] = {
         "timeout": timeout,
         "retries": retries,
@@ -214,7 +221,7 @@ def replay(
     if isinstance(specification, Suite):
         if uioco or any(value for name, value in options.items() if name not in ("latency", "virtual_time")):
             raise InputError("a suite holds its specification, so it takes no options for reading one")
-        suite = replace(open_suite(specification), ioco=ioco, timing=timing_of(options, timeout))
+        suite = replace(open_current(specification), ioco=ioco, timing=timing_of(options, timeout))
         automaton, names, title = suite.judge, suite.fixed_names, suite.specification
         name = _name({}, title, suite_name(specification), trace)
     else:

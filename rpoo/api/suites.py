@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Unpack
 
-from rpoo._support.errors import InputError, NoTestError
+from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, check_destination
+from rpoo._support.progress import warn
 from rpoo._support.wording import counted
 from rpoo.api.opening import (
     PurposeLike,
     SpecificationLike,
-    input_files,
-    open_purpose,
-    open_specification,
-    search_limits,
-    side_files,
     tick_of,
 )
-from rpoo.api.options import Cover, Strategy, ViewOptions, checked, path_of
+from rpoo.api.options import Cover, LimitOptions, Strategy, ViewOptions, checked, path_of
+from rpoo.api.selecting import reselected, selected
 from rpoo.execution import defaults
 from rpoo.messages.message import Label, parts_of
 from rpoo.suites import suite as stored
-from rpoo.suites.older_forms import require_fit_for_version
 from rpoo.suites.suite import DEFAULT_OBSERVATIONS
 from rpoo.suites.summary import summary_fields, summary_text
 
@@ -42,13 +37,19 @@ class Suite:
         """For each case's name, the trace that it aims at."""
         return {case.name: tuple(chain(*map(parts_of, case.plan))) for case in self._suite.cases}
 
+    @property
+    def titles(self) -> Mapping[str, str]:
+        """For each case's name, what it checks. They are empty in a suite of version 1 or 2."""
+        return {case.name: case.title for case in self._suite.cases}
+
     @checked()
     def save(self, path: FilePath) -> None:
         """Write it as one self-contained JSON file."""
         check_destination(path)
         from rpoo.suites.file.storing import write_suite  # An on-line test needs no reader of files.
+        from rpoo.suites.origin import moved
 
-        write_suite(self._suite, path)
+        write_suite(moved(self._suite, self._path, path), path)
 
     def to_dict(self) -> dict[str, Any]:
         """What `rpoo suite --json` prints."""
@@ -75,6 +76,20 @@ def open_suite(suite: Suite | FilePath) -> stored.Suite:
     return suite._suite if isinstance(suite, Suite) else read_suite(path_of("suite", suite, "a Suite"))
 
 
+def suite_file(suite: Suite | FilePath) -> FilePath | None:
+    return suite._path if isinstance(suite, Suite) else suite
+
+
+def open_current(suite: Suite | FilePath, *, require_current: bool = False) -> stored.Suite:
+    """For a run, which warns if the suite's model has changed."""
+    from rpoo.suites.origin import staleness
+
+    opened, file = open_suite(suite), suite_file(suite)
+    if problem := staleness(opened, file, require_current=require_current):
+        warn(problem, Span(str(file)) if file else None)
+    return opened
+
+
 def suite_name(suite: Suite | FilePath) -> FilePath:
     """Its file, or else a digest of its plans."""
     if not isinstance(suite, Suite):
@@ -97,7 +112,8 @@ def select_suite(
     uioco: bool = False,
     minimise: bool = False,
     observe: int = DEFAULT_OBSERVATIONS,
-    format_version: int = 2,
+    max_steps: int | None = None,
+    format_version: int = 3,
     budget: int | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -110,67 +126,45 @@ def select_suite(
     `extra_states` goes with `cover="transfers"`.
     `budget` and the arguments after it go with `cover="mutants"`.
     """
-    if extra_states is not None and cover != "transfers":
-        raise InputError("--extra-states goes with --cover transfers")
-    if cover == "mutants":
-        from rpoo.api.mutating import open_subject
-        from rpoo.campaigns.campaign import Campaign
-        from rpoo.mutation.killing import killing_suite
+    from rpoo.campaigns.campaign import Campaign
+    from rpoo.suites.origin import Origin
 
-        for_paths = {"purpose": purpose, "strategy": strategy, "cases": cases, "first": first}
-        for_views = {"max-states": options.get("max_states"), "atomic": options.get("atomic")}
-        if other := _first_given(for_paths | for_views | side_files(options)):
-            raise InputError(f"--cover mutants does not go with --{other}")
-        check_destination(journal, input_files(options, specification))
-        subject = open_subject(specification, options, uioco)
-        subject = replace(subject, tick=tick_of(options))
-        require_fit_for_version(subject.load() if format_version == 1 else None, format_version)
-        jobs = jobs if scheduler else jobs or options.get("threads") or None
-        campaign = Campaign(jobs, scheduler, journal, task_seconds, options.get("max_memory"))
-        return _unless_vacuous(
-            killing_suite(
-                subject,
-                budget=budget,
-                observations=observe,
-                minimise=minimise,
-                format_version=format_version,
-                campaign=campaign,
-            )
-        )
-
-    from rpoo.ioco.no_test import explaining
-    from rpoo.suites import selection
-
-    for_mutants = {"budget": budget, "jobs": jobs, "scheduler": scheduler, "journal": journal}
-    if other := _first_given(for_mutants | {"task-seconds": task_seconds != defaults.TASK_SECONDS}):
-        raise InputError(f"--{other} goes with --cover mutants")
-    opened = open_specification(specification, options)
-    require_fit_for_version(opened.model, format_version)
-    aim = None if purpose is None else open_purpose(purpose, opened)
-    with explaining(opened, aim):
-        selected = selection.select_suite(
-            opened,
-            aim,
-            strategy=strategy,
-            cover=cover,
-            extra_states=int(extra_states or 0),
-            cases=cases,
-            seed=seed,
-            first=first,
-            uioco=uioco,
-            minimise=minimise,
-            observations=observe,
-            format_version=format_version,
-            **search_limits(options),
-        )
-    return _unless_vacuous(selected)
+    if format_version not in (1, 2, 3):
+        raise InputError("a suite's format version is 1, 2 or 3")
+    origin = Origin(
+        cover=cover,
+        extra_states=extra_states and int(extra_states),
+        strategy=strategy,
+        cases=cases and int(cases),
+        seed=seed,
+        first=bool(first),
+        uioco=bool(uioco),
+        minimise=bool(minimise),
+        max_steps=max_steps and int(max_steps),
+        budget=budget and int(budget),
+        tick_ms=tick_of(options),
+    )
+    campaign = Campaign(jobs, scheduler, journal, task_seconds)
+    return Suite(selected(specification, purpose, origin, options, observe, campaign, format_version))
 
 
-def _unless_vacuous(suite: stored.Suite) -> Suite:
-    if suite.vacuity:
-        raise NoTestError("\n".join([f"no test: {suite.vacuity}", *summary_text(suite).split("\n")[2:]]))
-    return Suite(suite)
+@checked(LimitOptions)
+def update_suite(
+    suite: Suite | FilePath,
+    specification: SpecificationLike | None = None,
+    *,
+    purpose: PurposeLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    journal: FilePath | None = None,
+    task_seconds: float = defaults.TASK_SECONDS,
+    **options: Unpack[LimitOptions],
+) -> Suite:
+    """Selects again with the suite's own options, and keeps the cases that still hold under their names.
 
+    By default it reads the `specification` and the `purpose` where they were.
+    """
+    from rpoo.campaigns.campaign import Campaign
 
-def _first_given(named: Mapping[str, object]) -> str | None:
-    return next((name for name, given in named.items() if given), None)
+    campaign = Campaign(jobs, scheduler, journal, task_seconds)
+    return Suite(reselected(open_suite(suite), suite_file(suite), specification, purpose, options, campaign))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,7 +11,7 @@ import rpoo
 from rpoo._support.errors import InputError, NoTestError, Span
 from rpoo._support.files import check_destination, write_text
 from rpoo._support.wording import counted
-from rpoo.api.options import Cover, Strategy
+from rpoo.api.options import Cover, LimitOptions, Strategy
 from rpoo.cli import groups, options
 from rpoo.cli.options import Dialect, file_argument, file_option, flag
 from rpoo.cli.results import check_outputs, exit_with, print_counts, print_result, show
@@ -98,8 +98,13 @@ def generate(
 
 
 def suite(
-    spec: options.SpecFile,
+    spec: Annotated[
+        Path | None, file_argument("SPEC", "A model (.rpoo), a net (.pnml) or a transition system (.aut).")
+    ] = None,
     *,
+    update: Annotated[
+        Path | None, file_option("--update", "F.json", "Bring this suite up to date. SPEC may be left out.")
+    ] = None,
     purpose: Annotated[
         Path | None, file_option("--purpose", "P", "A test purpose (.purpose or .aut).")
     ] = None,
@@ -119,7 +124,12 @@ def suite(
         int,
         typer.Option(min=1, max=10_000, metavar="N", help="After its goal, a case sees LOCK or N outputs."),
     ] = DEFAULT_OBSERVATIONS,
-    format_version: options.FormatVersion = 2,
+    max_steps: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Plan at most N steps in a case.")
+    ] = None,
+    format_version: Annotated[
+        int, typer.Option(min=1, max=3, metavar="N", help="1 writes the suite as release 0.1.0 did.")
+    ] = 3,
     budget: options.Budget = None,
     atomic: options.Atomic = False,
     search: groups.Search,
@@ -127,26 +137,32 @@ def suite(
     as_json: options.Json = False,
 ) -> None:
     """Select test cases, with or without a purpose."""
+    output = output or update
     check_outputs([campaign.journal, output], [spec, purpose, *search.files])
+    chosen: dict[str, Any] = {
+        "cover": cover,
+        "extra_states": extra_states,
+        "strategy": strategy,
+        "cases": cases,
+        "seed": seed,
+        "first": first,
+        "uioco": uioco,
+        "minimise": minimise,
+        "observe": observe,
+        "max_steps": max_steps,
+        "format_version": format_version,
+        "budget": budget,
+        "atomic": atomic,
+        **search.keywords,
+    }
     try:
-        selected = rpoo.select_suite(
-            spec,
-            purpose=purpose,
-            cover=cover,
-            extra_states=extra_states,
-            strategy=strategy,
-            cases=cases,
-            seed=seed,
-            first=first,
-            uioco=uioco,
-            minimise=minimise,
-            observe=observe,
-            format_version=format_version,
-            budget=budget,
-            atomic=atomic,
-            **search.keywords,
-            **vars(campaign),
-        )
+        if update:
+            check_destination(campaign.journal, [update])
+            selected = rpoo.update_suite(update, spec, purpose=purpose, **_limits(chosen), **vars(campaign))
+        elif spec:
+            selected = rpoo.select_suite(spec, purpose=purpose, **chosen, **vars(campaign))
+        else:
+            raise InputError("name a specification, or a suite with --update")
     except NoTestError:
         if as_json:
             print_counts(as_json, cases=0, steps=0)
@@ -154,6 +170,16 @@ def suite(
     if output is not None:
         selected.save(output)
     show(selected, as_json)
+
+
+def _limits(chosen: dict[str, Any]) -> dict[str, Any]:
+    """An update takes no other of the options."""
+    defaults = {"observe": DEFAULT_OBSERVATIONS, "format_version": 3}
+    for name, value in chosen.items():
+        if value and value != defaults.get(name) and name not in LimitOptions.__annotations__:
+            option = "-D" if name == "constants" else f"--{name.replace('_', '-')}"
+            raise InputError(f"--update reuses the suite's own options, so it does not go with {option}")
+    return {name: chosen[name] for name in LimitOptions.__annotations__}
 
 
 def merge(

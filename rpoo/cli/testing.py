@@ -60,6 +60,9 @@ def run(
     cases: Annotated[
         list[str] | None, typer.Option("--case", metavar="NAME", help="Run only the cases named so.")
     ] = None,
+    require_current: Annotated[
+        bool, flag("--require-current", "Refuse a suite whose model has changed, or is not found.")
+    ] = False,
     latency: options.Latency = None,
     virtual_time: options.VirtualTime = False,
     cluster: groups.Cluster,
@@ -75,6 +78,7 @@ def run(
             suite,
             testing.system,
             only=cases or None,
+            require_current=require_current,
             jobs=jobs,
             retries=retries,
             **testing.keywords,
@@ -87,6 +91,10 @@ def run(
         raise InputError("--replay runs one trace, so it does not go with --scheduler or --journal")
     else:
         loaded = rpoo.load_suite(suite)
+        if require_current:
+            from rpoo.api.suites import open_current
+
+            open_current(loaded, require_current=True)
         tests = partial(
             rpoo.replay, loaded, testing.system, testing.replay, retries=retries, **testing.judging, **timing
         )

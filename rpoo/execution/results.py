@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+from rpoo.execution.online.evidence import Met
 from rpoo.messages.message import Label
 
 Verdict = Literal["PASS", "FAIL", "INCONCLUSIVE"]
 Excuse = Literal["ignoring", "doubt"]
 """Why a surprise is no FAIL: the system may have ignored an input that it cannot take, or another doubt."""
+
+
+Status = Literal["failed", "perhaps failed", "passed", "reached", "perhaps reached", "not reached"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+"""Of a requirement. The first that it has in any case is the one that counts."""
 
 
 class Exchange(NamedTuple):
@@ -90,6 +96,9 @@ class CaseResult:
     """Whether the failure came again on a fresh system; None if that was not tried."""
     saved: str | None = None
     """The `.trace` file of the failure."""
+    title: str = ""
+    met: tuple[Met, int] | None = None
+    """On line, where a case may have many runs: what `Tracer.met` gives for them."""
 
 
 class Reached(NamedTuple):
@@ -108,6 +117,16 @@ class Transitions(NamedTuple):
     missed: Sequence[str]
 
 
+class Requirement(NamedTuple):
+    name: str
+    cases: Mapping[Status, Sequence[str]]
+    """The names of those in which it had each status, in the order of `STATUSES`."""
+
+    @property
+    def status(self) -> Status:
+        return next(iter(self.cases), "not reached")
+
+
 @dataclass(frozen=True)
 class Report:
     title: str
@@ -118,6 +137,7 @@ class Report:
     """What cut the run short."""
     transitions: Transitions | None = None
     """After an on-line test of a model or a net."""
+    requirements: Sequence[Requirement] = ()
 
     @property
     def verdict(self) -> Verdict:

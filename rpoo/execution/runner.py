@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from rpoo.execution import defaults
 from rpoo.execution.adapters.connection import Launcher
 from rpoo.execution.logs.saving import save_failures
 from rpoo.execution.monitor.monitor import Monitor
+from rpoo.execution.requirements.tracing import tracer_of
 from rpoo.execution.results import UNFINISHED, CaseResult, Reached, Report
 from rpoo.execution.session.confirming import confirmed, run_calmly
 from rpoo.execution.session.conversation import NOT_WAITED_FOR
@@ -76,7 +78,7 @@ def run_suite(
             if all(result.outcome.verdict != "FAIL" for result, _ in runs.values()):
                 raise
             warn(f"the run ends early: {str(error).removeprefix('error: ')}")
-    results = [result for result, _ in runs.values()]
+    results = [replace(runs[case.name][0], title=case.title) for case in cases]
     results = shrink_failures(
         results, suite.judge, suite.fixed_names, launcher, timeouts, shrink_seconds, interruption
     )
@@ -88,7 +90,8 @@ def run_suite(
     report = Report(title, results, _coverage(suite, planned, reached), clock() - started, interruption.error)
     if report.verdict == "PASS" and (remark := shortfall(suite, planned, reached)):
         warn(remark)
-    return report
+    tracer = tracer_of(suite)
+    return tracer.added_to(report) if tracer else report
 
 
 def shortfall(suite: Suite, planned: set[int], reached: set[int]) -> str | None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rpoo._support.errors import Diagnostic, ModelError, Span
+from rpoo._support.grouping import grouped
 from rpoo.language.domains import Domain
 from rpoo.language.nodes import Covers, Literal, walk
 from rpoo.language.values import Ref, Value
@@ -267,6 +268,13 @@ class Model:
     def transitions(self) -> dict[str, Transition]:
         """Those of all classes, each as `Class.transition`."""
         return {f"{cls.name}.{each.name}": each for cls in self.classes.values() for each in cls.transitions}
+
+    @property
+    def requirements(self) -> dict[str, list[str]]:
+        """Those that `covers` names, each with its transitions."""
+        return grouped(
+            (each, name) for name, transition in self.transitions.items() for each in transition.covers
+        )
 
     @property
     def actions(self) -> list[Receive | Send | Create | Unlink | End]:

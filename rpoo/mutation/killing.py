@@ -29,6 +29,7 @@ from rpoo.suites.cases.lazy_game import LazyGame
 from rpoo.suites.file.storing import collector_paused, suite_text
 from rpoo.suites.planning.minimising import needed
 from rpoo.suites.suite import DEFAULT_OBSERVATIONS, Case, Coverage, Plan, Suite
+from rpoo.suites.updating import updated
 
 CONFORMING = "conforming, so no test can kill it"
 UNDECIDED = "undecided within the budget"
@@ -62,6 +63,7 @@ def killing_suite(
     budget: int | None = None,
     observations: int = DEFAULT_OBSERVATIONS,
     minimise: bool = False,
+    earlier: Sequence[Plan] = (),
     format_version: int = 2,
     campaign: Campaign = Campaign(),
 ) -> Suite:
@@ -80,6 +82,7 @@ def killing_suite(
             version = min(format_version, original.quickest_format)
             suite = assembled(original.suspension, plans, coverage, observations, version)
             plans = _minimised(subject, suite, plans, chosen, budget, begun)
+    plans = updated(original.suspension, plans, earlier, observations)
     return assembled(original.suspension, plans, coverage, observations, format_version)
 
 

@@ -50,6 +50,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rpoo-retries", type=int, metavar="N", help="Try an inconclusive case again, this often.")
     add("--rpoo-shrink-seconds", type=float, metavar="SECONDS", help="Time for shrinking all failures.")
     add("--rpoo-failures", metavar="FOLDER", help="Save failing traces here.")
+    add("--rpoo-require-current", action="store_true", help="Refuse a suite whose model has changed.")
     parser.addini("rpoo_suites", "Patterns of the suites to collect, from the root folder.", type="args")
 
 
@@ -135,6 +136,29 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
             made.get_result().when = "setup"
         elif call.when == "call" and not call.excinfo:
             warn_unless_run(item)
+
+
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    """With `-v`, a case shows its title. Its id stays the same, so that `case-N` selects it."""
+    if report.when == "call" and report.passed and not hasattr(report, "wasxfail"):
+        for key, title in getattr(report, "user_properties", ()):
+            if key == "rpoo title":
+                return "passed", ".", f"PASSED ({title})"
+    return None
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    reports = [
+        report
+        for outcome in terminalreporter.stats.values()
+        for report in outcome
+        if isinstance(report, pytest.TestReport) and report.when == "call"
+        if any(str(key).startswith("rpoo requirement ") for key, _ in report.user_properties)
+    ]
+    if reports:
+        from rpoo.pytest_plugin.requirements import summarise_requirements
+
+        summarise_requirements(terminalreporter, reports)
 
 
 @pytest.fixture

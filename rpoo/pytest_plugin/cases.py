@@ -16,19 +16,23 @@ from rpoo.execution.adapters.launchers import launcher
 from rpoo.execution.adapters.python import FirstReset
 from rpoo.execution.logs.saving import save_failures
 from rpoo.execution.reports.text import failure_text
+from rpoo.execution.requirements.tracing import Tracer, tracer_of
 from rpoo.execution.results import CaseResult
 from rpoo.execution.runner import run_case, shortfall
 from rpoo.execution.session.timeouts import Timeouts, longest_wait
 from rpoo.execution.shrinking.shrinker import shrink_failures
 from rpoo.ioco.timing import Timing, timing_for
 from rpoo.pytest_plugin.items import Maker, RunnableCase, warn
+from rpoo.pytest_plugin.requirements import record_requirements
 from rpoo.pytest_plugin.settings import system_in
 from rpoo.suites.cases.graph import planned_elements
 from rpoo.suites.file.storing import parse_suite, read_suite
+from rpoo.suites.origin import staleness
 from rpoo.suites.suite import Case, Suite
 
 _TIMEOUTS = pytest.StashKey[dict[str, Timeouts]]()
 _TIMED_SUITES = pytest.StashKey[dict[tuple[Suite, Timing], Suite]]()
+_TRACERS = pytest.StashKey[dict[Suite, Tracer | None]]()
 _FIRST_RESETS = pytest.StashKey[dict[str, FirstReset]]()
 
 
@@ -39,7 +43,10 @@ def suite_parameters(metafunc: pytest.Metafunc, mark: pytest.Mark) -> list[tuple
         case [], {"text": str(text)}:
             suite = parse_suite(text, str(home))
         case ([path], {}) | ([], {"path": path}):
-            suite = read_suite(home.parent / path)
+            suite = read_suite(file := home.parent / path)
+            is_required = metafunc.config.getoption("rpoo_require_current")
+            if problem := staleness(suite, file, require_current=is_required):
+                warn(metafunc.definition, problem)
         case _:
             raise InputError("the mark `rpoo_suite` takes a path, or `text=`")
     suite = replace(suite, ioco=metafunc.config.getoption("rpoo_ioco"))
@@ -59,6 +66,8 @@ class SuiteCase(RunnableCase):
 
     def _run(self) -> tuple[str | None, str | None]:
         result, reached = run_case(self._suite, self._case, self._launcher, self._timeouts, self._retries)
+        result = replace(result, title=self._case.title)
+        self._record(result)
         if result.outcome.verdict == "FAIL":
             return self._explained(result), None
         if result.outcome.verdict == "INCONCLUSIVE":
@@ -66,6 +75,17 @@ class SuiteCase(RunnableCase):
         if remark := shortfall(self._suite, set(planned_elements(self._case)), reached):
             warn(self._item, remark)
         return None, None
+
+    def _record(self, result: CaseResult) -> None:
+        if result.title:
+            self._item.user_properties.append(("rpoo title", printable(result.title)))
+        tracers = self._config.stash.setdefault(_TRACERS, {})
+        if self._suite not in tracers:
+            tracers[self._suite] = tracer_of(self._suite)
+        if tracer := tracers[self._suite]:
+            record_requirements(
+                self._item, dict.fromkeys(tracer.names, "not reached") | tracer.statuses(result)
+            )
 
     def _explained(self, result: CaseResult) -> str:
         suite, left, started = self._suite, self._shrinking_left, time.monotonic()

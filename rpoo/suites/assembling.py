@@ -41,6 +41,14 @@ def planned(
 ) -> Plan:
     """The plan for a trace of the automaton. `end` is the state after it, if that is at hand."""
     state = [*suspension.states_along(trace)][-1] if end is None else end
+    closing = closing_after(suspension, trace, state, observations)
+    return Plan(name, trace, closing, credits, suspension.sets.inputs)
+
+
+def closing_after(
+    suspension: CompiledAutomaton, trace: Sequence[Label], state: int, observations: int
+) -> list[Label]:
+    """As far as they leave no choice. Of the trace, which leads to `state`, only the last label matters."""
     closing: list[Label] = []
     while LOCK not in (closing or trace)[-1:] and len(closing) < observations and state != UNKNOWN:
         if len(outputs := suspension.allowed(state).outputs) > 1:
@@ -49,7 +57,7 @@ def planned(
         if isinstance(label, Wait):  # The case has reached its goal, and need not spend a tick.
             break
         closing.append(label)
-    return Plan(name, trace, closing, credits, suspension.sets.inputs)
+    return closing
 
 
 def assembled(
@@ -62,7 +70,7 @@ def assembled(
 ) -> Suite:
     """With a purpose, each plan is a path to PASS in its game."""
     if format_version not in (1, 2):
-        raise InputError("a suite's format version is 1 or 2")
+        raise InputError("a suite's format version is 1, 2 or 3")
     specification = suspension.specification
     source = portable(purpose[0].source) if purpose and purpose[0].source else None
     tick = specification.ticking.tick or None if specification.is_timed else None

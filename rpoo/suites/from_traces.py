@@ -16,7 +16,7 @@ from rpoo.suites.assembling import assembled, planned
 from rpoo.suites.criteria.table import criterion_named
 from rpoo.suites.file.storing import collector_paused
 from rpoo.suites.planning.run_graph import GamePath, RunGraph
-from rpoo.suites.problem import NOT_CHOSEN, CoverageProblem
+from rpoo.suites.problem import CoverageProblem
 from rpoo.suites.suite import DEFAULT_OBSERVATIONS, Coverage, Suite
 
 NOT_TRIED = "tried by nobody yet"
@@ -33,15 +33,12 @@ def suite_of_traces(
     with collector_paused():
         problem = CoverageProblem(suspension, None, criterion_named(criterion), limits)
         runs, elements = problem.runs(suspension.kept)
-        finder, paths = _PathFinder(runs, suspension), dict[str, GamePath]()
+        finder, paths = PathFinder(runs, suspension), dict[str, GamePath]()
         for name, trace in traces.items():
             progress(work := f"making case {len(paths) + 1:,} of {len(traces):,}")
             limits.require(0, work)
             paths[name] = finder.path(trace)
-        uncovered = {
-            element: NOT_TRIED if reason == NOT_CHOSEN else reason
-            for element, reason in problem.uncovered(runs, elements, list(paths.values())).items()
-        }
+        uncovered = problem.uncovered(runs, elements, list(paths.values()), NOT_TRIED)
         plans = [
             planned(suspension, name, trace, paths[name].by_step(), DEFAULT_OBSERVATIONS)
             for name, trace in traces.items()
@@ -51,13 +48,16 @@ def suite_of_traces(
     return suite, {name: path.elements.tolist() for name, path in paths.items()}
 
 
-class _PathFinder:
+class PathFinder:
     def __init__(self, runs: RunGraph, suspension: CompiledAutomaton) -> None:
         self._runs, self._automaton = runs, suspension
         self._labels: list[Label] = np.array(suspension.labels, object)[runs.game.label_ids].tolist()
 
     def path(self, trace: Sequence[Label]) -> GamePath:
-        """A trace may stop between two messages of an event. Then all before that event still counts."""
+        """Raises ValueError if the game has no such trace.
+
+        A trace may stop between two messages of an event. Then all before that event still counts.
+        """
         graph, moves, position = self._runs.game.graph, [], 0
         for label in trace:
             moves.append(self._labels.index(label, *graph.offsets[position : position + 2].tolist()))

@@ -60,7 +60,10 @@ class CoverageProblem:
         runs = runs_of_members(game, self._subsets, self._final, marked, structure.marks, count, self._limits)
         return runs, structure.elements
 
-    def uncovered(self, runs: RunGraph, names: Sequence[str], plans: list[GamePath]) -> dict[int, str]:
+    def uncovered(
+        self, runs: RunGraph, names: Sequence[str], plans: list[GamePath], otherwise: str
+    ) -> dict[int, str]:
+        """With the reasons. `otherwise` is that of an element which some plan could cover."""
         missing = np.ones(len(names), np.bool_)
         for plan in plans:
             missing[plan.elements] = False
@@ -71,6 +74,6 @@ class CoverageProblem:
             # Only messages have the same numbers with and without the withheld inputs.
             shared = len(self._suspension.view.labels) if self._structure is None else len(names)
             reasons[:shared][self.runs(np.ones_like(kept))[0].best_edges()[:shared] != NONE] = WITHHELD
-        reasons[runs.best_edges() != NONE] = NOT_CHOSEN
+        reasons[runs.best_edges() != NONE] = otherwise
         impossible = self._structure.impossible if self._structure else {}
         return {each: impossible.get(each, reasons[each]) for each in np.flatnonzero(missing).tolist()}

@@ -2,36 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import get_args
+from functools import cache
+from typing import TypeVar, get_args
 
 import numpy as np
 
-from rpoo._support.errors import InputError
+from rpoo._support.errors import InputError, NoTestError
 from rpoo._support.limits import Limits
 from rpoo._support.progress import held_back, note
+from rpoo._support.wording import counted
 from rpoo.ioco.compiled.automaton import CompiledAutomaton
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.messages.message import Label
 from rpoo.purposes.purpose import Purpose
 from rpoo.specification.specification import Specification
 from rpoo.suites.aimed_values import with_aimed_values
-from rpoo.suites.assembling import assembled, planned
+from rpoo.suites.assembling import assembled, closing_after, planned
 from rpoo.suites.criteria.table import TRANSFERS, criterion_named
 from rpoo.suites.criteria.timers import cover_timers, halved_tick, require_timers
 from rpoo.suites.exploration import for_purpose, warn_of_refusal, whole
 from rpoo.suites.file.storing import collector_paused
+from rpoo.suites.from_traces import PathFinder
 from rpoo.suites.planning import strategies
 from rpoo.suites.planning.covering import cover_by_shortest, cover_by_tours
 from rpoo.suites.planning.game import Game
 from rpoo.suites.planning.minimising import needed
 from rpoo.suites.planning.run_graph import GamePath, RunGraph
+from rpoo.suites.planning.step_limit import StepLimit
 from rpoo.suites.planning.strategies import Strategy
-from rpoo.suites.problem import CoverageProblem
+from rpoo.suites.problem import NOT_CHOSEN, CoverageProblem
 from rpoo.suites.suite import DEFAULT_OBSERVATIONS, Coverage, Plan, Suite
 from rpoo.suites.transfers.selection import require_transfers, transfers_suite
+from rpoo.suites.updating import Traces, still_allowed, updated
 
+Key = TypeVar("Key")
+
+TOO_LONG = "in no case that fits in --max-steps"
 DEFAULT_CASES = 10
 MAX_CASES = 100_000
 
@@ -51,11 +60,16 @@ def select_suite(
     uioco: bool = False,
     minimise: bool = False,
     observations: int = DEFAULT_OBSERVATIONS,
+    max_steps: int | None = None,
+    earlier: Sequence[Plan] = (),
     format_version: int = 2,
     limits: Limits = Limits(),
     threads: int | None = None,
 ) -> Suite:
-    """The options are those of docs/reference/suites.md. Raises NoTestError if there is no test."""
+    """The options are those of docs/reference/suites.md. Raises NoTestError if there is no test.
+
+    Those of the `earlier` plans that still hold are kept.
+    """
     if cover == TRANSFERS:
         others = {
             "purpose": purpose,
@@ -63,6 +77,7 @@ def select_suite(
             "cases": cases,
             "first": first,
             "minimise": minimise,
+            "max-steps": max_steps,
         }
         require_transfers(specification, others)
         _check(None, None, observations, False)
@@ -70,7 +85,7 @@ def select_suite(
         if not uioco:
             warn_of_refusal(suspension)
         with collector_paused():
-            return transfers_suite(suspension, extra_states, observations, format_version, limits)
+            return transfers_suite(suspension, extra_states, observations, format_version, limits, earlier)
     if first:
         if not purpose or strategy or cover or cases:
             raise InputError(
@@ -100,33 +115,88 @@ def select_suite(
         warn_of_refusal(suspension)
 
     with collector_paused():
+        kept = _short_enough(suspension, still_allowed(suspension, earlier), observations, max_steps)
         if cover == "timers":
-            plans, coverage = _with_timers(suspension, [], Coverage("", [], {}), observations, limits)
+            plans, coverage = _with_timers(
+                suspension, [], Coverage("", [], {}), observations, max_steps, limits
+            )
+            plans = updated(suspension, plans, earlier, observations, kept)
             return assembled(suspension, plans, coverage, observations, format_version)
         problem = CoverageProblem(suspension, table, criterion, limits)
         runs, elements = problem.runs(suspension.kept)
+        held = _in_game(runs, suspension, kept)
+        old, limit = list(held.values()), _step_limit(suspension, runs.game, observations, max_steps)
         if picks_paths:
-            paths = _picked(runs, strategy, cases, seed)
+            paths = _picked(runs, strategy, cases, seed, old, limit)
         else:
-            paths = cover_by_shortest(runs) if strategy else cover_by_tours(runs, limits)
+            paths = (
+                cover_by_shortest(runs, old, limit) if strategy else cover_by_tours(runs, old, limit, limits)
+            )
+        if limit and not (paths and limit.admits(paths[0].moves)):
+            raise NoTestError(f"no test: no case fits in {counted(limit.most, 'step')}; raise --max-steps")
         if minimise:
-            paths = _minimised(paths)
-        coverage = Coverage(name, elements, problem.uncovered(runs, elements, paths))
+            paths = _minimised(paths, len(old))
+        otherwise = TOO_LONG if limit and not picks_paths else NOT_CHOSEN
+        coverage = Coverage(name, elements, problem.uncovered(runs, elements, paths, otherwise))
         plans = list(_plans(suspension, runs.game, paths, len(elements), observations))
         if has_timers:
-            plans, coverage = _with_timers(suspension, plans, coverage, observations, limits)
+            plans, coverage = _with_timers(suspension, plans, coverage, observations, max_steps, limits)
+        kept = {each: trace for each, trace in kept.items() if each in held or not purpose}
+        plans = updated(suspension, plans, earlier, observations, kept)
         limits.require(0, "making the cases")
         aim = (purpose, runs.game) if purpose else None
         return assembled(suspension, plans, coverage, observations, format_version, aim)
 
 
+def _short_enough(
+    suspension: CompiledAutomaton, traces: Mapping[Key, Sequence[Label]], observations: int, most: int | None
+) -> Mapping[Key, Sequence[Label]]:
+    if most is None:
+        return traces
+    plans = {key: planned(suspension, "", trace, {}, observations) for key, trace in traces.items()}
+    return {key: plan.trace for key, plan in plans.items() if len(plan.trace) + len(plan.closing) <= most}
+
+
+def _step_limit(
+    suspension: CompiledAutomaton, game: Game, observations: int, most: int | None
+) -> StepLimit | None:
+    @cache
+    def closing(move: int | None) -> int:
+        if move is None:
+            return len(closing_after(suspension, [], 0, observations))
+        label, state = suspension.labels[game.label_ids[move]], game.state.item(game.graph.targets[move])
+        return len(closing_after(suspension, [label], state, observations))
+
+    return None if most is None else StepLimit(most, closing)
+
+
+def _in_game(runs: RunGraph, suspension: CompiledAutomaton, traces: Traces) -> dict[str, GamePath]:
+    """With a purpose, those that still lead to its PASS."""
+    if not traces:
+        return {}
+    finder, graph, paths = PathFinder(runs, suspension), runs.game.graph, {}
+    for name, trace in traces.items():
+        with suppress(ValueError):
+            path = finder.path(trace)
+            if graph.final[graph.targets[path.moves[-1]] if trace else 0]:
+                paths[name] = path
+    return paths
+
+
 def _with_timers(
-    suspension: CompiledAutomaton, plans: list[Plan], coverage: Coverage, observations: int, limits: Limits
+    suspension: CompiledAutomaton,
+    plans: list[Plan],
+    coverage: Coverage,
+    observations: int,
+    max_steps: int | None,
+    limits: Limits,
 ) -> tuple[list[Plan], Coverage]:
     """The timers' cases come first, as they are short. One that begins another is a part of that one."""
     timers, first = cover_timers(suspension, limits), len(coverage.elements)
     credits: dict[tuple[Label, ...], dict[int, list[int]]] = {}
-    for element, trace in sorted(timers.traces.items(), key=lambda each: -len(each[1])):
+    short = _short_enough(suspension, timers.traces, observations, max_steps)
+    uncovered = {**timers.uncovered, **{each: TOO_LONG for each in timers.traces if each not in short}}
+    for element, trace in sorted(short.items(), key=lambda each: -len(each[1])):
         longer = next((each for each in credits if each[: len(trace)] == tuple(trace)), tuple(trace))
         credits.setdefault(longer, {}).setdefault(len(trace), []).append(first + element)
     traces = sorted(credits, key=len) if credits or plans else [()]
@@ -134,7 +204,7 @@ def _with_timers(
     return [plan._replace(name=f"case-{number}") for number, plan in enumerate(plans, 1)], Coverage(
         " and ".join(filter(None, [coverage.criterion, "timers"])),
         [*coverage.elements, *timers.elements],
-        {**coverage.uncoverable, **{first + element: why for element, why in timers.uncovered.items()}},
+        {**coverage.uncoverable, **{first + element: why for element, why in uncovered.items()}},
     )
 
 
@@ -152,20 +222,37 @@ def _check(strategy: str | None, cases: int | None, observations: int, picks_pat
         raise InputError("a case needs at least one closing observation")
 
 
-def _picked(runs: RunGraph, strategy: Strategy | None, cases: int | None, seed: int) -> list[GamePath]:
+def _picked(
+    runs: RunGraph,
+    strategy: Strategy | None,
+    cases: int | None,
+    seed: int,
+    kept: list[GamePath],
+    limit: StepLimit | None,
+) -> list[GamePath]:
+    wanted = cases or (1 if strategy == "shortest" else DEFAULT_CASES)
     if strategy == "shortest":
-        paths = strategies.shortest_plans(runs.game, cases or 1)
+        paths = strategies.shortest_plans(runs.game, wanted)
     else:
         pick = strategies.random_plans if strategy == "random" else strategies.dissimilar_plans
-        paths = pick(runs.game, cases or DEFAULT_CASES, seed)
-    if cases and len(paths) < cases:
-        note(f"found only {len(paths):,} of the {cases:,} different paths that --cases asks for")
-    return list(map(runs.credited, paths))
+        paths = pick(runs.game, wanted, seed)
+    if limit:
+        cut = (path if limit.admits(path) else limit.longest(runs.game.graph, [], path)[0] for path in paths)
+        paths = list(map(list, dict.fromkeys(tuple(path) for path in cut if path)))
+    known = {tuple(path.moves) for path in kept}
+    paths = [path for path in paths if tuple(path) not in known][: max(0, wanted - len(kept))]
+    if cases and (found := len(kept) + len(paths)) < cases:
+        note(f"found only {found:,} of the {cases:,} different paths that --cases asks for")
+    return [*kept, *map(runs.credited, paths)]
 
 
-def _minimised(paths: list[GamePath]) -> list[GamePath]:
-    gains = [set(path.elements.tolist()) for path in paths]
-    return [paths[at] for at in needed(gains, [1 + len(path.moves) for path in paths])] or paths[:1]
+def _minimised(paths: list[GamePath], kept: int) -> list[GamePath]:
+    """The first `kept` stay in any case."""
+    new, covered = paths[kept:], {element for path in paths[:kept] for element in path.elements.tolist()}
+    gains = [set(path.elements.tolist()) - covered for path in new]
+    return (
+        paths[:kept] + [new[at] for at in needed(gains, [1 + len(path.moves) for path in new])] or paths[:1]
+    )
 
 
 def _plans(

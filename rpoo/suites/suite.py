@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, overload
+from typing import TYPE_CHECKING, NamedTuple, cast, overload
 
 from rpoo._support.grouping import grouped
 from rpoo.ioco.suspension import MUTE, CaseAutomaton, SuspensionAutomaton, is_mute, is_silence
 from rpoo.ioco.timing import Timing
 from rpoo.messages.message import Label
 from rpoo.semantics.samples import Sampled
+from rpoo.suites.cases.automata import CachedAutomaton
 from rpoo.suites.cases.judging import judge_of
+from rpoo.suites.cases.source import SourceAutomaton
 
 if TYPE_CHECKING:
+    from rpoo.specification.sources import Sources
     from rpoo.suites.cases.graph import CaseGraph
     from rpoo.suites.cases.lazy_game import LazyGame
+    from rpoo.suites.origin import Origin
 
 PASS, INCONCLUSIVE = -1, -2
 """In place of a node: the case ends with this verdict."""
@@ -58,6 +62,8 @@ class Case(NamedTuple):
     """Stored in version 1, and made on demand since."""
     plan: Sequence[Label]
     """The trace that the case aims at, with its closing observations as far as they leave no choice."""
+    title: str = ""
+    """What it checks. Stored since version 3."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +117,14 @@ class Guarantee(NamedTuple):
     first_untold: Sequence[tuple[str, str]]
 
 
+class Changes(NamedTuple):
+    """The names of the cases that an update has kept, added and dropped."""
+
+    kept: Sequence[str]
+    added: Sequence[str]
+    dropped: Sequence[str]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Suite:
     """Test cases, with all that is needed to judge a run."""
@@ -135,6 +149,19 @@ class Suite:
     """How a timed model's runs are judged. Like `ioco`, it is an option of the run."""
     guarantee: Guarantee | None = None
     """It is told when the suite is made, and is not stored."""
+    origin: Origin | None = None
+    """With one, the suite is of version 3."""
+    changes: Changes | None = None
+    """Like the guarantee, they are not stored."""
+
+    @property
+    def source(self) -> SourceAutomaton | None:
+        """The automaton of the model or the net that it holds."""
+        return self.automaton.source if isinstance(self.automaton, CachedAutomaton) else None
+
+    @property
+    def sources(self) -> Sources | None:
+        return cast("Sources", self.source.sources) if self.source else None
 
     @cached_property
     def judge(self) -> SuspensionAutomaton:

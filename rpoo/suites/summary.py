@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rpoo._support.wording import counted
+from rpoo._support.wording import counted, first_few
 from rpoo.messages.waits import Wait, duration_text
 from rpoo.semantics.samples import sample_fields, sample_lines
 from rpoo.suites.suite import Guarantee, Suite
@@ -18,6 +18,11 @@ def summary_text(suite: Suite) -> str:
     if suite.tick:
         ticks = sum(isinstance(label, Wait) for case in suite.cases for label in case.plan)
         lines[0] += f"; {counted(ticks, 'tick')} of {duration_text(suite.tick)}"
+    if changes := suite.changes:
+        parts = [f"kept {len(changes.kept):,}"]
+        for word, names in ("added", changes.added), ("dropped", changes.dropped):
+            parts += [f"{word} {', '.join(first_few(names, _EXAMPLES, 80))}"] * bool(names)
+        lines.append("; ".join(parts))
     if coverage := suite.coverage:
         total = len(coverage.elements)
         covered = total - len(coverage.uncoverable)
@@ -55,6 +60,8 @@ def summary_fields(suite: Suite) -> dict[str, object]:
     }
     if suite.tick:
         fields["tick"] = suite.tick / 1000
+    if suite.changes:
+        fields["update"] = suite.changes._asdict()
     if coverage := suite.coverage:
         fields["coverage"] = {
             "criterion": coverage.criterion,

@@ -80,10 +80,13 @@ def test_mosquitto_conforms_on_line(report_of, seed):
 
 
 def test_mosquitto_passes_a_suite(cli, report_of):
-    assert cli("suite", MODEL, *SMALL, "--cover", "responses", "-o", "suite.json").status == 0
+    assert (
+        cli("suite", MODEL, *SMALL, "--cover", "responses", "--max-steps", 12, "-o", "suite.json").status == 0
+    )
     report = report_of("run", "suite.json", "--adapter", REAL)
     assert report["verdict"] == "PASS"
     assert report["coverage"]["reached"] >= 0.9 * report["coverage"]["total"] > 40
+    assert {each["status"] for each in report["requirements"]} == {"passed"}
 
 
 def test_two_swapped_messages_are_found(report_of):

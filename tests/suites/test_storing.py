@@ -52,7 +52,7 @@ NODE = ("cases", 0, "nodes", 0)
         ('{"a":' + "[" * 100_000, "nested too deeply"),
         ('{"a":' + "9" * 5000 + "}", "too many digits"),
         ('{"format": "rpoo-suite"}', "it lacks the key `version`"),
-        (changed(["version"], 3), "format version 3, and this rpoo reads up to 2"),
+        (changed(["version"], 4), "format version 4, and this rpoo reads up to 3"),
         (changed(["version"], True), "version has `true` where a whole number belongs"),
         (changed(["labels", 0], "a\nb"), "labels[0] has a line break"),
         (changed(["labels", 0], "\ud800"), "half a character"),

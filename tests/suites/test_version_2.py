@@ -61,7 +61,7 @@ def test_version_1_is_written_as_released_and_version_2_needs_no_other_file(cli,
     system, arguments = SELECTIONS[name]
     cli("suite", *arguments.split(), "--format-version", 1, "-o", "old.json")
     assert Path("old.json").read_text() == Path(f"suites/{name}.json").read_text()
-    cli("suite", *arguments.split(), "-o", "new.json")
+    cli("suite", *arguments.split(), "--format-version", 2, "-o", "new.json")
     for folder in ("models", "purposes", "inputs"):
         shutil.rmtree(folder)
     assert (run(cli, "new.json", system).status, run(cli, "new.json", f"Wrong{system}").status) == (0, 1)

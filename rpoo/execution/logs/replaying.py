@@ -17,6 +17,7 @@ from rpoo.execution.logs.directions import Directions
 from rpoo.execution.logs.reading import read_log
 from rpoo.execution.logs.traces import Log, TraceLine, log_name
 from rpoo.execution.monitor.monitor import Monitor
+from rpoo.execution.requirements.tracing import tracer_for
 from rpoo.execution.results import UNFINISHED, CaseResult, Report
 from rpoo.execution.session.confirming import confirmed
 from rpoo.execution.session.past import Recital
@@ -69,7 +70,8 @@ def replay(
         ):
             outcome = unless_vacuous(outcome, automaton)
             result = CaseResult(Path(log_name(trace)).name, outcome, clock() - started, tries)
-            return Report(Path(title).name, [result], None, result.seconds, interruption.error)
+            report = Report(Path(title).name, [result], None, result.seconds, interruption.error)
+            return tracer.added_to(report) if (tracer := tracer_for(automaton)) else report
 
 
 def _script_of(lines: list[TraceLine], monitor: Monitor) -> Script:

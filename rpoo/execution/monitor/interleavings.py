@@ -99,6 +99,15 @@ class Interleavings:
             run = self._found(lambda each: is_accepted(each.mark) and not each.ahead, thorough=True) or run
         self._settled = [run] if run else []
 
+    def may_be_planned(self) -> bool:
+        """False if a thorough search shows that no run whose marks are all planned explains the trace."""
+        is_planned = self._is_planned
+        if is_planned is None or is_planned(self._run.mark) or self._awaited:
+            return True
+        if run := self._going_back(_anywhere, lambda run: is_planned(run.mark), True, False):
+            self._follow(run)
+        return bool(run or (self._failed and (self._failed.gaps or self._failed.awaited)))
+
     def review(self, surprise: Label | None) -> Review:
         """Of the trace with this observation, or with a crash."""
         if self._surprise is None or self._surprise.label != surprise:
@@ -192,20 +201,20 @@ class Interleavings:
     @property
     def last_edge(self) -> Edge | None:
         """That of the trace's last message."""
-        entry, steps = len(self.queues) - 1, islice(self._best().steps(), _STEPS_KEPT)
+        entry, steps = len(self.queues) - 1, islice(self.likeliest().steps(), _STEPS_KEPT)
         return next((run.move.edge for run in steps if run.entry == entry and run.move), None)
 
     def path(self, reading: Reading | None) -> Callable[[], list[Edge]]:
-        return partial(_edges, self._best())
+        return partial(_edges, self.likeliest())
 
     def edges_in_trace_order(self) -> list[Edge | None]:
         """For each message of the trace; None if the run has not come to it."""
-        edges = {run.entry: run.move.edge for run in self._best().steps() if run.move}
+        edges = {run.entry: run.move.edge for run in self.likeliest().steps() if run.move}
         return list(map(edges.get, range(len(self.queues))))
 
     def placed_edges(self) -> list[tuple[int, Edge]]:
         """Those of the trace's messages in the system's order, each with its place in the trace."""
-        steps = ((run.entry, run.move and run.move.edge) for run in self._best().steps())
+        steps = ((run.entry, run.move and run.move.edge) for run in self.likeliest().steps())
         return [(entry, edge) for entry, edge in steps if entry is not None and edge][::-1]
 
     def take_path(self) -> list[Edge]:
@@ -225,7 +234,7 @@ class Interleavings:
             yield from self._instead(self._surprise, self._failed)
             return
         unseen: dict[str, tuple[Position, Label]] = {}
-        for run in takewhile(lambda run: run.ahead, self._best().steps()):
+        for run in takewhile(lambda run: run.ahead, self.likeliest().steps()):
             if run.entry is None and run.move and run.before:
                 connection = self._connections.of_message(run.move.message, False)
                 unseen[connection] = run.before.position, run.move.message
@@ -283,7 +292,7 @@ class Interleavings:
             self._settled, self._failed = [run] if run else [], failed
         return self._settled
 
-    def _best(self) -> Run:
+    def likeliest(self) -> Run:
         return next(iter(self._settled_runs()), self._run)
 
     def _is_settled(self, run: Run) -> bool:

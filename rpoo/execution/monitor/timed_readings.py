@@ -64,7 +64,7 @@ class TimedReadings(Interleavings):
 
     @property
     def timers(self) -> list[RunningTimer]:
-        if (run := self._best()).times is None:
+        if (run := self.likeliest()).times is None:
             return []
         (zone, timers, *_), bounds = times_of(run), self._bounds
         return [

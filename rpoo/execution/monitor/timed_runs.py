@@ -304,7 +304,7 @@ class TimedSearch(RunSearch):
 
     def _silently(self, run: Run, state: int, times: Times) -> Run:
         position, mark = self._stepper.at(state, run.position.names), run.mark
-        if self._guide and self._automaton.purpose:
+        if self._guide:
             mark = self._guide(mark, Edge(run.position.state, "", False, state))
         return run._replace(position=position, mark=mark, before=run, move=None, entry=None, times=times)
 

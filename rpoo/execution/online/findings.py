@@ -13,6 +13,7 @@ from rpoo._support.wording import counted
 from rpoo.execution.logs.saving import save_failures
 from rpoo.execution.online.controls import Controls, transitions_of
 from rpoo.execution.online.tally import EdgeCount, merged
+from rpoo.execution.requirements.tracing import tracer_for
 from rpoo.execution.results import CaseResult, Report, Transitions
 from rpoo.ioco.lazy.automaton import LazyAutomaton
 
@@ -63,7 +64,8 @@ def report_of(
         tuple(name for name in names if name in reached), tuple(name for name in names if name not in reached)
     )
     coverage = merged([each.edges for each in found])
-    return Report(title, results, coverage, seconds(), interruption.error, transitions if names else None)
+    report = Report(title, results, coverage, seconds(), interruption.error, transitions if names else None)
+    return tracer.added_to(report) if (tracer := tracer_for(automaton)) else report
 
 
 def _short_of(missed: int, case: CaseResult, limit: str | None) -> CaseResult:

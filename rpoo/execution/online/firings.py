@@ -2,18 +2,21 @@
 
 A transition counts if it fires in a run that explains one system's whole trace, with the fewest internal
 events of the system. So it is Viterbi's algorithm: each possible state keeps the best runs that lead to it.
+For requirements it keeps the evidence of all the runs, so as to tell what surely fired from what perhaps did.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
 
+from rpoo._support.grouping import grouped
 from rpoo.execution.monitor.positions import Edge
 from rpoo.execution.monitor.runs import Run
+from rpoo.execution.online.evidence import Evidence, Met
 from rpoo.ioco.lazy.automaton import LazyAutomaton
 from rpoo.ioco.lazy.directed import begun_at
 from rpoo.ioco.lazy.graph import MidEvent, Node, Step
@@ -37,22 +40,26 @@ class _Best(NamedTuple):
     fired: int
     begun: int
     """Those of an event with messages still to come."""
+    evidence: Evidence | None = None
+    """None if no requirements are watched."""
 
 
-_Front = tuple[tuple[Node[State], _Best], ...]
+Front = tuple[tuple[Node[State], _Best], ...]
 
 
 class Firings:
-    def __init__(self, automaton: LazyAutomaton) -> None:
+    def __init__(self, automaton: LazyAutomaton, requirements: Mapping[int, Iterable[str]] = {}) -> None:
+        """`requirements` has a bit for each that is to be watched, with its transitions."""
         self._automaton = automaton
+        self._covers = grouped((name, bit) for bit, names in requirements.items() for name in names)
         model = automaton.specification.runnable
         self._bits = {name: 1 << place for place, name in enumerate(model.transitions if model else ())}
         self._missing = sum(self._bits.values())
         """Those that are not certain to count, whatever comes."""
-        self._front: _Front = ()
-        self._runs: deque[tuple[Run, _Front]] = deque()
+        self._front: Front = ()
+        self._runs: deque[tuple[Run, Front]] = deque()
         self._run_ids: set[int] = set()
-        self._known: dict[Hashable, _Front] = {}
+        self._known: dict[Hashable, Front] = {}
         self._remembered, self._generation = 0, automaton.generation
 
     def begin(self) -> None:
@@ -62,15 +69,20 @@ class Firings:
         self._run_ids.clear()
         self._front = ()
 
+    def forget(self) -> None:
+        """As `begin`, but the traces so far no longer count."""
+        self.begin()
+        self._missing = sum(self._bits.values())
+
     def add(self, edge: Edge) -> None:
         """The next edge of a reading that will not be taken back."""
-        if self._missing:
-            self._front = self._after(self._front, edge)
+        if self._missing or self._covers:
+            self._front = self.after(self._front, edge)
             self._missing &= ~_in_all(self._front)
 
     def follow(self, last: Run) -> None:
         """In place of `add`, for a monitor that follows one run and may change to another."""
-        if not self._missing:
+        if not (self._missing or self._covers):
             return
         new: list[Run] = []
         for run in last.steps():
@@ -83,10 +95,10 @@ class Firings:
         self._front = self._runs[-1][1] if self._runs else ()
         for run in reversed(new):
             if run.move and run.move.edge:
-                self._front = self._after(self._front, run.move.edge)
+                self._front = self.after(self._front, run.move.edge)
             elif run.before and run.before.position.state != run.position.state:
                 unseen = Edge(run.before.position.state, _UNSEEN, False, run.position.state)
-                self._front = self._after(self._front, unseen)
+                self._front = self.after(self._front, unseen)
             self._runs.append((run, self._front))
             self._run_ids.add(id(run))
             if len(self._runs) > _MOST_REVISABLE:
@@ -102,6 +114,11 @@ class Firings:
         """Without those that only some of the possible states have behind them."""
         return self._names(~self._missing | _in_all(self._front))
 
+    def evidence(self, front: Front | None = None) -> Evidence:
+        """By default for the trace so far."""
+        found = [best.evidence for _, best in (self._front if front is None else front) if best.evidence]
+        return reduce(Evidence.either, found) if found else Evidence()
+
     @property
     def stamp(self) -> tuple[int, int]:
         """It changes if `reached` does, and is quicker to get."""
@@ -113,23 +130,24 @@ class Firings:
     def _names(self, bits: int) -> frozenset[str]:
         return frozenset(name for name, bit in self._bits.items() if bits & bit)
 
-    def _after(self, front: _Front, edge: Edge) -> _Front:
+    def after(self, front: Front, edge: Edge) -> Front:
         key = front, edge, self._missing
         if (found := self._known.get(key)) is None:
             # With no front to go on from, every state that the trace allows there will do.
-            found = self._moved(front, edge) or self._moved(self._afresh(edge.state), edge)
+            found = self._moved(front, edge) or self._moved(self._afresh(edge.state, front), edge)
             if self._remembered > _MOST_REMEMBERED or self._generation != self._automaton.generation:
                 self._known, self._remembered, self._generation = {}, 0, self._automaton.generation
             self._known[key] = found
             self._remembered += 1 + len(found)
         return found
 
-    def _afresh(self, state: int) -> _Front:
+    def _afresh(self, state: int, lost: Front) -> Front:
         view, members = self._automaton.view, self._automaton.after_set(state).members
         nodes = [view.node(view.start)] if state == 0 else [node for node, _ in members]
-        return self._closed(state, [(node, _Best(0, 0, 0)) for node in nodes])
+        best = _Best(0, 0, 0, self.evidence(lost)._replace(begun=Met()) if self._covers else None)
+        return self._closed(state, [(node, best) for node in nodes])
 
-    def _moved(self, front: _Front, edge: Edge) -> _Front:
+    def _moved(self, front: Front, edge: Edge) -> Front:
         automaton = self._automaton
         members = self._members(edge.state)
         # The automaton may have forgotten the nodes, and a wait may have ruled some out.
@@ -139,17 +157,25 @@ class Firings:
             return self._unseen(sources, edge)
         if edge.label == LOCK:
             may_all_rest = automaton.is_undecided(edge.state, LOCK)
-            quiet = (each for each in sources if each[0].quiescent is not False or may_all_rest)
+            quiet = (
+                (node, best._replace(evidence=best.evidence and best.evidence.after_silence()))
+                for node, best in sources
+                if node.quiescent is not False or may_all_rest
+            )
             return self._closed(edge.target, quiet)
         kernel = []
         for node, best in sources:
             for step in automaton.steps_on(node, edge.label, edge.is_input):
                 # With open values, each message tells anew which transitions the event has.
-                before = best._replace(begun=0) if step.fired and begun_at(node) else best
+                before = best
+                if step.fired and begun_at(node):
+                    before = best._replace(
+                        begun=0, evidence=best.evidence and best.evidence._replace(begun=Met())
+                    )
                 kernel.append((step.target, self._then(before, step)))
         return self._closed(edge.target, kernel)
 
-    def _unseen(self, sources: Sequence[tuple[Node[State], _Best]], edge: Edge) -> _Front:
+    def _unseen(self, sources: Sequence[tuple[Node[State], _Best]], edge: Edge) -> Front:
         """A timed run's step may include the wait after it."""
         automaton = self._automaton
         if isinstance(automaton, TimedAutomaton):
@@ -165,7 +191,7 @@ class Firings:
     def _members(self, state: int) -> set[Node[State]]:
         return {node for node, _ in self._automaton.after_set(state).members}
 
-    def _closed(self, state: int, kernel: Iterable[tuple[Node[State], _Best]]) -> _Front:
+    def _closed(self, state: int, kernel: Iterable[tuple[Node[State], _Best]]) -> Front:
         """The members of an after-set that internal steps reach."""
         members = self._members(state)
         found: dict[Node[State], _Best] = {}
@@ -173,9 +199,8 @@ class Firings:
         while due:
             node, best = due.popleft()
             if known := found.get(node):
-                if best.events == known.events:
-                    best = _Best(best.events, best.fired | known.fired, best.begun | known.begun)
-                if best == known or best.events > known.events:
+                best = _either(known, best)
+                if best == known:
                     continue
             found[node] = best
             if node in members or node.is_skipped:  # So it searches nothing that the automaton has not.
@@ -188,10 +213,24 @@ class Firings:
     def _then(self, best: _Best, step: Step[State]) -> _Best:
         begun = best.begun | sum(self._bits[name] for name in step.fired)
         events = best.events + (step.label is None and bool(step.fired) and not step.idle)
-        if isinstance(step.target.key, MidEvent) or has_unsent(step.target):
-            return _Best(events, best.fired & self._missing, begun & self._missing)
-        return _Best(events, (best.fired | begun) & self._missing, 0)
+        goes_on = isinstance(step.target.key, MidEvent) or has_unsent(step.target)
+        if evidence := best.evidence:
+            bits = sum({bit for name in step.fired for bit in self._covers.get(name, ())})
+            evidence = evidence.before_input() if step.is_input else evidence
+            is_output = step.label is not None and not step.is_input
+            evidence = evidence.after_step(bits, is_output=is_output, ends_event=not goes_on)
+        if goes_on:
+            return _Best(events, best.fired & self._missing, begun & self._missing, evidence)
+        return _Best(events, (best.fired | begun) & self._missing, 0, evidence)
 
 
-def _in_all(front: _Front) -> int:
+def _either(one: _Best, other: _Best) -> _Best:
+    """For the runs of both."""
+    evidence = one.evidence and other.evidence and one.evidence.either(other.evidence)
+    if one.events == other.events:
+        return _Best(one.events, one.fired | other.fired, one.begun | other.begun, evidence)
+    return (one if one.events < other.events else other)._replace(evidence=evidence)
+
+
+def _in_all(front: Front) -> int:
     return reduce(and_, (best.fired for _, best in front)) if front else 0

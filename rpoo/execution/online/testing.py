@@ -18,10 +18,12 @@ from rpoo.execution import defaults
 from rpoo.execution.adapters.connection import Launcher
 from rpoo.execution.online.budget import Budget
 from rpoo.execution.online.controls import Controls
+from rpoo.execution.online.evidence import Met
 from rpoo.execution.online.findings import Findings, report_of
 from rpoo.execution.online.life import Life, Tester
 from rpoo.execution.online.pursuit import MOST_MISSES
 from rpoo.execution.online.tally import EdgeCount
+from rpoo.execution.requirements.tracing import tracer_for
 from rpoo.execution.results import UNFINISHED, CaseResult, Exchange, Outcome, Report
 from rpoo.execution.session.confirming import confirmed, run_calmly
 from rpoo.execution.session.timeouts import Timeouts
@@ -99,6 +101,7 @@ class SeedTest:
         """The shortest run with a surprise that was excused, and may still be a fault."""
         self._unfinished = UNFINISHED
         self._has_message = False
+        self._tracer, self._met = tracer_for(automaton), (Met(), 0)
 
     def run(self, launcher: Launcher, timeouts: Timeouts) -> None:
         try:
@@ -130,9 +133,9 @@ class SeedTest:
     def _case(self, outcome: Outcome) -> CaseResult:
         name = f"seed {self._seed}" + f" (failure {len(self._failures) + 1})" * bool(self._failures)
         began, self._case_began = self._case_began, self._clock()
-        return CaseResult(
-            name, outcome, self._case_began - began, self.lives if self.automaton.purpose else 1
-        )
+        met, self._met = self._met, (Met(), 0)
+        tries = self.lives if self.automaton.purpose else 1
+        return CaseResult(name, outcome, self._case_began - began, tries, met=met)
 
     def _is_enough(self, steps: int) -> bool:
         """It is asked at each step."""
@@ -209,6 +212,8 @@ class SeedTest:
         self.lives += 1
         self.tester.taken += len(run.trace)
         self._has_message |= has_message(run.trace)
+        if self._tracer:
+            self._met = self._tracer.met(run, self._met)
         if run.verdict == "INCONCLUSIVE":
             self._unjudged[run.reason] += 1
         if run.excuse == "doubt":

@@ -39,6 +39,10 @@ def folded_inconclusives(report: Report) -> dict[str, list[CaseResult]]:
     return grouped((printable(case.outcome.reason, WIDTH), case) for case in cases)
 
 
+def heading(case: CaseResult) -> str:
+    return printable(f"{case.name} ({case.title})" if case.title else case.name, WIDTH)
+
+
 def names(cases: Sequence[CaseResult]) -> str:
     return ", ".join(first_few([case.name for case in cases], 4, WIDTH))
 

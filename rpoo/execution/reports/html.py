@@ -8,7 +8,7 @@ from rpoo._support.files import FilePath, write_text
 from rpoo._support.wording import counted, first_few, printable
 from rpoo.drawing.sequence.diagram import Arrow, Diagram, Note, arrows
 from rpoo.drawing.sequence.svg import svg
-from rpoo.execution.reports import findings
+from rpoo.execution.reports import findings, requirements
 from rpoo.execution.reports.findings import WIDTH
 from rpoo.execution.reports.orders import order_lines
 from rpoo.execution.reports.text import trace_lines
@@ -43,6 +43,7 @@ def write_html(report: Report, path: FilePath) -> None:
         failures=failures,
         failure_of={case.name: number for number, group in enumerate(failures, 1) for case in group},
         findings=findings,
+        requirements=requirements,
         trace_lines=trace_lines,
         diagram=lambda title, run: svg(run_diagram(title, run)),
     )

@@ -10,6 +10,7 @@ from rpoo._support.wording import counted, first_few, printable
 from rpoo.execution.reports import findings
 from rpoo.execution.reports.findings import WIDTH
 from rpoo.execution.reports.orders import order_lines
+from rpoo.execution.reports.requirements import requirement_fields, requirement_lines
 from rpoo.execution.results import CaseResult, Outcome, Overlap, Report, Transitions
 from rpoo.execution.shrinking.symptoms import kind
 from rpoo.messages.message import LOCK
@@ -60,7 +61,7 @@ def failure_text(case: CaseResult, alike: Sequence[CaseResult] = (), *, is_brief
     A brief text starts at the last input.
     """
     run = findings.shown_run(case)
-    heading = f"{run.verdict} {printable(case.name, WIDTH)}"
+    heading = f"{run.verdict} {findings.heading(case)}"
     errors = findings.error_lines(run, MOST_ERROR_LINES)
     inputs = (place for place, step in enumerate(run.trace) if step.is_input)
     body = [
@@ -112,6 +113,7 @@ def summary_text(report: Report) -> str:
         if missed := first_few(report.coverage.missed, MOST_MISSED, WIDTH):
             lines[-1] += " Planned, but not reached:"
             lines += [f"  {element}" for element in missed]
+    lines += requirement_lines(report.requirements)
     return "\n".join([*lines, f"{report.verdict}: {findings.counts_sentence(report)}"])
 
 
@@ -130,6 +132,7 @@ def report_fields(report: Report) -> dict[str, object]:
         "seconds": round(report.seconds, 3),
         "coverage": coverage,
         **({"transitions": _transitions_fields(report.transitions)} if report.transitions else {}),
+        **({"requirements": [*map(requirement_fields, report.requirements)]} if report.requirements else {}),
         "cases": [_case_fields(case) for case in report.cases],
     }
 
@@ -141,6 +144,7 @@ def _transitions_fields(transitions: Transitions) -> dict[str, object]:
 def _case_fields(case: CaseResult) -> dict[str, object]:
     return {
         "name": printable(case.name),
+        **({"title": printable(case.title)} if case.title else {}),
         "verdict": case.outcome.verdict,
         "seconds": round(case.seconds, 3),
         "tries": case.tries,

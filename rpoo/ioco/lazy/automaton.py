@@ -91,7 +91,7 @@ class LazyAutomaton(SuspensionAutomaton):
         """How often it has forgotten all, to bound its memory. An after-set then gets a new number."""
         self.view = view(specification, purpose, exact_names=exact_names or purpose is not None)
         self._subsets: Subsets[State, int] = Subsets(self.view, self._moved if purpose else None)
-        self._max_states = max_states or (DEFAULT_MAX_STATES if specification.runnable else 2**62)
+        self.max_states = max_states or (DEFAULT_MAX_STATES if specification.runnable else 2**62)
         self._numbers = numbers_above
         self._growth = Growth()
         self.fixed_names = specification.fixed_names
@@ -173,9 +173,7 @@ class LazyAutomaton(SuspensionAutomaton):
             apart = replace(self.specification, boundary=replace(self.specification.boundary, atomic=False))
             view = LenientModelView if apart.model else LenientPlainView
             with held_back():  # This automaton has given the same warnings.
-                self._lenient = LazyAutomaton(
-                    apart, exact_names=False, max_states=self._max_states, view=view
-                )
+                self._lenient = LazyAutomaton(apart, exact_names=False, max_states=self.max_states, view=view)
         return self._lenient
 
     def state_of(self, start: State) -> int:
@@ -226,11 +224,11 @@ class LazyAutomaton(SuspensionAutomaton):
             if len(members) == _LARGE_SET:
                 self.view.expect_large_sets()
             self._growth.watch(members)
-            return len(members) <= self._max_states and weight <= self._max_states * _WEIGHT_PER_STATE
+            return len(members) <= self.max_states and weight <= self.max_states * _WEIGHT_PER_STATE
 
         members, is_whole = self._subsets.closure(kernel, admits)
         if not is_whole:
-            raise LimitError(too_many(members, self._max_states, self.specification.model))
+            raise LimitError(too_many(members, self.max_states, self.specification.model))
         return [member for member in members if not member[0].is_skipped]
 
     def _possible(self, members: Sequence[_Member]) -> list[Node[State]]:

@@ -10,6 +10,7 @@ from fractions import Fraction
 from lark import Token
 
 from rpoo._support.errors import InputError
+from rpoo._support.wording import composed
 from rpoo.language.limits import MAX_DIGITS, MAX_NAME, MAX_NESTING, MAX_STRING
 from rpoo.language.source import Extent, Source
 from rpoo.language.syntax.context import Context, mark_class_options, opens_property
@@ -54,6 +55,11 @@ def word(kind: str, value: str, at: Extent) -> Word:
     made = Word(kind, value)
     made.at = at
     return made
+
+
+def spelling(text: str) -> list[str]:
+    """A text's words as they are written. Two texts with the same differ only in comments and layout."""
+    return [found.group() for found in _WORD.finditer(composed(text)) if found.lastgroup != "blank"]
 
 
 def cut_into_words(source: Source, terminals: Mapping[str, str]) -> list[Word]:

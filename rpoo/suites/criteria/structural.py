@@ -10,6 +10,7 @@ import numpy as np
 
 from rpoo._native.arrays import Ids, Offsets, offsets_of, row_numbers
 from rpoo._support.errors import InputError, Span
+from rpoo._support.grouping import grouped
 from rpoo._support.limits import Limits
 from rpoo._support.progress import progress
 from rpoo.graphs.paths import NONE, WeightedGraph, paired, rows_of
@@ -97,19 +98,37 @@ def event_delays(suspension: CompiledAutomaton) -> Ids:
 
 
 def transitions(suspension: CompiledAutomaton, _limits: Limits) -> Structure:
-    space, lts, model = suspension.space, suspension.lts, suspension.specification.runnable
+    model = suspension.specification.runnable
     if model is None:
         raise InputError(
             "--cover transitions is for a model's nets or a plain net; "
             "on a transition system, use --cover edges",
             Span(suspension.specification.path),
         )
-    names = list(model.transitions)
+    return _by_transitions(suspension, model, {name: [name] for name in model.transitions})
+
+
+def requirements(suspension: CompiledAutomaton, _limits: Limits) -> Structure:
+    model = suspension.specification.model
+    if not (model and model.requirements):
+        raise InputError(
+            '--cover requirements needs a model in which some transition has `covers "NAME"`',
+            Span(suspension.specification.path),
+        )
+    return _by_transitions(suspension, model, model.requirements)
+
+
+def _by_transitions(
+    suspension: CompiledAutomaton, model: Model, passing: Mapping[str, list[str]]
+) -> Structure:
+    """`passing` has, for each element, the transitions of which any will do."""
+    space, lts, names = suspension.space, suspension.lts, list(passing)
     groups: _Groups = {}
     group = _net_groups(model, lts, groups) if isinstance(space, Lts) else _model_groups(model, space, groups)
-    numbers = {name: number for number, name in enumerate(names)}
-    listed = np.array([n for fired in groups for n in sorted(numbers[name] for name in fired)], np.int32)
-    sizes = np.array(list(map(len, groups)), np.int64)
+    numbers = grouped((each, number) for number, some in enumerate(passing.values()) for each in some)
+    rows = [sorted({number for name in fired for number in numbers.get(name, ())}) for fired in groups]
+    listed = np.array([number for row in rows for number in row], np.int32)
+    sizes = np.array(list(map(len, rows)), np.int64)
     elements = listed[rows_of(offsets_of(sizes), group)[1]]
     never = dict.fromkeys(np.setdiff1d(np.arange(len(names)), elements).tolist(), NEVER_FIRES)
     if suspension.unexplored is not None:

@@ -15,7 +15,15 @@ from rpoo.messages.message import LOCK, Label
 from rpoo.suites.cases.lazy_game import Memory
 
 CriterionName = Literal[
-    "states", "edges", "edge-pairs", "transitions", "conditions", "boundaries", "messages", "responses"
+    "states",
+    "edges",
+    "edge-pairs",
+    "transitions",
+    "requirements",
+    "conditions",
+    "boundaries",
+    "messages",
+    "responses",
 ]
 
 TRANSFERS = "transfers"
@@ -62,6 +70,7 @@ CRITERIA = {
     "edges": Criterion("structural:edges"),
     "edge-pairs": Criterion("structural:edge_pairs", memory=_last_edge),
     "transitions": Criterion("structural:transitions", needs_whole_space=False),
+    "requirements": Criterion("structural:requirements", needs_whole_space=False),
     "conditions": Criterion("sightings:conditions", on_values=True),
     "boundaries": Criterion("sightings:boundaries", on_values=True),
     "messages": Criterion("structural:messages", on_traces=True, needs_whole_space=False),

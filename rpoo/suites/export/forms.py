@@ -119,7 +119,11 @@ def plan_diagram(case: Case) -> Diagram:
             rows.append(Note([heading, *first_few(step.others, _MOST_OTHERS, _LONGEST_OTHER)]))
     verdict = steps[-1].verdict if steps else None
     rows.append(Note([verdict or "PASS, if all that follows is allowed"]))
-    return Diagram(printable(case.name), rows)
+    return Diagram(_heading(case), rows)
+
+
+def _heading(case: Case) -> str:
+    return printable(f"{case.name}: {case.title}" if case.title else case.name)
 
 
 def _listing(case: Case) -> str:
@@ -130,7 +134,7 @@ def _listing(case: Case) -> str:
     lines.append("<goal state>")
     width = len(str(len(lines)))
     numbered = (f"{number:>{width}} {line}" for number, line in enumerate(lines, 1))
-    return "\n".join([f"// {printable(case.name)}", *numbered, ""])
+    return "\n".join([f"// {_heading(case)}", *numbered, ""])
 
 
 def _steps(case: Case) -> Iterator[_Step]:

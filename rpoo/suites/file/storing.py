@@ -1,4 +1,4 @@
-"""A suite as one JSON file, of either version. Nothing here loads numba."""
+"""A suite as one JSON file, of any version. Nothing here loads numba."""
 
 from __future__ import annotations
 
@@ -28,11 +28,11 @@ def parse_suite(text: str, name: str) -> Suite:
         if value.get("format") != FORMAT:
             raise InputError(f'this is no test suite: it lacks `"format": "{FORMAT}"`', Span(name))
         try:
-            if (version := _version(value)) <= 2:
+            if (version := _version(value)) <= 3:
                 return version1.decode(value) if version == 1 else version2.decode(value, name)
         except Damage as damage:
             raise InputError(f"this suite is damaged: {damage.path or 'it'} {damage}", Span(name)) from None
-    problem = f"this suite has format version {version}, and this rpoo reads up to 2"
+    problem = f"this suite has format version {version}, and this rpoo reads up to 3"
     raise InputError(f"{problem}; upgrade rpoo, or make the suite again", Span(name))
 
 

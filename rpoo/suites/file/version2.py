@@ -1,4 +1,6 @@
-"""Version 2 of the suite file: the specification itself, and the plans, one step a line.
+"""Versions 2 and 3 of the suite file: the specification itself, and the plans, one step a line.
+
+Version 3 adds the suite's origin, and a title for each case.
 
 Plans, coverage and specification must fit together, and it would take a new selection to tell whether they
 do. So each part has a checksum.
@@ -36,6 +38,7 @@ from rpoo.suites.cases.source import SourceAutomaton
 from rpoo.suites.criteria.table import is_on_values, memory_of
 from rpoo.suites.file.schema import FORMAT, Damage, Filled, Line, converted
 from rpoo.suites.file.version1 import StateRow, StateTable, state_rows
+from rpoo.suites.origin import Origin
 from rpoo.suites.suite import Coverage, Plan, Suite
 
 _json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -102,8 +105,9 @@ class _Step(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True,
     observe: Line | None = None
 
 
-class _Case(_Part):
+class _Case(_Part, kw_only=True):
     name: Line
+    title: Line = ""
     plan: list[_Step]
     closing: list[_Step]
 
@@ -116,9 +120,11 @@ class _Coverage(_Part):
     """For each case, rows of a step and the elements that it reaches."""
 
 
-class _Suite(_Part):
+class _Suite(_Part, kw_only=True):
     format: str
     version: int
+    origin: Origin | None = None
+    """It has no checksum, so that a user can change what an update does."""
     specification: _Model | _Net | _Lts
     purpose: _Purpose | None
     observe: int
@@ -146,7 +152,15 @@ def encode(suite: Suite) -> str:
         }
         criterion, elements, _ = suite.coverage
         coverage = _Coverage(criterion, list(elements), suite.coverage.by_reason(), credits)
-    cases = [_Case(plan.name, [*map(step, plan.trace)], [*map(step, plan.closing)]) for plan in plans]
+    cases = [
+        _Case(
+            name=plan.name,
+            title=case.title,
+            plan=[*map(step, plan.trace)],
+            closing=[*map(step, plan.closing)],
+        )
+        for case, plan in zip(suite.cases, plans, strict=True)
+    ]
     stored, max_states = automaton, None
     if isinstance(automaton, CachedAutomaton):
         stored, max_states = automaton.stored, automaton.source.max_states
@@ -154,9 +168,20 @@ def encode(suite: Suite) -> str:
     numbers: dict[str, int] = defaultdict(count().__next__)
     rows = state_rows(stored, numbers)
     part = _Stored(list(numbers), rows, [(state, flags.surely) for state, flags in stored.mid_event.items()])
-    specification, purpose = _specification(suite), _purpose(suite)
     value = msgspec.to_builtins(
-        _Suite(FORMAT, 2, specification, purpose, game.observations, cases, coverage, part, {}, max_states)
+        _Suite(
+            format=FORMAT,
+            version=3 if suite.origin else 2,
+            origin=suite.origin,
+            specification=_specification(suite),
+            purpose=_purpose(suite),
+            observe=game.observations,
+            cases=cases,
+            coverage=coverage,
+            stored=part,
+            checksums={},
+            max_states=max_states,
+        )
     )
     return _laid_out(value | {"checksums": {key: checksum for key, _, checksum in _checksums(value)}}) + "\n"
 
@@ -212,6 +237,8 @@ def _laid_out(value: object, indent: str = "\n", *, is_item: bool = False) -> st
 def decode(value: object, file: str) -> Suite:
     """Raises `Damage`. `file` is named later, if a plan turns out not to fit the specification."""
     whole = converted(value, _Suite)
+    if (whole.origin is None) != (whole.version == 2):
+        raise Damage("has the unknown key `origin`" if whole.origin else "lacks the key `origin`")
     for key, path, checksum in _checksums(value):
         if whole.checksums.get(key) != checksum:
             raise Damage(
@@ -252,7 +279,9 @@ def decode(value: object, file: str) -> Suite:
     for case in whole.cases:
         trace, closing = ([labels[step] for step in part] for part in (case.plan, case.closing))
         credits = {row[0]: row[1:] for row in coverage.credits.get(case.name, ())} if coverage else {}
-        cases.append(case_of(game, Plan(case.name, trace, closing, credits, inputs), file))
+        cases.append(
+            case_of(game, Plan(case.name, trace, closing, credits, inputs), file)._replace(title=case.title)
+        )
     covered = (
         Coverage.grouped(coverage.criterion, coverage.elements, coverage.uncovered) if coverage else None
     )
@@ -267,6 +296,7 @@ def decode(value: object, file: str) -> Suite:
         game,
         sampled=sampled(model),
         tick=tick,
+        origin=whole.origin,
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,11 +15,12 @@ from rpoo.messages.message import LOCK
 from rpoo.specification.specification import Specification
 from rpoo.suites.assembling import assembled, planned
 from rpoo.suites.criteria.table import TRANSFERS
-from rpoo.suites.suite import Coverage, Suite
+from rpoo.suites.suite import Coverage, Plan, Suite
 from rpoo.suites.transfers.checks import checks, identifying_paths, require_room
 from rpoo.suites.transfers.guarantee import guarantee_of
 from rpoo.suites.transfers.identifiers import Identifiers, Inputs
 from rpoo.suites.transfers.machine import Machine, Transfer
+from rpoo.suites.updating import updated
 
 UNCHECKED = "taken, but no output can follow that would show its target"
 
@@ -39,7 +40,12 @@ def require_transfers(specification: Specification, others: Mapping[str, object]
 
 
 def transfers_suite(
-    suspension: CompiledAutomaton, extra_states: int, observations: int, format_version: int, limits: Limits
+    suspension: CompiledAutomaton,
+    extra_states: int,
+    observations: int,
+    format_version: int,
+    limits: Limits,
+    earlier: Sequence[Plan],
 ) -> Suite:
     machine = Machine(suspension, limits)
     limits.require(_BYTES_PER_PAIR * len(machine.rows) ** 2, f"telling {len(machine.rows):,} states apart")
@@ -63,6 +69,7 @@ def transfers_suite(
             progress(work := f"making case {number:,}")
             limits.require(0, work)
     coverage = Coverage(TRANSFERS, [_name(machine, each) for each in transfers], unchecked)
+    plans = updated(suspension, plans, earlier, observations)
     suite = assembled(suspension, plans, coverage, observations, format_version)
     return replace(suite, guarantee=guarantee) if transfers else suite
 

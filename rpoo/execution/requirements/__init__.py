@@ -1,0 +1,1 @@
+"""Private: which requirements a run has tested, and the titles of cases."""
