@@ -47,9 +47,8 @@ def selected(
     earlier: Sequence[Plan] = (),
 ) -> Suite:
     """`options` say how the specification is read and searched, and `origin` has the others."""
-    from msgspec import structs
-
     from rpoo.execution.requirements.titles import titled
+    from rpoo.suites.origin import made_from
 
     if origin.extra_states is not None and origin.cover != "transfers":
         raise InputError("--extra-states goes with --cover transfers")
@@ -62,13 +61,11 @@ def selected(
         return suite
     path = specification.path if isinstance(specification, Model) else specification
     given = {"specification": path, "purpose": purpose, **side_files(options)}
-    paths = {role: Path(each) for role, each in given.items() if _is_path(each)}
-    files = {role: str(path.absolute()) for role, path in paths.items() if path.is_file()}
-    return replace(titled(suite), origin=structs.replace(origin, files=files))
+    return made_from(titled(suite), origin, {role: each for role, each in given.items() if _is_on_disk(each)})
 
 
-def _is_path(file: object) -> bool:
-    return isinstance(file, str | os.PathLike) and not isinstance(file, TextFile)
+def _is_on_disk(file: object) -> bool:
+    return isinstance(file, str | os.PathLike) and not isinstance(file, TextFile) and Path(file).is_file()
 
 
 def _killing(

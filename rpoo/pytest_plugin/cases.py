@@ -12,6 +12,7 @@ import pytest
 
 from rpoo._support.errors import InputError
 from rpoo._support.interrupts import Interruption
+from rpoo._support.wording import printable
 from rpoo.execution.adapters.launchers import launcher
 from rpoo.execution.adapters.python import FirstReset
 from rpoo.execution.logs.saving import save_failures

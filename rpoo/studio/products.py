@@ -16,7 +16,8 @@ from rpoo.messages.tags import read_tagged
 from rpoo.statespace.lts import Lts
 from rpoo.studio.job import Job
 from rpoo.studio.project import Json, Project
-from rpoo.suites.file.storing import read_suite
+from rpoo.suites.file.storing import read_suite, write_suite
+from rpoo.suites.origin import made_from, moved
 from rpoo.suites.suite import Case, Suite
 
 MAX_LISTED = 200
@@ -127,7 +128,12 @@ class Cases(Product):
 
     @cached_property
     def suite(self) -> Suite:
-        return read_suite(self.file)
+        """Its file is written again, as the command would write it from the user's own files."""
+        suite = read_suite(self.file)
+        assert suite.origin
+        files = {"specification": self._project.path} | dict(zip(["purpose"], self._inputs, strict=False))
+        write_suite(moved(made_from(suite, suite.origin, files), None, self.file.name), self.file)
+        return suite
 
     @property
     def listed(self) -> Sequence[Case]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -39,6 +40,12 @@ class Origin(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     max_steps: _Positive | None = None
     budget: _Positive | None = None
     tick_ms: _Positive | None = None
+
+
+def made_from(suite: Suite, origin: Origin, files: Mapping[str, FilePath]) -> Suite:
+    """`files` are by their roles."""
+    paths = {role: str(Path(file).absolute()) for role, file in files.items()}
+    return replace(suite, origin=structs.replace(origin, files=paths))
 
 
 def moved(suite: Suite, source: FilePath | None, target: FilePath) -> Suite:

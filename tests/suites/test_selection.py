@@ -214,6 +214,7 @@ def test_the_bytes_do_not_depend_on_the_hash_seed(tmp_path):
         CONFERENCE,
         "--cover",
         "transitions",
+        "--format-version=2",
         "-o",
         tmp_path / "s",
     ]
