@@ -95,7 +95,7 @@ class Encoding:
 
     def slot_id(self, slot: Slot) -> int:
         if slot not in self.slots:
-            number = self.slots[slot] = self.add_row("slots", 0, 0, 0, 1, 0, 0, 0, 0)
+            number = self.slots[slot] = self.add_row("slots", 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
             self._tie(slot.owner, "ending", self._change(number, ((CLEAR, 0, 0),)))
         return self.slots[slot]
 
@@ -116,10 +116,20 @@ class Encoding:
         for ref in refs:
             if slot not in self.watched.setdefault(ref, {}):
                 self.watched[ref][slot] = None
-                self._tie(ref, "watched", number)
+                self._watch(ref, number)
         if slot.kind == "links" and isinstance(value, Ref):
             self._tie(value, "ending", self._change(number, ((SET, item, 0),)))
         return item
+
+    def _watch(self, ref: Ref, slot: int) -> None:
+        """The first slot stays in front. As a rule it is the object's life, which most often mentions it."""
+        number = self.object_id(ref)
+        if first := self.tables.objects["watched"][number]:
+            rest = self.as_list([slot], self.tables.entries["next"][first])
+            self.tables.entries["next"][first] = rest
+            self.totals["epoch"] += 1
+        else:
+            self._tie(ref, "watched", slot)
 
     def _tie(self, ref: Ref, column: str, value: int) -> None:
         number = self.object_id(ref)

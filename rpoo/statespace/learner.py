@@ -164,6 +164,8 @@ class Learner:
             number = encoding.item_id(slot, answer) if question[0] == "pick" else state.bag_id(slot)
             while not kernel.set_child(encoding.tables, parent, number, child):
                 encoding.make_room()
+            if question[0] == "pick" and not (node := encoding.tables.nodes[parent])["item"]:
+                node["item"], node["yes"] = number, child
         elif question[0] != "either":
             encoding.tables.nodes["yes" if answer else "no"][parent] = child
         elif child != DEAD_END:

@@ -22,9 +22,12 @@ from rpoo.statespace.storage import Storage, Workspace
 
 _CHECK_SECONDS = 0.05
 
-# Threads pay off once this many states wait, and as many were expanded with no help from Python.
+# Threads pay off once this many states were expanded with no help from Python.
 CALM_STATES = 4096
-_LONG_STRIDE = 2**19
+# Each thread needs this many waiting states.
+THREAD_STATES = 128
+# The frontier may shrink, so threads stay together for at most about so many of its levels, and states.
+_LONG_LEVELS, _LONG_STRIDE = 128, 2**19
 
 
 class Search:
@@ -47,7 +50,7 @@ class Search:
         self._next_check = time.monotonic() + _CHECK_SECONDS
         self.cancelled = False
         self.learning_seconds = 0.0
-        self.storage = Storage(limits, keep_edges)
+        self.storage = Storage(limits, keep_edges, len(self._workspaces))
         self.tally = self.storage.tally
         self.encoding = Encoding(limits)
         self.encoding.totals["max_contents"] = growth.MAX_CONTENTS if limits.max_states is None else MAX_ROWS
@@ -70,15 +73,22 @@ class Search:
         with ThreadPoolExecutor(len(self._workspaces)) as pool:
             while tally["expanded"] < tally["states"] < states and tally["expanded"] < expanded:
                 self._check_now_and_then()
-                together = self._calm and tally["states"] - tally["expanded"] >= CALM_STATES
-                workspaces = self._workspaces if together else self._workspaces[:1]
-                stride = min(states - int(tally["states"]), _LONG_STRIDE if together else CALM_STATES)
+                threads, stride = self._next_stride(states - int(tally["states"]))
+                workspaces = self._workspaces[:threads]
                 outcome = self._take_turns(pool, workspaces, min(stride, expanded - int(tally["expanded"])))
                 self._calm = self._respond(outcome, alone=len(workspaces) == 1)
 
+    def _next_stride(self, room: int) -> tuple[int, int]:
+        """How many threads have work, and how many states to expand, with room for so many more."""
+        waiting = int(self.tally["states"] - self.tally["expanded"])
+        # Near the limit, a narrow search keeps to one thread, so that it always stops at the same state.
+        if self._calm and waiting >= (2 * THREAD_STATES if room > _LONG_STRIDE else CALM_STATES):
+            return waiting // THREAD_STATES, min(room, _LONG_LEVELS * waiting, _LONG_STRIDE)
+        return 1, min(room, CALM_STATES)
+
     def _take_turns(self, pool: ThreadPoolExecutor, workspaces: list[Workspace], stride: int) -> int:
         tables, store = self.encoding.tables, self.storage.store
-        turns = first_turn(self.tally, stride)
+        turns = first_turn(self.tally, stride, len(workspaces))
         for workspace in workspaces:
             workspace.fit(tables, alone=len(workspaces) == 1)
         others = [pool.submit(search, tables, store, w.batch, w.memo, turns) for w in workspaces[1:]]

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 
 from rpoo._native.pages import Growable
@@ -18,6 +21,8 @@ BATCH_EDGES = 8192
 MEMO_RECORDS = 2**15
 MEMO_WORDS = 2**19
 GROUP_RECORDS = 1024
+# Another thread helps to refill the hash table for every so many states.
+REFILL_STATES = 2**16
 _FULLEST = 0.7
 # Up to this size, the hash table grows fourfold, and so is filled less often.
 _SMALL_TABLE_BITS = 23
@@ -28,8 +33,9 @@ _OWN_PAGES = 2**28
 class Storage:
     """The store, holding at first the initial state, whose every code is 0."""
 
-    def __init__(self, limits: Limits, keep_edges: bool) -> None:
+    def __init__(self, limits: Limits, keep_edges: bool, threads: int) -> None:
         self._limits = limits
+        self._threads = threads
         edges = (Growable(1, np.int64), Growable(0, np.int32), Growable(0, np.int32))
         buckets = Growable(0, np.uint32, reserved_rows=_OWN_PAGES // 4)
         words = Growable(_OWN_PAGES // 8, np.int64)
@@ -55,9 +61,8 @@ class Storage:
             bits = int(states / _FULLEST).bit_length()
             size = 2 ** (bits | 1 if bits < _SMALL_TABLE_BITS else bits)
             # The new table is filled from the states, so it can take the old one's place.
-            store.buckets[:] = 0
             self._extend(store.buckets, size, spare=False)
-            fill_buckets(store)
+            self._refill_buckets()
         rooms = [len(store.words) // tally["width"], int(_FULLEST * len(store.buckets)), 2**31 - 1]
         if tally["keeps"] != NOTHING:
             kept = [store.offsets] if tally["keeps"] == EDGES else [store.labels, store.targets]
@@ -74,8 +79,16 @@ class Storage:
         """Forget all but the first states and transitions, which may have been moved."""
         tally = self.tally
         tally["states"], tally["expanded"], tally["transitions"] = states, expanded, transitions
-        self.store.buckets[:] = 0
-        fill_buckets(self.store)
+        self._refill_buckets()
+
+    def _refill_buckets(self) -> None:
+        states, twins = int(self.tally["states"]), self.store.buckets.view.view(np.int64)
+        threads = min(self._threads, 1 + states // REFILL_STATES)
+        ends = [states * part // threads for part in range(threads + 1)]
+        with ThreadPoolExecutor(threads) as pool:
+            each = pool.map if threads > 1 else map
+            list(each(lambda part: part.fill(0), np.array_split(twins, threads)))
+            list(each(partial(fill_buckets, self.store, twins), ends, ends[1:]))
 
     def widen(self, width: int) -> None:
         states = int(self.tally["states"])

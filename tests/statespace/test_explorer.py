@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from rpoo._support.errors import ModelError
+from rpoo._support.errors import LimitError, ModelError
 from rpoo._support.limits import Limits
 from rpoo.language.loader import load_model
 from rpoo.semantics.events import successors
@@ -52,6 +52,8 @@ def cramped(monkeypatch):
     monkeypatch.setattr(storage, "MEMO_WORDS", 64)
     monkeypatch.setattr(storage, "GROUP_RECORDS", 2)
     monkeypatch.setattr(search, "CALM_STATES", 2)
+    monkeypatch.setattr(search, "THREAD_STATES", 1)
+    monkeypatch.setattr(storage, "REFILL_STATES", 1)
 
 
 @pytest.mark.slow
@@ -141,6 +143,43 @@ def test_equal_events_of_different_groups_count_once(write, cramped):
 def test_a_large_search_on_several_threads():
     model = load_model(MODELS / "philosophers.rpoo", constants={"N": "12"})
     assert count_model(model, threads=3) == (3**12, 7 * 12 * 3**10, 2)
+
+
+@pytest.fixture
+def narrow(write):
+    """Under 400 states wait at a time. Two counters start in one word, and grow into the next."""
+    flags = [f"f{number}" for number in range(52)]
+    text = f"""
+    class C {{
+      place {"  place ".join(flags)}  place a = 300  place b = 300
+      transition fill {{ empty f0  put {", ".join(flags)} }}
+      transition left {{ take f0, a  put f0 }}
+      transition right {{ take f0, b  put f0 }}
+    }}
+    system {{ c = C() }}
+    """
+    return load_model(write("narrow.rpoo", text))
+
+
+def test_threads_share_a_narrow_frontier(narrow, monkeypatch):
+    threads, run = set(), search.search
+    monkeypatch.setattr(search, "search", lambda *given: threads.add(threading.get_ident()) or run(*given))
+    alone = explore_model(narrow, threads=1).lts
+    threads.clear()
+    space = explore_model(narrow, threads=2)
+    assert len(threads) == 2
+    assert (space.lts.states, space.lts.transitions) == (1 + 301**2, 1 + 2 * 300 * 301)
+    assert space.lts.targets.tolist() == alone.targets.tolist()
+    assert {slot.name for slot in space.configuration(space.lts.states - 1).bags}.isdisjoint("ab")
+
+
+def test_a_narrow_search_stops_at_the_same_state_with_any_threads(narrow):
+    def stop(threads):
+        with pytest.raises(LimitError) as raised:
+            count_model(narrow, limits=Limits(max_states=50_000), threads=threads)
+        return str(raised.value)
+
+    assert stop(1) == stop(3)
 
 
 @pytest.mark.slow

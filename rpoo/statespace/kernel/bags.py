@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from rpoo._native.compiled import hot, inlined
 from rpoo._native.intrinsics import give_way, replace
 from rpoo.statespace.kernel.tables import (
@@ -20,6 +22,7 @@ from rpoo.statespace.kernel.tables import (
     pair_key,
     recall,
     remember,
+    row,
 )
 
 # How a call to the kernel ends.
@@ -30,17 +33,19 @@ MISSED_WHILE_IDLE, TOO_MANY_IDLE = range(9, 11)
 
 @inlined
 def read_code(tables: Tables, words: Packed, start: int, slot: int) -> int:
-    code = 0
-    piece = tables.slots[slot].pieces
+    first = row(tables.slots, slot)
+    code, piece = words[np.uint64(start + first.word)] & first.mask, first.pieces
     while piece:
         code |= words[start + tables.pieces[piece].word] & tables.pieces[piece].mask
         piece = tables.pieces[piece].next
-    return code
+    return int(code)
 
 
 @inlined
 def flip_code(tables: Tables, words: Packed, start: int, slot: int, flipped: int) -> None:
-    piece = tables.slots[slot].pieces
+    first = row(tables.slots, slot)
+    piece = first.pieces
+    words[np.uint64(start + first.word)] ^= flipped & first.mask
     while piece:
         words[start + tables.pieces[piece].word] ^= flipped & tables.pieces[piece].mask
         piece = tables.pieces[piece].next
@@ -48,7 +53,9 @@ def flip_code(tables: Tables, words: Packed, start: int, slot: int, flipped: int
 
 @inlined
 def mark_bits(tables: Tables, masks: Words, start: int, slot: int) -> None:
-    piece = tables.slots[slot].pieces
+    first = row(tables.slots, slot)
+    piece = first.pieces
+    masks[np.uint64(start + first.word)] |= first.mask
     while piece:
         masks[start + tables.pieces[piece].word] |= tables.pieces[piece].mask
         piece = tables.pieces[piece].next
@@ -56,14 +63,14 @@ def mark_bits(tables: Tables, masks: Words, start: int, slot: int) -> None:
 
 @inlined
 def decode(tables: Tables, slot: int, code: int) -> int:
-    return recall(tables, pair_key(BAG_OF, slot, 0), code) if code else int(tables.slots[slot].initial)
+    return recall(tables, pair_key(BAG_OF, slot, 0), code) if code else int(row(tables.slots, slot).initial)
 
 
 @inlined
 def count_of(tables: Tables, bag: int, item: int) -> int:
-    while bag and tables.cells[bag].item != item:
-        bag = tables.cells[bag].rest
-    return int(tables.cells[bag].count)
+    while bag and row(tables.cells, bag).item != item:
+        bag = row(tables.cells, bag).rest
+    return int(row(tables.cells, bag).count)
 
 
 @hot
@@ -112,26 +119,28 @@ def edited(tables: Tables, bag: int, change: int, spine: Words) -> int:
 
 @inlined
 def _claim_bit(tables: Tables, slot: int) -> int:
-    """Give a slot one more bit, if possible in a word that it already uses; 0 if none is free."""
-    row, used = tables.slots[slot], tables.used_bits
-    piece = int(row.pieces)
-    while piece and not ~(used[tables.pieces[piece].word] | row.bits):
-        piece = tables.pieces[piece].next
-    if not piece:
+    """Give a slot one more bit, if possible in the word of its last one; 0 if none is free."""
+    owner, used = tables.slots[slot], tables.used_bits
+    word = int(tables.pieces[owner.pieces].word if owner.pieces else owner.word)
+    if not ~(used[word] | owner.bits):
         word = 0
-        while word < len(used) and not ~(used[word] | row.bits):
+        while word < len(used) and not ~(used[word] | owner.bits):
             word += 1
         if word == len(used):
             return 0
-        piece = tables.totals[0].pieces
-        tables.totals[0].pieces += 1
-        tables.pieces[piece].word, tables.pieces[piece].next = word, row.pieces
-        row.pieces = piece
-    free = ~(used[tables.pieces[piece].word] | row.bits)
+        if owner.bits:
+            piece = tables.pieces[tables.totals[0].pieces]
+            piece.word, piece.next = word, owner.pieces
+            owner.pieces = tables.totals[0].pieces
+            tables.totals[0].pieces += 1
+    free = ~(used[word] | owner.bits)
     bit = int(free & -free)
-    used[tables.pieces[piece].word] |= bit
-    tables.pieces[piece].mask |= bit
-    row.bits |= bit
+    if owner.pieces:
+        tables.pieces[owner.pieces].mask |= bit
+    else:
+        owner.word, owner.mask = word, owner.mask | bit
+    used[word] |= bit
+    owner.bits |= bit
     tables.totals[0].epoch += 1
     return bit
 
@@ -139,17 +148,17 @@ def _claim_bit(tables: Tables, slot: int) -> int:
 @inlined
 def _new_code(tables: Tables, slot: int, bag: int, alone: bool) -> int:
     """Codes run through the subsets of the older bits, each with the newest bit. 0 if a bit is lacking."""
-    row = tables.slots[slot]
-    older = row.bits & ~row.newest_bit
-    subset = ((row.newest_code & older) - older) & older
+    owner = tables.slots[slot]
+    older = owner.bits & ~owner.newest_bit
+    subset = ((owner.newest_code & older) - older) & older
     if not subset:
         bit = _claim_bit(tables, slot) if alone else 0  # Other threads rely on the bits that a slot has.
         if not bit:
             return 0
-        row.newest_bit = bit
-    code = row.newest_code = row.newest_bit | subset
-    row.newest, row.found_at = bag, tables.totals[0].expanding
-    row.contents += 1
+        owner.newest_bit = bit
+    code = owner.newest_code = owner.newest_bit | subset
+    owner.newest, owner.found_at = bag, tables.totals[0].expanding
+    owner.contents += 1
     remember(tables, pair_key(BAG_OF, slot, 0), code, bag)
     remember(tables, pair_key(CODE_OF, slot, bag), 0, code)
     return int(code)

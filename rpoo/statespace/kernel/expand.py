@@ -30,6 +30,7 @@ from rpoo.statespace.kernel.tables import (
     Rows,
     Tables,
     Words,
+    row,
     row_type,
     scramble,
 )
@@ -38,8 +39,10 @@ from rpoo.statespace.kernel.walk import Batch, drop_repeats, walk
 
 MEMO_USE = row_type("epoch", "trees", "records", "words", "group_records")
 
-# A group is known by its first tree. A single tree whose memo hardly ever hits loses its `credit`.
-GROUP = row_type("end", "records", "credit")
+# A group is known by its first tree. A hit adds to its `credit` the `steps` of its last walk. A single
+# tree pays for each record, and once its credit is gone it is always walked, with any like it that follow.
+GROUP = row_type("end", "records", "credit", "steps")
+_RECORD_STEPS = 16
 
 
 class Memo(NamedTuple):
@@ -61,7 +64,7 @@ def _forget(memo: Memo) -> None:
 @hot
 def _form_group(memo: Memo, tree: int, end: int, width: int) -> None:
     group = memo.groups[tree]
-    group.end, group.records, group.credit = end, 0, 4 * memo.use[0].group_records
+    group.end, group.records, group.credit = end, 0, 4 * _RECORD_STEPS * memo.use[0].group_records
     for word in range(width):
         memo.masks[tree * width + word] = 0
 
@@ -105,14 +108,15 @@ def _record(memo: Memo, batch: Batch, words: Packed, start: int, tree: int, firs
     use, group = memo.use[0], memo.groups[tree]
     end = group.end
     group.records += 1
+    group.steps = batch.counts[0].steps
     if end == tree + 1:
-        group.credit -= 1
+        group.credit = max(0, group.credit - _RECORD_STEPS)
     elif group.records > use.group_records:
         _form_group(memo, tree, (tree + end) // 2, width)
         _form_group(memo, (tree + end) // 2, end, width)
         return
     events = batch.counts[0].edges - first
-    size = 2 + width + events * (1 + width)
+    size = 2 + width + max(1, events) * (1 + width)
     if size >= len(memo.records):
         return
     if use.words + size > len(memo.records) or 2 * use.records >= len(memo.buckets):
@@ -132,10 +136,12 @@ def _record(memo: Memo, batch: Batch, words: Packed, start: int, tree: int, firs
         at += 1 + width
 
 
-@hot
-def _walk_group(tables: Tables, batch: Batch, memo: Memo, words: Packed, state: int, tree: int) -> int:
-    first, width = batch.counts[0].edges, len(tables.used_bits)
-    status = walk(tables, batch, words, state, tree, memo.groups[tree].end, memo.masks)
+@inlined
+def _walk_group(
+    tables: Tables, batch: Batch, memo: Memo, words: Packed, state: int, tree: int, end: int, width: int
+) -> int:
+    first = batch.counts[0].edges
+    status = walk(tables, batch, words, state, tree, end, memo.masks, width)
     if memo.use[0].epoch != tables.totals[0].epoch:
         _start_afresh(tables, memo)
     elif status == DONE and memo.groups[tree].credit:
@@ -159,23 +165,27 @@ def _expand_state(tables: Tables, batch: Batch, memo: Memo, words: Packed, state
     status = DONE
     end = 0
     while end < len(tables.roots):
-        tree, group = end, memo.groups[u(end)]
+        tree, group = end, row(memo.groups, end)
         end = group.end
         at = memo.buckets[u(_find(memo, words, start, tree, end, width))] if group.credit else 0
         if at:
-            group.credit += 1
+            group.credit += group.steps
             events = memo.records[u(at + 1)]
-            if edges + events > len(batch.labels):
+            if edges + events >= len(batch.labels):
                 return BUFFER_FULL if status == DONE else status
             at += 2 + width
-            last = edges + events
-            while edges < last:
-                _replay(memo, at, batch, edges, words, start, width)
-                at += 1 + width
-                edges += 1
+            # To copy one event even where there is none saves a branch that is hard to foresee.
+            _replay(memo, at, batch, edges, words, start, width)
+            event = 1
+            while event < events:
+                _replay(memo, at + event * (1 + width), batch, edges + event, words, start, width)
+                event += 1
+            edges += events
             continue
+        while not group.credit and end < len(tables.roots) and not row(memo.groups, end).credit:
+            end += 1
         counts.edges = edges
-        walked = _walk_group(tables, batch, memo, words, state, tree)
+        walked = _walk_group(tables, batch, memo, words, state, tree, end, width)
         edges = counts.edges
         if walked == MISSED:
             status = MISSED

@@ -18,14 +18,28 @@ from rpoo.statespace.kernel.store import Store, commit, look_up
 from rpoo.statespace.kernel.tables import Tables, Words
 from rpoo.statespace.kernel.walk import Batch
 
-# The words that the threads share: how many states are claimed, expanded and known, where to stop, and why.
-_CLAIMED, _EXPANDED, _KNOWN, _LAST, STATUS = range(5)
+# The words that the threads share: how many states are claimed, expanded and known, where to stop, and why;
+# into how many runs the waiting states are cut at least; and how many of the store's words were touched.
+_CLAIMED, _EXPANDED, _KNOWN, _LAST, STATUS, _RUNS, _TOUCHED = range(7)
+
+_PAGE_WORDS, _HUGE_PAGE_WORDS = 2**9, 2**18
 
 
-def first_turn(tally: Any, stride: int) -> Words:
+def first_turn(tally: Any, stride: int, threads: int) -> Words:
     """The shared words for expanding up to this many more states."""
-    expanded = tally["expanded"]
-    return np.array([expanded, expanded, tally["states"], expanded + stride, DONE], np.int64)
+    expanded, known = tally["expanded"], tally["states"]
+    runs, touched = 2 * threads - 1, known * tally["width"]
+    return np.array([expanded, expanded, known, expanded + stride, DONE, runs, touched], np.int64)
+
+
+@inlined
+def _touch_ahead(store: Store, turns: Words, used: int) -> None:
+    """The first write to a page is slow. Here, between two turns, it keeps no other thread waiting."""
+    touched = acquire(turns, _TOUCHED)
+    end = touched + _HUGE_PAGE_WORDS
+    if touched < used + _HUGE_PAGE_WORDS and replace(turns, _TOUCHED, touched, end):
+        for word in range(touched, min(end, len(store.words)), _PAGE_WORDS):
+            replace(store.words, word, 0, 0)
 
 
 @hot
@@ -36,7 +50,7 @@ def search(tables: Tables, store: Store, batch: Batch, memo: Memo, turns: Words)
     while acquire(turns, STATUS) == DONE:
         expanded = acquire(turns, _EXPANDED)
         first, known = acquire(turns, _CLAIMED), acquire(turns, _KNOWN)
-        last = min(first + length, known, turns[_LAST])
+        last = min(first + min(length, (known - expanded) // turns[_RUNS] + 1), known, turns[_LAST])
         if first == last:
             if first in (expanded, turns[_LAST]):
                 return
@@ -57,6 +71,8 @@ def search(tables: Tables, store: Store, batch: Batch, memo: Memo, turns: Words)
                 states, edges = batch.counts[0].states, batch.counts[0].edges
                 first += states
                 length = min(len(batch.ends), 1 + states * len(batch.labels) * 3 // (4 * edges + 4))
+            if turns[_RUNS] > 1 and known > _HUGE_PAGE_WORDS:
+                _touch_ahead(store, turns, known * tally.width)
 
 
 @inlined

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rpoo._native.compiled import hot, inlined
-from rpoo._native.intrinsics import prefetch
+from rpoo._native.intrinsics import acquire, prefetch, replace
 from rpoo._native.pages import Growable
-from rpoo.statespace.kernel.tables import ABSENT, Packed, Rows, row_type
+from rpoo.statespace.kernel.tables import ABSENT, Packed, Rows, Words, row_type
 from rpoo.statespace.kernel.walk import Batch, hash_words, same_words
 
 TALLY = row_type("states", "expanded", "transitions", "deadlocks", "room", "width", "keeps")
@@ -48,8 +48,8 @@ def _probe(store: Store, words: Packed, start: int, hashed: int, known: int, wid
 
 
 @inlined
-def _enter(store: Store, at: int, hashed: int, state: int) -> None:
-    store.buckets[at] = (hashed >> 32) & ~(len(store.buckets) - 1) | (state + 1)
+def _entry(store: Store, hashed: int, state: int) -> int:
+    return (hashed >> 32) & 0xFFFFFFFF & ~(len(store.buckets) - 1) | (state + 1)
 
 
 @inlined
@@ -88,7 +88,7 @@ def commit(store: Store, batch: Batch, width: int) -> bool:
             states += 1
             for word in range(width):
                 store.words[u(state * width + word)] = batch.words[u(edge * width + word)]
-            _enter(store, at, batch.hashes[u(edge)], state)
+            store.buckets[u(at)] = _entry(store, batch.hashes[u(edge)], state)
         batch.targets[u(edge)] = state
     for state in range(counts.states):
         tally.deadlocks += batch.ends[state] == (batch.ends[state - 1] if state else 0)
@@ -118,17 +118,20 @@ def _keep(store: Store, batch: Batch) -> None:
 
 
 @hot
-def fill_buckets(store: Store) -> None:
+def fill_buckets(store: Store, twins: Words, first: int, end: int) -> None:
+    """Enter these states, while other threads may enter others. `twins` has two buckets in each word."""
     width, last = store.tally[0].width, len(store.buckets) - 1
-    states = store.tally[0].states
-    for state in range(states):
-        if state + _AHEAD < states:
-            prefetch(store.buckets, hash_words(store.words, (state + _AHEAD) * width, width) & last)
+    for state in range(first, end):
+        if state + 2 * _AHEAD < end:
+            prefetch(store.buckets, hash_words(store.words, (state + 2 * _AHEAD) * width, width) & last)
         hashed = hash_words(store.words, state * width, width)
         at = hashed & last
-        while store.buckets[at]:
-            at = (at + 1) & last
-        _enter(store, at, hashed, state)
+        while True:
+            both, shift = acquire(twins, at >> 1), 32 * (at & 1)
+            if both >> shift & 0xFFFFFFFF:
+                at = (at + 1) & last
+            elif replace(twins, at >> 1, both, both | _entry(store, hashed, state) << shift):
+                break
 
 
 @hot

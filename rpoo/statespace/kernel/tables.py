@@ -28,7 +28,7 @@ def row_type(*fields: str) -> np.dtype[Any]:
 
 # A node asks a question about a state, or ends a way through a decision tree. Each transition of each
 # object has a tree, and so has each slot of timers.
-#   PICK       for each item of slot `subject`, go to that item's child
+#   PICK       for each item of slot `subject`, go to that item's child, which for `item` is also in `yes`
 #   CONTENTS   go to the child of the bag in slot `subject`
 #   HOLDS      whether slot `subject` has `count` of `item`
 #   EMPTY      whether slot `subject` is empty
@@ -46,8 +46,10 @@ CHANGE = row_type("slot", "edit", "item", "next", "amount")
 
 # A slot's content is kept in a state as a code: some bits of some words, no two at the same position.
 # Code 0 is the initial content. A slot that never changes needs no bits, and a slot that gains a bit
-# leaves every stored state valid.
-SLOT = row_type("pieces", "initial", "newest", "contents", "found_at", "bits", "newest_bit", "newest_code")
+# leaves every stored state valid. Its first bits are the `mask` of one `word`, and `pieces` lists any others.
+SLOT = row_type(
+    "word", "mask", "pieces", "initial", "newest", "contents", "found_at", "bits", "newest_bit", "newest_code"
+)
 PIECE = row_type("word", "next", "mask")
 
 # A bag is a list of cells by falling `order`. Each list is built once, so equal bags have equal ids.
@@ -92,6 +94,12 @@ class Tables(NamedTuple):
 
 
 @inlined
+def row(rows: Rows, number: int) -> Any:
+    """An unsigned index spares the machine code for counting from the end."""
+    return rows[np.uint64(number)]
+
+
+@inlined
 def scramble(word: int) -> int:
     """Spread every bit of a word over the others. Zero stays zero."""
     product = np.uint64(word) * np.uint64(0x9E3779B97F4A7C15)
@@ -114,9 +122,9 @@ def recall(tables: Tables, key: int, detail: int) -> int:
     pairs = tables.pairs
     at = _home(pairs, key, detail)
     while True:
-        found = acquire(pairs, at)
-        if found == key and pairs[at].detail == detail:
-            return int(pairs[at].value)
+        found, pair = acquire(pairs, at), row(pairs, at)
+        if found == key and pair.detail == detail:
+            return int(pair.value)
         if not found:
             return ABSENT
         at = (at + 1) & (len(pairs) - 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,12 +40,15 @@ from rpoo.statespace.kernel.tables import (
     Words,
     pair_key,
     recall,
+    row,
     row_type,
     scramble,
 )
 
 MISS = row_type("state", "node", "answer")
-COUNTS = row_type("states", "edges", "unknown", "misses", "error", "alone", "idle_searches", "idle_states")
+COUNTS = row_type(
+    "states", "edges", "unknown", "misses", "error", "steps", "alone", "idle_searches", "idle_states"
+)
 
 
 class Batch(NamedTuple):
@@ -89,35 +92,40 @@ def same_words(left: Packed, left_start: int, right: Packed, right_start: int, w
 
 @inlined
 def _is_mentioned(tables: Tables, words: Packed, start: int, masks: Words, mask: int, wanted: int) -> bool:
-    watched = tables.objects[wanted].watched
+    watched = row(tables.objects, wanted).watched
     while watched:
-        slot = tables.entries[watched].value
+        slot = row(tables.entries, watched).value
         mark_bits(tables, masks, mask, slot)
         bag = decode(tables, slot, read_code(tables, words, start, slot))
         while bag:
-            mention = tables.items[tables.cells[bag].item].mentions
+            mention = row(tables.items, row(tables.cells, bag).item).mentions
             while mention:
-                if tables.entries[mention].value == wanted:
+                if row(tables.entries, mention).value == wanted:
                     return True
-                mention = tables.entries[mention].next
-            bag = tables.cells[bag].rest
-        watched = tables.entries[watched].next
+                mention = row(tables.entries, mention).next
+            bag = row(tables.cells, bag).rest
+        watched = row(tables.entries, watched).next
     return False
 
 
 @inlined
 def _apply(
-    tables: Tables, batch: Batch, start: int, masks: Words, mask: int, changes: int, ended: int
+    tables: Tables, batch: Batch, words: Packed, source: int, start: int, masks: Words, mask: int, event: Any
 ) -> int:
-    """Apply a list of changes, and then those of each ended object, to a successor in the batch."""
+    """Apply an event's changes, and then those of each ended object, to a successor in the batch."""
+    changes, ended, written = event.subject, event.yes, 0
     while changes or ended:
         if not changes:
-            changes = tables.objects[tables.entries[ended].value].ending
-            ended = tables.entries[ended].next
+            changes = row(tables.objects, row(tables.entries, ended).value).ending
+            ended = row(tables.entries, ended).next
             continue
-        change = tables.entries[changes].value
-        slot = tables.changes[change].slot
-        code = read_code(tables, batch.words, start, slot)
+        change = row(tables.entries, changes).value
+        slot = row(tables.changes, change).slot
+        # Where the source has the same code, this change need not wait for the result of the last.
+        if written & row(tables.slots, slot).bits:
+            code = read_code(tables, batch.words, start, slot)
+        else:
+            code = read_code(tables, words, source, slot)
         changed = recall(tables, pair_key(CHANGED_CODE, change, 0), code)
         if changed == ABSENT:
             status = work_out_change(tables, change, code, batch.spine, batch.counts[0].alone != 0)
@@ -126,7 +134,8 @@ def _apply(
             continue
         mark_bits(tables, masks, mask, slot)
         flip_code(tables, batch.words, start, slot, code ^ changed)
-        changes = tables.entries[changes].next
+        written |= row(tables.slots, slot).bits
+        changes = row(tables.entries, changes).next
     return DONE
 
 
@@ -169,10 +178,12 @@ def drop_repeats(batch: Batch, first: int, width: int) -> None:
     batch.counts[0].edges = kept
 
 
-@hot
-def walk(tables: Tables, batch: Batch, words: Packed, state: int, tree: int, end: int, masks: Words) -> int:
+@inlined
+def walk(
+    tables: Tables, batch: Batch, words: Packed, state: int, tree: int, end: int, masks: Words, width: int
+) -> int:
     """Add the events of the trees from `tree` up to `end`, and mark the bits touched in `masks`."""
-    width = len(tables.used_bits)
+    u = np.uint64
     start = state * width
     counts, stack = batch.counts[0], batch.stack
     first = counts.edges
@@ -180,27 +191,32 @@ def walk(tables: Tables, batch: Batch, words: Packed, state: int, tree: int, end
     mask, depth = tree * width, end - tree
     for at in range(depth):
         stack[at] = tables.roots[end - 1 - at]
+    steps = texts = repeated = 0
     while depth:
         depth -= 1
-        at = stack[depth]
-        node = tables.nodes[at]
+        steps += 1
+        at = stack[u(depth)]
+        node = row(tables.nodes, at)
         if node.kind == EITHER:
             entry = node.subject
             while entry:
-                stack[depth] = tables.entries[entry].value
+                stack[u(depth)] = row(tables.entries, entry).value
                 depth += 1
-                entry = tables.entries[entry].next
+                entry = row(tables.entries, entry).next
         elif node.kind == EVENT:
             edge = counts.edges
             if edge == len(batch.labels):
                 return BUFFER_FULL
             for word in range(width):
-                batch.words[edge * width + word] = words[start + word]
-            applied = _apply(tables, batch, edge * width, masks, mask, node.subject, node.yes)
+                batch.words[u(edge * width + word)] = words[u(start + word)]
+            applied = _apply(tables, batch, words, start, edge * width, masks, mask, node)
             if applied != DONE:
                 return applied
             batch.labels[edge] = node.item
             counts.edges += 1
+            text = 1 << (node.item >> 1 & 63)  # Only events that share this bit can be equal.
+            repeated |= texts & text
+            texts |= text
         elif node.kind == ERROR:
             counts.error = node.item
             return MODEL_ERROR if status == DONE else status
@@ -208,14 +224,15 @@ def walk(tables: Tables, batch: Batch, words: Packed, state: int, tree: int, end
             mark_bits(tables, masks, mask, node.subject)
             bag = decode(tables, node.subject, read_code(tables, words, start, node.subject))
             while bag:
-                child = recall(tables, pair_key(CHILD_OF, at, tables.cells[bag].item), 0)
+                item = row(tables.cells, bag).item
+                child = node.yes if item == node.item else recall(tables, pair_key(CHILD_OF, at, item), 0)
                 if child == ABSENT:
-                    _miss(batch, state, at, tables.cells[bag].item)
+                    _miss(batch, state, at, item)
                     status = MISSED
                 elif child != DEAD_END:
-                    stack[depth] = child
+                    stack[u(depth)] = child
                     depth += 1
-                bag = tables.cells[bag].rest
+                bag = row(tables.cells, bag).rest
         else:
             if node.kind == MENTIONED:
                 answer = 1 if _is_mentioned(tables, words, start, masks, mask, node.subject) else 0
@@ -228,14 +245,19 @@ def walk(tables: Tables, batch: Batch, words: Packed, state: int, tree: int, end
                     answer = 0 if answer else 1
             if node.kind == CONTENTS:
                 child = max(UNKNOWN, recall(tables, pair_key(CHILD_OF, at, answer), 0))
-            else:
+            elif node.no != DEAD_END:
                 child = node.yes if answer else node.no
+            elif answer:  # The processor runs ahead through a branch, but not through a choice of value.
+                child = node.yes
+            else:
+                continue
             if child == UNKNOWN:
                 _miss(batch, state, at, answer)
                 status = MISSED
             elif child != DEAD_END:
-                stack[depth] = child
+                stack[u(depth)] = child
                 depth += 1
-    if counts.edges > first + 1:
+    counts.steps = steps
+    if repeated:
         drop_repeats(batch, first, width)
     return status
