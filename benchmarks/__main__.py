@@ -16,6 +16,7 @@ from benchmarks.plotting import plot
 GROUPS = [
     "exploring",
     "nets",
+    "searching",
     "reaching",
     "determinising",
     "reading",

@@ -15,6 +15,7 @@ from benchmarks.measuring import ROOT, Command, first_run, measure, require
 from benchmarks.running import SHELF, shelf_log
 from benchmarks.selecting import random_machine
 
+RELEASE = "98f96a9"
 MOST_RATIO = 1.2
 _LEAST_WORK_SECONDS = 0.3
 """Less than this is lost in the noise of the start-up that is taken off."""
@@ -79,7 +80,7 @@ WORK = {
 
 def compare(commit: str, names: Sequence[str], *, is_full: bool, runs: int) -> bool:
     """Prints a row for each work, and tells whether all agree and none is too slow."""
-    trees, is_met = [ROOT, _checkout(commit)], True
+    trees, is_met = [ROOT, checkout(commit)], True
     print(f"| Row | Size | Here, s | {commit}, s | Start-up here, s | There, s | Ratio |\n{'|---' * 7}|")
     for name in names:
         work = WORK[name]
@@ -121,8 +122,7 @@ def _least_seconds(work: Work, trees: Sequence[Path], size: int, runs: int) -> l
 def _prepared(work: Work, tree: Path, size: int, folder: Path) -> Command:
     def command(line: str) -> Command:
         words = (word.replace("@", str(folder)) for word in line.format(n=size).split())
-        # Both run on this checkout's models, and -P keeps its package from hiding the other's.
-        return ["env", f"PYTHONPATH={tree}", sys.executable, "-P", "-m", "rpoo", *words, "--json"]
+        return [*rpoo_in(tree), *words, "--json"]
 
     folder.mkdir()
     (folder / "shelf.rpoo").write_text(SHELF)
@@ -134,7 +134,12 @@ def _prepared(work: Work, tree: Path, size: int, folder: Path) -> Command:
     return command(work.command)
 
 
-def _checkout(commit: str) -> Path:
+def rpoo_in(tree: Path) -> Command:
+    """It runs on this checkout's models, and -P keeps this package from hiding the tree's."""
+    return ["env", f"PYTHONPATH={tree}", sys.executable, "-P", "-m", "rpoo"]
+
+
+def checkout(commit: str) -> Path:
     """It is kept, with its compiled kernels, for the next comparison."""
     name = measure(
         ["git", "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}"]

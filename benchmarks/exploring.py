@@ -64,16 +64,6 @@ def rows(scratch: Path) -> Iterator[Row]:
         row, _ = beside_peers(explored_model(model, [constant], states), peer_model, target, scratch)
         yield row._replace(ours=row.ours + python_share(model, [constant]))
 
-    constants = ["POOL=4", "JOBS=6"]
-    workers = explored_model("workers", constants, 1_916_217)
-    ours, best = (search.transitions / search.cost.seconds for search in (workers, philosophers))
-    yield Row(
-        workers.work,
-        f"{workers.cost}{python_share('workers', constants)}",
-        f"{ours / 1e6:.1f} million transitions a second; `philosophers`: {best / 1e6:.1f}",
-        [Goal("share of that rate", ours / best, 0.25)],
-    )
-
     small = explored_model("philosophers", ["N=7"], 3**7)
     snakes = measure([sys.executable, "-m", "benchmarks.snakes_philosophers", "7"])
     require(int(snakes.output), small.states)
