@@ -28,6 +28,7 @@ class Invented(Enum):
 
 
 Source: TypeAlias = Invented | Argument | Measure
+_INVENTED = Invented.EDGE, Invented.ANY
 
 
 class Sources:
@@ -50,7 +51,12 @@ class Sources:
         """`reuse` is the share of earlier messages, before anything is learnt of the `wanted` response."""
         self._catch_up()
         arguments = [*self._seen[kind], *(self.levels if kind is int else ())]
-        sources: list[Source] = [Invented.EDGE, Invented.ANY, *arguments]
+        if wanted is None:
+            point = self._chance.random()
+            if arguments and point >= 1 - reuse:
+                return arguments[-1 - int((1 - point) / reuse * len(arguments)) % len(arguments)]
+            return _INVENTED[point >= (1 - reuse * bool(arguments)) / 2]
+        sources: list[Source] = [*_INVENTED, *arguments]
         odds = [(1 - reuse) / 2] * 2 + [reuse / (len(arguments) or 1)] * len(arguments)
         learnt = self.odds(variable, sources, wanted)
         return self._chance.choices(sources, list(map(mul, odds, learnt)) if learnt else odds)[0]
