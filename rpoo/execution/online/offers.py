@@ -63,6 +63,8 @@ class Menu(NamedTuple):
     senders: Mapping[str, Mapping[str, _Offer]]
     """For each kind, what each sender offers."""
     weights: Mapping[str, float]
+    refused: set[str]
+    """The kinds that the state was found to refuse, whatever their values."""
 
 
 class Offers:
@@ -120,7 +122,7 @@ class Offers:
                 if weight := self._weight(after_set, label):
                     offers.setdefault(kind, {}).setdefault(sender, []).append(label)
                     weights[kind] = max(weight, weights.get(kind, 0))
-            known = after_set.answers[self, Menu] = Menu(after_set, offers, weights)
+            known = after_set.answers[self, Menu] = Menu(after_set, offers, weights, set())
         return cast(Menu, known)
 
     def input(
@@ -157,8 +159,10 @@ class Offers:
                 self.values.learn(response := self.response(menu, label))
                 return Input(label, kind, sender, picks, response)
             self.values.learn(None)
-            if picks and not is_taken and isinstance(offer, _Start) and offer.request:
-                offer.request.was_refused = True
+            if not is_taken and isinstance(offer, _Start) and offer.request:
+                offer.request.was_refused |= bool(picks)
+                if is_only_way and not self._weights and len(menu.senders[kind]) == 1:
+                    menu.refused.add(kind)
             if is_last:
                 break
             kept = kept if kept and kept.but else None
@@ -194,9 +198,10 @@ class Offers:
         if not (isinstance(offer, _Start) and (request := offer.request) and request.was_refused):
             return False
         if (known := after_set.answers.get(request)) is None:
-            known = after_set.answers[request] = not any(
-                map(request.may_be_taken, configurations_in(after_set))
-            )
+            states = configurations_in(after_set)
+            known = after_set.answers[request] = not any(map(request.may_be_taken, states))
+            if known and len(menu.senders[kind]) == 1:
+                menu.refused.add(kind)
         return cast(bool, known)
 
     def _weight(self, after_set: AfterSet, label: Label) -> float:
@@ -218,7 +223,7 @@ class Offers:
             weights = {kind: self._weights.most(kind) if self._weights else 1 for kind in offers}
             offers = {kind: senders for kind, senders in offers.items() if weights[kind]}
             self._by_objects = {starters: (offers, weights)}
-        return Menu(after_set, *self._by_objects[starters])
+        return Menu(after_set, *self._by_objects[starters], set())
 
     def _start(self, starter: Ref, transition: Transition) -> _Start:
         assert self._model

@@ -146,7 +146,7 @@ class Walk:
         return self.offers.input(menu, like.kind, like.sender, suits, kept, like.response)
 
     def _any(self, menu: Menu, suits: Suits) -> Input | None:
-        novelty, kinds = self._novelty, list(menu.senders)
+        novelty, kinds = self._novelty, [each for each in menu.senders if each not in menu.refused]
         likings = [self._weight(menu, each) * novelty.appeal(each, self._liking_of(each)) for each in kinds]
         for kind in self._in_turn(kinds, likings):
             novelty.note_try(kind)
