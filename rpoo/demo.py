@@ -15,7 +15,7 @@ from typing import NamedTuple, cast
 
 from rpoo._native import plain
 from rpoo._support.errors import Diagnostic, InputError, NoTestError, Span, as_input_error
-from rpoo._support.files import FilePath, make_folder, read_text, reading, write_text, writing
+from rpoo._support.files import FilePath, bundled, make_folder, read_text, reading, write_text, writing
 from rpoo.api.generating import generate, make_purpose
 from rpoo.api.models import load_model
 from rpoo.api.running import RunResult, run_suite
@@ -87,15 +87,15 @@ class Demo(NamedTuple):
 def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
     """Leaves the case study and its graphs in `folder`, which stays as it was if the work fails."""
     folder, size = Path(folder), {**TABLE_1_SIZE, **constants}
-    model_file = _bundled("models", MODEL)
+    model_file = bundled("models", MODEL)
     model = load_model(model_file, constants=size)
     for name in SCENARIOS:
-        _replay(model, _bundled("purposes", name))
+        _replay(model, bundled("purposes", name))
     with TemporaryDirectory(prefix="rpoo-demo-") as scratch:
         draft = Path(scratch)
-        for source in (model_file, *(_bundled("purposes", name) for name in (*SCENARIOS, _FIGURE_3))):
+        for source in (model_file, *(bundled("purposes", name) for name in (*SCENARIOS, _FIGURE_3))):
             _copy(source, draft / source.name)
-        for source in _bundled("examples", APPLICATION).glob("*.py"):
+        for source in bundled("examples", APPLICATION).glob("*.py"):
             _copy(source, draft / APPLICATION / source.name)
         for pattern in PATTERNS:
             make_purpose(
@@ -118,11 +118,6 @@ def run_demo(folder: FilePath, *, constants: Mapping[str, str] = {}) -> Demo:
         runs = _test_application(draft) if _HAS_PROCESSES else None
         _publish(draft, folder)
     return Demo(size, graphs, verification, runs)
-
-
-def _bundled(kind: str, name: str) -> Path:
-    package = Path(__file__).parent
-    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / kind / name
 
 
 def _replay(model: Model, scenario: Path) -> None:

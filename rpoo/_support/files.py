@@ -141,6 +141,12 @@ def _draft_of(target: Path) -> Path:
     return target.with_name(f".rpoo-{os.urandom(6).hex()}.part")
 
 
+def bundled(kind: str, name: str) -> Path:
+    """A file or folder of the repository that a wheel brings along."""
+    package = Path(__file__).parents[1]
+    return (package / "bundled" if (package / "bundled").is_dir() else package.parent) / kind / name
+
+
 def _cache_folders() -> list[Path]:
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return [Path(chosen, "rpoo")]

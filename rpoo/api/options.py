@@ -109,6 +109,10 @@ def is_weight(value: float) -> bool:
     return 0 <= value <= sys.float_info.max
 
 
+def is_percentage(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 100
+
+
 def _are_weights(value: Any) -> bool:
     return _is_mapping(value, Real) and all(map(is_weight, value.values()))
 
@@ -150,6 +154,7 @@ _RULES = {
         "shrink_seconds": _Rule(
             "a number of seconds, 0 or more", lambda n: isinstance(n, Real) and not n < 0
         ),
+        "min_coverage": _Rule("a percentage, from 0 to 100", is_percentage),
         "task_seconds": _Rule("a number of seconds", lambda n: isinstance(n, Real)),
     }.items()
     for name in names.split()

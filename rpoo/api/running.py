@@ -104,6 +104,10 @@ class RunResult(Result):
         return report_text(self._report)
 
 
+def report_in(result: RunResult) -> Report:
+    return result._report
+
+
 @checked()
 def run_suite(
     suite: Suite | FilePath,
@@ -111,6 +115,7 @@ def run_suite(
     *,
     only: Iterable[str] | None = None,
     require_current: bool = False,
+    min_coverage: float | None = None,
     ioco: bool = False,
     timeout: float = defaults.TIMEOUT,
     retries: int = defaults.RETRIES,
@@ -132,6 +137,8 @@ def run_suite(
         raise InputError("`only` names no case, so nothing would be tested")
     timing = timing_of({"latency": latency, "virtual_time": virtual_time}, timeout)
     opened = replace(open_current(suite, require_current=require_current), ioco=ioco, timing=timing)
+    if min_coverage and opened.coverage is None:
+        raise InputError("--min-coverage needs a suite that was selected for a criterion, with --cover")
     settings: dict[str, Any] = {
         "timeout": timeout,
         "retries": retries,
@@ -141,7 +148,8 @@ def run_suite(
     }
     name = _name({}, opened.specification, suite_name(suite))
     if scheduler is None and journal is None:
-        return _result(runner.run_suite(opened, _launcher(system, timeout), jobs=jobs, **settings), name)
+        report = runner.run_suite(opened, _launcher(system, timeout), jobs=jobs, **settings)
+        return _result(report, name, min_coverage)
 
     from rpoo.campaigns.campaign import Campaign
     from rpoo.execution.campaign import run_campaign
@@ -151,7 +159,7 @@ def run_suite(
         raise InputError('a campaign needs its adapter by name, as in `System(adapter="module:Class")`')
     check_destination(journal, input_files({}, suite))
     campaign = Campaign(jobs if jobs > 1 else None, scheduler, journal, task_seconds)
-    return _result(run_campaign(opened, vars(named), campaign, **settings), name)
+    return _result(run_campaign(opened, vars(named), campaign, **settings), name, min_coverage)
 
 
 @checked(TimeOptions)
@@ -164,6 +172,7 @@ def run_online(
     seconds: float | None = None,
     max_failures: int = 1,
     until_covered: bool = False,
+    min_coverage: float | None = None,
     weights: Mapping[str, float] | None = None,
     seed: int | None = None,
     seeds: int | None = None,
@@ -188,8 +197,7 @@ def run_online(
 
     automaton = open_automaton(specification, purpose, options, ioco=ioco, uioco=uioco, timeout=timeout)
     controls = Controls(steps, seconds, max_failures, until_covered, weights or {}, overlap, timeout)
-    # Not from the shared generator, which Hypothesis and others seed alike for every test.
-    seed = random.SystemRandom().randrange(10**6) if seed is None else seed
+    seed = new_seed() if seed is None else seed
     settings: dict[str, Any] = {"seed": seed, "shrink_seconds": shrink_seconds, "failures": failures}
     if scheduler is None and (seeds or jobs) == 1:
         controls, start = controls.checked(automaton), _launcher(system, timeout)
@@ -202,7 +210,7 @@ def run_online(
         opener = partial(automaton_of, options=limits, ioco=ioco, uioco=uioco, timeout=timeout)
         settings |= {"seeds": seeds, "jobs": jobs, "scheduler": scheduler}
         report = run_many(automaton, opener, system_of(system), controls, **settings)
-    return _result(report, _name(options, automaton.specification.path, purpose), seed)
+    return _result(report, _name(options, automaton.specification.path, purpose), min_coverage, seed)
 
 
 @checked(TimeOptions)
@@ -245,6 +253,11 @@ def replay(
     return _result(report, name)
 
 
+def new_seed() -> int:
+    """Not from the shared generator, which Hypothesis and others seed alike for every test."""
+    return random.SystemRandom().randrange(10**6)
+
+
 def _name(options: Mapping[str, Any], *sources: object) -> str:
     """The files and constants that make a test. A path beneath the current folder starts there."""
     paths = (Path(each).absolute() for each in input_files(options, *sources) if each is not None)
@@ -252,9 +265,12 @@ def _name(options: Mapping[str, Any], *sources: object) -> str:
     return " ".join([*map(str, shown), *(f"{name}={text}" for name, text in expressions(options).items())])
 
 
-def _result(report: Report, name: str, seed: int | None = None) -> RunResult:
+def _result(
+    report: Report, name: str, min_coverage: float | None = None, seed: int | None = None
+) -> RunResult:
     """An interrupt goes on to the caller, with what was found as its `result`."""
-    result = RunResult(report, seed, name)
+    minimum = None if min_coverage is None else float(min_coverage)
+    result = RunResult(replace(report, min_coverage=minimum), seed, name)
     if report.interrupt:
         vars(report.interrupt)["result"] = result
         raise report.interrupt

@@ -9,11 +9,12 @@ from typing import Annotated
 import typer
 
 from rpoo._support.errors import InputError, LimitError, RpooError
-from rpoo.cli import analysing, compiling, demo, generating, modelling, mutating, testing
+from rpoo.cli import analysing, compiling, demo, generating, modelling, mutating, starting, testing
 from rpoo.cli.groups import flattened
 from rpoo.cli.terminal import reporting
 
 COMMANDS: list[Callable[..., None]] = [
+    starting.init,
     modelling.check,
     modelling.format,
     modelling.simulate,

@@ -16,7 +16,7 @@ import rpoo
 from rpoo._support.errors import InputError, Span
 from rpoo._support.files import check_destination
 from rpoo._support.wording import printable
-from rpoo.api.options import is_weight
+from rpoo.api.options import is_percentage, is_weight
 from rpoo.cli import options
 from rpoo.cli.options import file_option, flag
 from rpoo.cli.results import exit_with, show
@@ -172,6 +172,12 @@ def above_zero(seconds: float | None) -> float | None:
     return seconds
 
 
+def _percentage(value: float | None) -> float | None:
+    if value is not None and not is_percentage(value):
+        raise typer.BadParameter("it must be a percentage, from 0 to 100")
+    return value
+
+
 @dataclass
 class Testing:
     """The system under test, and what is done about its failures."""
@@ -201,6 +207,10 @@ class Testing:
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", callback=above_zero, help="Silence this long is LOCK.")
     ] = defaults.TIMEOUT
+    min_coverage: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", callback=_percentage, help="With less coverage, there is no PASS."),
+    ] = None
     replay: Annotated[
         Path | None, file_option("--replay", "F.trace", "Send a saved trace's inputs instead.")
     ] = None
@@ -210,6 +220,10 @@ class Testing:
     failures: Annotated[Path, file_option("--failures", "FOLDER", "Save failing traces here.")] = (
         defaults.FAILURES
     )
+
+    def __post_init__(self) -> None:
+        if self.replay is not None and self.min_coverage is not None:
+            raise InputError("--replay runs one trace, so it does not go with --min-coverage")
 
     @property
     def system(self) -> rpoo.System:
@@ -225,7 +239,8 @@ class Testing:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        return {**self.judging, "shrink_seconds": self.shrink_seconds, "failures": self.failures}
+        own = ("min_coverage", "shrink_seconds", "failures")
+        return self.judging | {name: getattr(self, name) for name in own}
 
     @property
     def judging(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from typing import Literal, NamedTuple, get_args
 
 from rpoo.execution.online.evidence import Met
@@ -109,12 +110,22 @@ class Reached(NamedTuple):
     missed: Sequence[str]
     """The elements that were planned, and not reached."""
 
+    def is_below(self, percent: float | None) -> bool:
+        """An unknown total proves no share but 0."""
+        if not percent:
+            return False
+        return self.total is None or 100 * self.reached < Fraction(str(percent)) * self.total
+
 
 class Transitions(NamedTuple):
     """Those of a model, as `Class.transition` and in its order."""
 
     reached: Sequence[str]
     missed: Sequence[str]
+
+    @property
+    def counted(self) -> Reached:
+        return Reached("transitions", len(self.reached), len(self.reached) + len(self.missed), self.missed)
 
 
 class Requirement(NamedTuple):
@@ -138,10 +149,22 @@ class Report:
     transitions: Transitions | None = None
     """After an on-line test of a model or a net."""
     requirements: Sequence[Requirement] = ()
+    min_coverage: float | None = None
+    """The percentage that PASS needs."""
+
+    @property
+    def main_coverage(self) -> Reached | None:
+        """What a minimum is held to. On line the edges are often too many to count, unlike transitions."""
+        return self.transitions.counted if self.transitions else self.coverage
+
+    @property
+    def lacks_coverage(self) -> bool:
+        return self.main_coverage is not None and self.main_coverage.is_below(self.min_coverage)
 
     @property
     def verdict(self) -> Verdict:
         verdicts = {case.outcome.verdict for case in self.cases}
         if "FAIL" in verdicts:
             return "FAIL"
-        return "INCONCLUSIVE" if "INCONCLUSIVE" in verdicts or self.interrupt else "PASS"
+        is_open = "INCONCLUSIVE" in verdicts or self.interrupt or self.lacks_coverage
+        return "INCONCLUSIVE" if is_open else "PASS"

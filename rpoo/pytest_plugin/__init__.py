@@ -1,18 +1,14 @@
-"""Runs each case of a suite as a pytest item.
+"""Runs suites, on-line tests, saved traces and models as pytest items.
 
-Every pytest run loads this module, so it imports the rest of rpoo only when it meets a suite. Exported
-files rely on the mark `rpoo_suite(text=...)` and on `rpoo_case.run()`, which must never change.
+Every pytest run loads this module, so it imports the rest of rpoo only when a project names an rpoo file.
+Exported files rely on the mark `rpoo_suite(text=...)` and on `rpoo_case.run()`, which must never change.
 """
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Generator
-from fnmatch import fnmatchcase
-from glob import escape
-from pathlib import Path
-from types import ModuleType
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -20,9 +16,21 @@ import pytest
 if TYPE_CHECKING:
     from rpoo.pytest_plugin.items import RunnableCase
 
-_SUITE_SIGN = re.compile(rb'"format"\s*:\s*"rpoo-suite"')
-_NAMED = pytest.StashKey[set[Path]]()
-_PASSED_THROUGH = pytest.StashKey[set[Path]]()
+MARKS = {
+    "rpoo_suite": "(path=None, *, text=None): run this test once for each case, as `rpoo_case`.",
+    "rpoo_online": "(model, **keywords): `rpoo_case` tests this model on line, as `rpoo.run_online` does.",
+    "rpoo_replay": "(model, traces, **keywords): run this test once for each saved trace, as `rpoo_case`.",
+}
+SETTINGS = {
+    "rpoo_suites": "the suites to run",
+    "rpoo_online": "the models to test on line",
+    "rpoo_traces": "the saved failures to replay",
+    "rpoo_models": "the models to check and verify",
+}
+RECORD = pytest.StashKey[dict[str, Any]]()
+"""What an item tells the summary. It goes with the item's report, so xdist must be able to send it."""
+
+_SUFFIXES = (".json", ".trace", ".rpoo")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -51,78 +59,36 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rpoo-shrink-seconds", type=float, metavar="SECONDS", help="Time for shrinking all failures.")
     add("--rpoo-failures", metavar="FOLDER", help="Save failing traces here.")
     add("--rpoo-require-current", action="store_true", help="Refuse a suite whose model has changed.")
-    parser.addini("rpoo_suites", "Patterns of the suites to collect, from the root folder.", type="args")
+    add("--rpoo-seed", type=int, metavar="S", help="Repeat the on-line tests that had this seed.")
+    add("--rpoo-steps", type=int, metavar="N", help="End each on-line test after this many steps.")
+    add("--rpoo-seconds", type=float, metavar="S", help="End each on-line test after this long.")
+    add("--rpoo-model", metavar="FILE", help="The model or suite that judges the .trace files.")
+    add("--rpoo-max-states", type=int, metavar="N", help="Give up verifying a model that has more.")
+    add("--rpoo-min-coverage", metavar="PERCENT", help="Fail if a suite or an on-line test reaches less.")
+    parser.addini("rpoo_min_coverage", "The default for --rpoo-min-coverage.", type="string")
+    for name, files in SETTINGS.items():
+        parser.addini(name, f"Patterns of {files}, from the root folder.", type="args")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers", "rpoo_suite(path=None, *, text=None): run this test once for each case, as `rpoo_case`."
-    )
+    for name, meaning in MARKS.items():
+        config.addinivalue_line("markers", f"{name}{meaning}")
+    config.pluginmanager.register(_Records(config), "rpoo-records")
+    if any(map(config.getini, SETTINGS)) or _may_name_a_file(config):
+        from rpoo.pytest_plugin.collecting import Files
+
+        config.pluginmanager.register(Files(config), "rpoo-files")
 
 
-@pytest.hookimpl(hookwrapper=True)
-def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> Generator[None, Any, None]:
-    """A named suite is found even in a folder that pytest would not walk. Nothing else there is."""
-    is_ignored = yield
-    if named := _named_suites(config):
-        passed_through = config.stash.setdefault(_PASSED_THROUGH, set())
-        if is_ignored.get_result() or collection_path.parent in passed_through:
-            passed_through.add(collection_path)
-            is_ignored.force_result(not any(path.is_relative_to(collection_path) for path in named))
-
-
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
-    if file_path.suffix.lower() != ".json" or not _is_wanted(file_path, parent):
-        return None
-
-    # As an ordinary test of an ordinary module, a case gets fixtures, with their parameters too.
-    @pytest.mark.rpoo_suite(file_path)
-    def test_case(rpoo_case: RunnableCase) -> None:
-        rpoo_case.run()
-
-    vars(test_case)["__test__"] = True  # whatever `python_functions` says
-    module = ModuleType(file_path.stem)
-    vars(module).update(__file__=str(file_path), test_case=test_case)
-    # Outside the root folder, pytest would give all the files that were named the same empty id.
-    outside: Any = (
-        {} if file_path.is_relative_to(parent.config.rootpath) else {"nodeid": file_path.as_posix()}
-    )
-    collector = pytest.Module.from_parent(parent, path=file_path, **outside)
-    collector.obj = module
-    return collector
-
-
-def _is_wanted(path: Path, parent: pytest.Collector) -> bool:
-    root = Path(escape(str(parent.config.rootpath)))
-    if any(fnmatchcase(str(path), str(root / each)) for each in parent.config.getini("rpoo_suites")):
-        return True
-    return path in _named_suites(parent.config) or (parent.session.isinitpath(path) and _is_suite(path))
-
-
-def _named_suites(config: pytest.Config) -> set[Path]:
-    """From the arguments themselves, since pytest 9 drops one that lies beneath another."""
-    if _NAMED not in config.stash:
-        texts = (os.fspath(each).partition("::")[0] for each in config.args)
-        paths = (Path(os.path.normpath(config.invocation_params.dir / text)) for text in texts)
-        config.stash[_NAMED] = {path for path in paths if path.suffix.lower() == ".json" and _is_suite(path)}
-    return config.stash[_NAMED]
-
-
-def _is_suite(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    # A file on the command line may be meant for another plugin.
-    from rpoo.suites.file.storing import MAX_SUITE_BYTES
-
-    with path.open("rb") as file:
-        return bool(_SUITE_SIGN.search(file.read(MAX_SUITE_BYTES)))
+def _may_name_a_file(config: pytest.Config) -> bool:
+    return any(os.fspath(each).partition("::")[0].lower().endswith(_SUFFIXES) for each in config.args)
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if mark := metafunc.definition.get_closest_marker("rpoo_suite"):
+    if marks := [mark for name in MARKS if (mark := metafunc.definition.get_closest_marker(name))]:
         from rpoo.pytest_plugin.marks import parametrize
 
-        parametrize(metafunc, mark)
+        parametrize(metafunc, marks)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -136,6 +102,55 @@ def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) ->
             made.get_result().when = "setup"
         elif call.when == "call" and not call.excinfo:
             warn_unless_run(item)
+        if call.when == "call" and RECORD in item.stash:
+            made.get_result().rpoo = item.stash[RECORD]
+
+
+class _Records:
+    """Gathers them for the summary. Under xdist, the reports of all workers come to the controller."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._minimum = config, _required_coverage(config)
+        self._reports: list[pytest.TestReport] = []
+        self._lines: list[str] = []
+        self._shortfalls: list[str] = []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if hasattr(report, "rpoo"):
+            self._reports.append(report)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if hasattr(self._config, "workerinput") or self._config.getoption("collectonly"):
+            return
+        # A setting's minimum must not fail a run of the project's other tests.
+        is_asked = bool(self._config.getoption("rpoo_min_coverage"))
+        if self._reports or is_asked:
+            from rpoo.pytest_plugin.summary import summary_of
+
+            self._lines, self._shortfalls = summary_of(self._reports, self._minimum, must_measure=is_asked)
+        if self._shortfalls and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._reports:
+            from rpoo.pytest_plugin.requirements import summarise_requirements
+
+            summarise_requirements(terminalreporter, self._reports)
+        if self._lines or self._shortfalls:
+            terminalreporter.section("rpoo coverage")
+        for line in self._lines:
+            terminalreporter.line(line)
+        for line in self._shortfalls:
+            terminalreporter.line(f"FAILED {line}", red=True, bold=True)
+
+
+def _required_coverage(config: pytest.Config) -> float | None:
+    if not (text := config.getoption("rpoo_min_coverage") or config.getini("rpoo_min_coverage")):
+        return None
+    with suppress(ValueError):
+        if 0 <= float(text) <= 100:
+            return float(text)
+    raise pytest.UsageError(f"rpoo's minimum coverage is a percentage, from 0 to 100; not {text!r}")
 
 
 def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
@@ -147,20 +162,6 @@ def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] 
     return None
 
 
-def pytest_terminal_summary(terminalreporter: Any) -> None:
-    reports = [
-        report
-        for outcome in terminalreporter.stats.values()
-        for report in outcome
-        if isinstance(report, pytest.TestReport) and report.when == "call"
-        if any(str(key).startswith("rpoo requirement ") for key, _ in report.user_properties)
-    ]
-    if reports:
-        from rpoo.pytest_plugin.requirements import summarise_requirements
-
-        summarise_requirements(terminalreporter, reports)
-
-
 @pytest.fixture
 def rpoo_system() -> object:
     """Override this with the system under test: a command, an adapter, a `System`, or a dict of options."""
@@ -169,7 +170,7 @@ def rpoo_system() -> object:
 
 @pytest.fixture
 def rpoo_case(request: pytest.FixtureRequest, rpoo_system: object) -> RunnableCase:
-    """One case, in a test marked `rpoo_suite`. Unless it passes, `run()` fails or skips the test."""
+    """One case, on-line test or trace, as the test's mark says. Unless it passes, `run()` fails or skips."""
     from rpoo.pytest_plugin.marks import runnable_case
 
     return runnable_case(request, rpoo_system)

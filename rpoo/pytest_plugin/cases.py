@@ -23,9 +23,11 @@ from rpoo.execution.runner import run_case, shortfall
 from rpoo.execution.session.timeouts import Timeouts, longest_wait
 from rpoo.execution.shrinking.shrinker import shrink_failures
 from rpoo.ioco.timing import Timing, timing_for
+from rpoo.pytest_plugin import RECORD
 from rpoo.pytest_plugin.items import Maker, RunnableCase, warn
 from rpoo.pytest_plugin.requirements import record_requirements
 from rpoo.pytest_plugin.settings import system_in
+from rpoo.pytest_plugin.summary import case_record
 from rpoo.suites.cases.graph import planned_elements
 from rpoo.suites.file.storing import parse_suite, read_suite
 from rpoo.suites.origin import staleness
@@ -69,11 +71,13 @@ class SuiteCase(RunnableCase):
         result, reached = run_case(self._suite, self._case, self._launcher, self._timeouts, self._retries)
         result = replace(result, title=self._case.title)
         self._record(result)
+        planned = set(planned_elements(self._case))
+        self._item.stash[RECORD] = case_record(self._test(), self._suite, planned, reached)
         if result.outcome.verdict == "FAIL":
             return self._explained(result), None
         if result.outcome.verdict == "INCONCLUSIVE":
             return None, result.outcome.reason
-        if remark := shortfall(self._suite, set(planned_elements(self._case)), reached):
+        if remark := shortfall(self._suite, planned, reached):
             warn(self._item, remark)
         return None, None
 
@@ -87,6 +91,13 @@ class SuiteCase(RunnableCase):
             record_requirements(
                 self._item, dict.fromkeys(tracer.names, "not reached") | tracer.statuses(result)
             )
+
+    def _test(self) -> str:
+        """The item's id without the case's name, which pytest has escaped."""
+        whole, name = self._item.callspec.id, printable(self._case.name)
+        spelled = name if name in whole else name.encode("unicode_escape").decode()
+        others = whole.replace(spelled, "", 1).replace("--", "-").strip("-")
+        return self._item.nodeid.removesuffix(f"[{whole}]") + f"[{others}]" * bool(others)
 
     def _explained(self, result: CaseResult) -> str:
         suite, left, started = self._suite, self._shrinking_left, time.monotonic()

@@ -26,7 +26,8 @@ def summarise_requirements(reporter: Any, reports: Iterable[pytest.TestReport]) 
     for test, items in by_test.items():
         cases = [(each.nodeid.partition("[")[2][:-1] or "this test", _statuses(each)) for each in items]
         names = dict.fromkeys(name for _, statuses in cases for name in statuses)
-        reporter.section(f"requirements of {test}")
+        if names:
+            reporter.section(f"requirements of {test}")
         for line in requirement_lines(requirements_of(names, cases)):
             reporter.line(line)
 

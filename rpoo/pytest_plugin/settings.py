@@ -50,7 +50,8 @@ def settings_of(config: pytest.Config, system: Any) -> dict[str, Any]:
     settings["options"] = {**(System(options=settings["options"]).options or {}), **(added or {})}
     if sum(settings[key] is not None for key in _SYSTEMS) != 1:
         raise InputError(
-            "name one system: with --rpoo-sut, --rpoo-tcp or --rpoo-adapter, or in a fixture `rpoo_system`"
+            "name one system: with --rpoo-sut, --rpoo-tcp or --rpoo-adapter, or in a fixture `rpoo_system`, "
+            "which may be in a conftest.py of this file's folder or of one above it"
         )
     if not (isinstance(settings["timeout"], int | float) and 0 < settings["timeout"] < math.inf):
         raise InputError("the timeout must be a number of seconds above 0")

@@ -12,6 +12,7 @@ from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath, reading
 from rpoo._support.progress import warn
 from rpoo._support.wording import first_few
+from rpoo.execution.logs.heading import heading_for
 from rpoo.execution.logs.traces import write_trace
 from rpoo.execution.results import CaseResult, Outcome
 from rpoo.ioco.timing import Timing
@@ -42,7 +43,7 @@ def save_failures(
 
 
 def _save(run: Outcome, name: str, folder: Path, title: str, timing: Timing | None) -> Path:
-    heading = f"A failure of {name!a} in {title!a}, saved by rpoo."
+    heading = heading_for(name, title)
     stem = re.sub(r"[^\w-]+", "-", f"{Path(title).stem[:30]}-{name[:30]}").strip("-") or "failure"
     folder.mkdir(parents=True, exist_ok=True)
     paths = (folder / f"{stem}{f'.{n}' if n > 1 else ''}.trace" for n in count(1))

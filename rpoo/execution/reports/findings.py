@@ -109,8 +109,15 @@ def counts_sentence(report: Report) -> str:
 
 
 def transitions_sentence(transitions: Transitions) -> str:
-    reached, missed = map(len, transitions)
-    return coverage_sentence(Reached("transitions", reached, reached + missed, ()))
+    return coverage_sentence(transitions.counted)
+
+
+def below_minimum(coverage: Reached | None, percent: float | None) -> str | None:
+    if coverage is None or not coverage.is_below(percent):
+        return None
+    what = printable(coverage.criterion).replace("-", " ")
+    stands = "cannot be shown to meet" if coverage.total is None else "is below"
+    return f"The coverage of {what} {stands} the required {percent:g}%."
 
 
 def coverage_sentence(coverage: Reached) -> str:

@@ -17,11 +17,16 @@ from rpoo.execution.results import UNFINISHED, Report, Requirement
 def write_junit(report: Report, path: FilePath, name: str = "") -> None:
     """`name` tells this run from others. Some servers keep only one of the cases that are named alike."""
     title, counts = printable(name or report.title), findings.verdict_counts(report)
-    errors = 1 if report.interrupt else 0
+    # Passed and skipped cases alone would show as a success.
+    causes = {
+        "interrupted": UNFINISHED.reason if report.interrupt else None,
+        "coverage": findings.below_minimum(report.main_coverage, report.min_coverage),
+    }
+    errors = {kind: message for kind, message in causes.items() if message}
     totals = {
-        "tests": str(len(report.cases) + errors),
+        "tests": str(len(report.cases) + len(errors)),
         "failures": str(counts["failed"]),
-        "errors": str(errors),
+        "errors": str(len(errors)),
         "time": f"{report.seconds:.3f}",
     }
     root = Element("testsuites", totals)
@@ -49,9 +54,9 @@ def write_junit(report: Report, path: FilePath, name: str = "") -> None:
             SubElement(item, "failure", message=reason, type="FAIL").text = failure_text(case)
         elif case.outcome.verdict == "INCONCLUSIVE":
             SubElement(item, "skipped", message=f"INCONCLUSIVE: {reason}").text = failure_text(case)
-    if report.interrupt:  # Skipped cases alone would show as a success.
-        item = SubElement(suite, "testcase", classname=title, name="interrupted", time="0")
-        SubElement(item, "error", message=UNFINISHED.reason, type="interrupted")
+    for kind, message in errors.items():
+        item = SubElement(suite, "testcase", classname=title, name=kind, time="0")
+        SubElement(item, "error", message=message, type=kind)
     if report.requirements:  # Many servers show no properties.
         SubElement(suite, "system-out").text = "\n".join(requirement_lines(report.requirements))
     indent(root)

@@ -26,7 +26,11 @@ MOST_REASONS = 5
 
 
 def report_text(report: Report) -> str:
-    """The failures, the inconclusive cases and the summary."""
+    return "\n\n".join(filter(None, [findings_text(report), summary_text(report)]))
+
+
+def findings_text(report: Report) -> str:
+    """The failures and the inconclusive cases."""
     failures = findings.folded_failures(report)
     kinds = grouped((kind(findings.shown_run(group[0])), group) for group in failures)
     # Every kind gets its turn before any gets a second.
@@ -47,7 +51,7 @@ def report_text(report: Report) -> str:
     ]
     if len(reasons) > MOST_REASONS:
         reasons[MOST_REASONS:] = [f"and {counted(len(reasons) - MOST_REASONS, 'more reason')}"]
-    return "\n\n".join(filter(None, [*blocks, "\n".join(reasons), summary_text(report)]))
+    return "\n\n".join(filter(None, [*blocks, "\n".join(reasons)]))
 
 
 def _shortest_surprise(cases: Sequence[CaseResult]) -> list[str]:
@@ -114,6 +118,7 @@ def summary_text(report: Report) -> str:
             lines[-1] += " Planned, but not reached:"
             lines += [f"  {element}" for element in missed]
     lines += requirement_lines(report.requirements)
+    lines += filter(None, [findings.below_minimum(report.main_coverage, report.min_coverage)])
     return "\n".join([*lines, f"{report.verdict}: {findings.counts_sentence(report)}"])
 
 
@@ -125,12 +130,14 @@ def report_fields(report: Report) -> dict[str, object]:
         "total": report.coverage.total,
         "missed": [printable(element) for element in report.coverage.missed],
     }
+    minimum = {"percent": report.min_coverage, "met": not report.lacks_coverage}
     return {
         "verdict": report.verdict,
         "interrupted": report.interrupt is not None,
         **findings.verdict_counts(report),
         "seconds": round(report.seconds, 3),
         "coverage": coverage,
+        **({} if report.min_coverage is None else {"min_coverage": minimum}),
         **({"transitions": _transitions_fields(report.transitions)} if report.transitions else {}),
         **({"requirements": [*map(requirement_fields, report.requirements)]} if report.requirements else {}),
         "cases": [_case_fields(case) for case in report.cases],
