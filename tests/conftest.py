@@ -25,6 +25,8 @@ class Result(NamedTuple):
 def _plain_inner_pytest(request):
     """A pytest that a test starts is a user's, without the plugins that the language server's tests need."""
     if "pytester" in request.fixturenames:
+        import rpoo.suites.selection  # noqa: F401  # pytester unloads what a run loads, and numpy loads once.
+
         request.getfixturevalue("pytester")  # It clears the variable.
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTEST_ADDOPTS", "-p no:asyncio -p no:pytest-lsp")

@@ -90,7 +90,7 @@ def test_init_writes_all_of_the_example_and_replaces_nothing(tmp_path, cli):
 
 
 def test_settings_alone_do_it_all_beyond_the_testpaths_and_under_xdist(project):
-    replace("locker.rpoo", "transition ignore {", 'transition ignore { covers "R-1"')
+    replace("locker.rpoo", "read tries(0)", 'covers "R-1"  read tries(0)')
     rpoo.select_suite("locker.rpoo").save(project.mkdir("tests") / "s.json")
     replace("locker.rpoo", "1..3", "1..4")
     cases = len(rpoo.load_suite("tests/s.json").cases)
