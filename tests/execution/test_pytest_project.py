@@ -32,8 +32,6 @@ def _loaded():
 @pytest.fixture
 def project(pytester, monkeypatch, cli):
     monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:hypothesispytest -p no:anyio", " ")
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    monkeypatch.setattr("sys.dont_write_bytecode", True)
     assert cli("init").status == 0
     return pytester
 
