@@ -47,13 +47,12 @@ def selected(
     earlier: Sequence[Plan] = (),
 ) -> Suite:
     """`options` say how the specification is read and searched, and `origin` has the others."""
-    from rpoo.execution.requirements.titles import titled
     from rpoo.suites.origin import made_from
 
     if origin.extra_states is not None and origin.cover != "transfers":
         raise InputError("--extra-states goes with --cover transfers")
     select = _killing if origin.cover == "mutants" else _covering
-    shared = {"observations": observations, "format_version": min(format_version, 2), "earlier": earlier}
+    shared = {"observations": observations, "format_version": format_version, "earlier": earlier}
     suite = select(specification, purpose, origin, options, campaign, shared)
     if suite.vacuity:
         raise NoTestError("\n".join([f"no test: {suite.vacuity}", *summary_text(suite).split("\n")[2:]]))
@@ -61,7 +60,7 @@ def selected(
         return suite
     path = specification.path if isinstance(specification, Model) else specification
     given = {"specification": path, "purpose": purpose, **side_files(options)}
-    return made_from(titled(suite), origin, {role: each for role, each in given.items() if _is_on_disk(each)})
+    return made_from(suite, origin, {role: each for role, each in given.items() if _is_on_disk(each)})
 
 
 def _is_on_disk(file: object) -> bool:

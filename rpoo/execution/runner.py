@@ -18,7 +18,7 @@ from rpoo.execution import defaults
 from rpoo.execution.adapters.connection import Launcher
 from rpoo.execution.logs.saving import save_failures
 from rpoo.execution.monitor.monitor import Monitor
-from rpoo.execution.requirements.tracing import tracer_of
+from rpoo.execution.requirements import tracer_of
 from rpoo.execution.results import UNFINISHED, CaseResult, Reached, Report
 from rpoo.execution.session.confirming import confirmed, run_calmly
 from rpoo.execution.session.conversation import NOT_WAITED_FOR

@@ -17,7 +17,7 @@ from rpoo.execution.adapters.launchers import launcher
 from rpoo.execution.adapters.python import FirstReset
 from rpoo.execution.logs.saving import save_failures
 from rpoo.execution.reports.text import failure_text
-from rpoo.execution.requirements.tracing import Tracer, tracer_of
+from rpoo.execution.requirements import Tracer, tracer_of
 from rpoo.execution.results import CaseResult
 from rpoo.execution.runner import run_case, shortfall
 from rpoo.execution.session.timeouts import Timeouts, longest_wait

@@ -10,7 +10,7 @@ import pytest
 from rpoo._support.grouping import grouped
 from rpoo._support.wording import printable
 from rpoo.execution.reports.requirements import PROPERTY, requirement_lines
-from rpoo.execution.requirements.tracing import requirements_of
+from rpoo.execution.requirements import requirements_of
 from rpoo.execution.results import Status
 
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import cache
 from itertools import accumulate, count
 
-from rpoo._support.errors import InputError
 from rpoo._support.progress import progress
 from rpoo.graphs.paths import WeightedGraph
 from rpoo.ioco.compiled.automaton import CompiledAutomaton, with_nearest
@@ -26,6 +25,7 @@ from rpoo.suites.cases.source import SourceAutomaton
 from rpoo.suites.criteria.table import is_on_values, memory_of
 from rpoo.suites.planning.game import Game
 from rpoo.suites.suite import Coverage, Plan, Suite
+from rpoo.suites.titles import titles_of
 
 _ROOM_FOR_SURPRISES = 4
 """A run may meet after-sets so many times as large as any that was explored."""
@@ -68,15 +68,13 @@ def assembled(
     format_version: int = 2,
     purpose: tuple[Purpose, Game] | None = None,
 ) -> Suite:
-    """With a purpose, each plan is a path to PASS in its game."""
-    if format_version not in (1, 2):
-        raise InputError("a suite's format version is 1, 2 or 3")
+    """With a purpose, each plan is a path to PASS in its game. Version 3 still needs its origin."""
     specification = suspension.specification
     source = portable(purpose[0].source) if purpose and purpose[0].source else None
     tick = specification.ticking.tick or None if specification.is_timed else None
     automaton: CaseAutomaton
     product: PurposeProduct | None
-    if specification.sources and format_version == 2:
+    if specification.sources and format_version > 1:
         assert source or not purpose
         sources, limit = specification.sources.portable(), room_for(suspension)
         stored = _stored_part(suspension, plans)
@@ -85,14 +83,17 @@ def assembled(
         automaton = CachedAutomaton(stored, lazy)
         product = automaton.source.with_purpose(source) if source else None
     else:
-        automaton = _stored_part(suspension, plans) if format_version == 2 else suspension
+        automaton = _stored_part(suspension, plans) if format_version > 1 else suspension
         product = purpose and _stored_product(purpose[1], suspension.labels, plans)
     game = LazyGame(automaton, product, memory_of(coverage.criterion), observations)
     name, purpose_name = file_name(specification.path), purpose and (source.name if source else "purpose")
     cases = [case_of(game, plan) for plan in plans]
+    if format_version > 2:
+        titles = titles_of(suspension, plans, coverage.criterion)
+        cases = [case._replace(title=title) for case, title in zip(cases, titles, strict=True)]
     suite = Suite(name, purpose_name, automaton, cases, coverage, specification.fixed_names, game)
     suite = replace(suite, sampled=sampled(specification.model), tick=tick)
-    return suite if format_version == 2 else _unfolded(suite, suspension)
+    return suite if format_version > 1 else _unfolded(suite, suspension)
 
 
 def room_for(suspension: CompiledAutomaton) -> int:

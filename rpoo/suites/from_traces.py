@@ -3,10 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import cached_property
-
-import numpy as np
 
 from rpoo._support.limits import Limits
 from rpoo._support.progress import progress
@@ -15,7 +11,8 @@ from rpoo.messages.message import Label
 from rpoo.suites.assembling import assembled, planned
 from rpoo.suites.criteria.table import criterion_named
 from rpoo.suites.file.storing import collector_paused
-from rpoo.suites.planning.run_graph import GamePath, RunGraph
+from rpoo.suites.planning.path_finder import PathFinder
+from rpoo.suites.planning.run_graph import GamePath
 from rpoo.suites.problem import CoverageProblem
 from rpoo.suites.suite import DEFAULT_OBSERVATIONS, Coverage, Suite
 
@@ -46,31 +43,3 @@ def suite_of_traces(
         coverage = Coverage(criterion, elements, uncovered)
         suite = assembled(suspension, plans, coverage, DEFAULT_OBSERVATIONS, format_version)
     return suite, {name: path.elements.tolist() for name, path in paths.items()}
-
-
-class PathFinder:
-    def __init__(self, runs: RunGraph, suspension: CompiledAutomaton) -> None:
-        self._runs, self._automaton = runs, suspension
-        self._labels: list[Label] = np.array(suspension.labels, object)[runs.game.label_ids].tolist()
-
-    def path(self, trace: Sequence[Label]) -> GamePath:
-        """Raises ValueError if the game has no such trace.
-
-        A trace may stop between two messages of an event. Then all before that event still counts.
-        """
-        graph, moves, position = self._runs.game.graph, [], 0
-        for label in trace:
-            moves.append(self._labels.index(label, *graph.offsets[position : position + 2].tolist()))
-            position = graph.targets.item(moves[-1])
-        path = self._runs.credited(moves)
-        if not self._automaton.in_event(self._runs.game.state.item(position)).maybe:
-            return path
-        more = self._stopping_anywhere.credited(moves)
-        finished = more.steps < len(moves)
-        elements, first = np.unique(np.append(more.elements[finished], path.elements), return_index=True)
-        return GamePath(moves, elements, np.append(more.steps[finished], path.steps)[first])
-
-    @cached_property
-    def _stopping_anywhere(self) -> RunGraph:
-        graph = self._runs.graph
-        return replace(self._runs, graph=replace(graph, final=np.ones_like(graph.final)))

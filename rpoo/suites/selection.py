@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar, get_args
@@ -25,11 +24,11 @@ from rpoo.suites.criteria.table import TRANSFERS, criterion_named
 from rpoo.suites.criteria.timers import cover_timers, halved_tick, require_timers
 from rpoo.suites.exploration import for_purpose, warn_of_refusal, whole
 from rpoo.suites.file.storing import collector_paused
-from rpoo.suites.from_traces import PathFinder
 from rpoo.suites.planning import strategies
 from rpoo.suites.planning.covering import cover_by_shortest, cover_by_tours
 from rpoo.suites.planning.game import Game
 from rpoo.suites.planning.minimising import needed
+from rpoo.suites.planning.path_finder import PathFinder
 from rpoo.suites.planning.run_graph import GamePath, RunGraph
 from rpoo.suites.planning.step_limit import StepLimit
 from rpoo.suites.planning.strategies import Strategy
@@ -176,10 +175,9 @@ def _in_game(runs: RunGraph, suspension: CompiledAutomaton, traces: Traces) -> d
         return {}
     finder, graph, paths = PathFinder(runs, suspension), runs.game.graph, {}
     for name, trace in traces.items():
-        with suppress(ValueError):
-            path = finder.path(trace)
-            if graph.final[graph.targets[path.moves[-1]] if trace else 0]:
-                paths[name] = path
+        path = finder.path(trace)
+        if len(path.moves) == len(trace) and graph.final[graph.targets[path.moves[-1]] if trace else 0]:
+            paths[name] = path
     return paths
 
 

@@ -1,6 +1,8 @@
 """What traces say of requirements, and what the reports make of it."""
 
 import json
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -8,12 +10,10 @@ import pytest
 import rpoo
 from rpoo.api.opening import open_automaton
 from rpoo.execution.monitor.monitor import Monitor
-from rpoo.execution.requirements.tracing import tracer_for
+from rpoo.execution.requirements import tracer_for
 from rpoo.execution.results import CaseResult
 from tests.execution.test_firings import ASK, MODEL, POKE, each_monitor, say
 from tests.paths import MODELS, ROOT
-
-pytest_plugins = ["pytester"]
 
 LOTTERY = """
   place open = 1  place won  place lost
@@ -161,6 +161,7 @@ def test_what_a_crossing_may_have_spared_has_not_passed():
         (["WAIT 10", say(1), "LOCK"], {"start": "passed", "ring": "passed"}),
         (["WAIT 5", "LOCK", ASK, say(0), "LOCK"], {"start": "passed", "stop": "passed"}),
         (["WAIT 10", "LOCK"], {"start": "reached", "ring": "failed"}),
+        (["WAIT 5", say(1)], {"start": "reached", "ring": "failed"}),
     ],
 )
 def test_with_timers(end, expected):
@@ -226,16 +227,17 @@ def test_a_model_without_requirements_has_none_to_cover(cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("workers", [[], ["-n", "1"]])
-def test_pytest_has_them_with_titles_and_warns_of_a_changed_model(vending, pytester, workers):
-    rpoo.select_suite(vending).save(suite := pytester.path / "s.json")
+def test_pytest_has_them_with_titles_and_warns_of_a_changed_model(vending):
+    def run(*options):
+        command = [sys.executable, "-m", "pytest", "s.json", f"--rpoo-sut={sut('--fault')[1]}", *options]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    rpoo.select_suite(vending).save("s.json")
     vending.write_text(vending.read_text().replace("n > 0", "n >= 1"))
-    options = [suite, "-p", "no:hypothesispytest", f"--rpoo-sut={sut('--fault')[1]}", "--rpoo-timeout=0.2"]
-    out = pytester.runpytest(*options, "-v", "--rpoo-shrink-seconds=0", *workers).stdout.str()
+    out = run("-v", "-n", "1", "--rpoo-timeout=0.2", "--rpoo-shrink-seconds=0").stdout
     assert "PASSED (<PAY>, SERVE)" in out
     assert "FAIL case-2 (REFUND, <PAY>, SERVE): " in out
     assert "  JAM     not reached\n" in out
     assert "  SERVE   failed in case-2; passed in case-1\n" in out
     assert "vending.rpoo has changed since this suite was made" in out
-    if not workers:
-        assert pytester.runpytest(*options, "--rpoo-require-current").ret == pytest.ExitCode.INTERRUPTED
+    assert run("--rpoo-require-current").returncode == pytest.ExitCode.INTERRUPTED

@@ -17,7 +17,7 @@ from rpoo.execution.logs.directions import Directions
 from rpoo.execution.logs.reading import read_log
 from rpoo.execution.logs.traces import Log, TraceLine, log_name
 from rpoo.execution.monitor.monitor import Monitor
-from rpoo.execution.requirements.tracing import tracer_for
+from rpoo.execution.requirements import tracer_for
 from rpoo.execution.results import UNFINISHED, CaseResult, Report
 from rpoo.execution.session.confirming import confirmed
 from rpoo.execution.session.past import Recital

@@ -13,7 +13,7 @@ from rpoo._support.wording import counted
 from rpoo.execution.logs.saving import save_failures
 from rpoo.execution.online.controls import Controls, transitions_of
 from rpoo.execution.online.tally import EdgeCount, merged
-from rpoo.execution.requirements.tracing import tracer_for
+from rpoo.execution.requirements import tracer_for
 from rpoo.execution.results import CaseResult, Report, Transitions
 from rpoo.ioco.lazy.automaton import LazyAutomaton
 

@@ -23,7 +23,7 @@ from rpoo.execution.online.findings import Findings, report_of
 from rpoo.execution.online.life import Life, Tester
 from rpoo.execution.online.pursuit import MOST_MISSES
 from rpoo.execution.online.tally import EdgeCount
-from rpoo.execution.requirements.tracing import tracer_for
+from rpoo.execution.requirements import tracer_for
 from rpoo.execution.results import UNFINISHED, CaseResult, Exchange, Outcome, Report
 from rpoo.execution.session.confirming import confirmed, run_calmly
 from rpoo.execution.session.timeouts import Timeouts

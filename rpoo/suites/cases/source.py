@@ -70,10 +70,6 @@ class SourceAutomaton(CaseAutomaton):
         """Raises what is wrong with the sources."""
         return self._shared.lazy
 
-    def unshared(self) -> LazyAutomaton:
-        """One that has worked out nothing yet."""
-        return _Shared(self).lazy
-
     @contextmanager
     def in_turn(self) -> Iterator[LazyAutomaton]:
         shared = self._shared

@@ -1,1 +1,0 @@
-"""Private: which requirements a run has tested, and the titles of cases."""
