@@ -32,7 +32,7 @@ ALARM = """
   place off = 1  place on
   transition start { covers "start"  take off  do _?poke()  put on after 10s }
   transition stop  { covers "stop"  take on  do u?ask() & u.say(0)  put off }
-  transition ring  { covers "ring"  take due on  do user.say(1)  put off }
+  transition ring  { covers "ring"  take due on  do user.ring()  put off }
 """
 
 
@@ -158,10 +158,10 @@ def test_what_a_crossing_may_have_spared_has_not_passed():
     ("end", "expected"),
     [
         (["WAIT 9", "LOCK"], {"start": "passed"}),
-        (["WAIT 10", say(1), "LOCK"], {"start": "passed", "ring": "passed"}),
+        (["WAIT 10", "box:user.ring()", "LOCK"], {"start": "passed", "ring": "passed"}),
         (["WAIT 5", "LOCK", ASK, say(0), "LOCK"], {"start": "passed", "stop": "passed"}),
         (["WAIT 10", "LOCK"], {"start": "reached", "ring": "failed"}),
-        (["WAIT 5", say(1)], {"start": "reached", "ring": "failed"}),
+        (["WAIT 5", "box:user.ring()"], {"start": "reached", "ring": "failed"}),
     ],
 )
 def test_with_timers(end, expected):
