@@ -8,10 +8,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import RPOO, Cost, Goal, Row, measure, median, require
+from benchmarks.measuring import ROOT, RPOO, Command, Cost, Goal, Row, measure, median, require
 
 _CONFERENCE = ("models/conference.rpoo", "-DFORWARDS=1000", "-DGRADES=5")
 _APPLICATION = f"{sys.executable} examples/conference"
+_FAULTS = ("--fail-same-site", "--skip-approver")
 _LINES = 1_000
 
 
@@ -52,11 +53,15 @@ def _judged(scratch: Path, log: list[str], *model: str) -> Cost:
     return cost
 
 
-def _tested(*faults: str) -> Cost:
-    application = " ".join([_APPLICATION, *faults])
-    command = [*RPOO, "test", *_CONFERENCE, "-DREVIEWS=50", "--sut", application, "--steps", "1000"]
-    cost = measure([*command, "--seed", "1", "--no-shrink", "--json"], status=1 if faults else 0)
-    require(json.loads(cost.output)["verdict"], "FAIL" if faults else "PASS")
+def _tested(scratch: Path, fault: str = "") -> Cost:
+    """With a chair who always asks for all 50 reviews."""
+    text = (ROOT / _CONFERENCE[0]).read_text()
+    require(text.count("count in 1..REVIEWS  do"), 1)
+    (model := scratch / "crowd.rpoo").write_text(text.replace("count in 1..REVIEWS  do", "count in [50]  do"))
+    command: Command = [*RPOO, "test", model, *_CONFERENCE[1:], "--sut", f"{_APPLICATION} {fault}", "--json"]
+    options: Command = ["--steps", "1000", "--seed", "1", "--shrink-seconds", "0", "--failures", scratch]
+    cost = measure([*command, *options], status=1 if fault else 0)
+    require(json.loads(cost.output)["verdict"], "FAIL" if fault else "PASS")
     return cost
 
 
@@ -81,3 +86,9 @@ def rows(scratch: Path) -> Iterator[Row]:
     cost = _judged(scratch, errands_log(40), "models/errands.rpoo", "-DAGENTS=40")
     goals = [Goal("seconds", cost.seconds, 10, at_most=True)]
     yield Row("`judge` on a log of 40 agents that share three offices", str(cost), goals=goals)
+    found = (f"`{fault}` in {_tested(scratch, fault).seconds:.1f} s" for fault in _FAULTS)
+    yield Row(
+        "`test` on the conference application with 50 forms, 1,000 steps",
+        f"PASS in {_tested(scratch)}",
+        f"finds {' and '.join(found)}",
+    )
