@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from rpoo.messages.message import LOCK, Label
@@ -35,6 +35,17 @@ class Allowed(NamedTuple):
         if not isinstance(step, Wait) or LOCK not in self.outputs:
             return self
         return self._replace(outputs={step if on == LOCK else on: to for on, to in self.outputs.items()})
+
+
+class Pair(NamedTuple):
+    """A created object's name in the model, and in the real system."""
+
+    model: str
+    real: str
+    """In the spelling in which it came."""
+    chosen_by_tester: bool
+    loose: bool = False
+    """Whether the object may be gone, so that both names may be taken again."""
 
 
 def is_silence(observation: Label) -> bool:
@@ -79,6 +90,10 @@ class SuspensionAutomaton(Protocol):
 
     def once_ended(self, state: int, name: str) -> int | None:
         """The part of a state in which an object has ended, if there is one."""
+        return None
+
+    def likeness(self, state: int, names: Sequence[Pair]) -> Hashable | None:
+        """Equal for states that have the same future in a system's names. None if that is not worked out."""
         return None
 
     def withheld(self, state: int) -> Iterable[Label]:

@@ -6,7 +6,7 @@ readings at one position are one set of bits. So it costs little if the system m
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from rpoo.execution.monitor.positions import Position, Stepper
@@ -46,6 +46,8 @@ class Hindsight:
         """The positions at which that may be all."""
         self._places: dict[Label, _Counts] = {}
         """Where each label stands in `sent`."""
+        self._firsts: dict[Hashable, Position] = {}
+        """Each stands for the later positions that have the same future."""
         self._work_left = _WORK_AT_LEAST
         self.sent: list[Label] = []
         self.gaps: dict[Gap, None] = {}
@@ -90,6 +92,7 @@ class Hindsight:
 
     def _start_from(self, found: dict[Position, _Counts]) -> None:
         self._consumed = found
+        self._firsts = {self._stepper.likeness(at): at for at in found} if len(found) > 1 else {}
         self._settled = {at: None for at, counts in found.items() if counts.above(len(self.sent))}
         self._consume(dict(found))
 
@@ -133,4 +136,5 @@ class Hindsight:
             if move.edge and self._stepper.automaton.is_partly_refused(move.edge.state, move.edge.label):
                 self.partly_refused.pop(move.message, None)
                 self.partly_refused[move.message] = None
-        return [move.position for move in moves]
+        likeness = self._stepper.likeness
+        return [self._firsts.setdefault(likeness(move.position), move.position) for move in moves]

@@ -4,23 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 from itertools import count
-from typing import NamedTuple
 
+from rpoo.ioco.suspension import Pair
 from rpoo.messages.atoms import created_names, is_pattern, replaced
 from rpoo.messages.json_lines import JsonMessage
 from rpoo.messages.matching import names_in_place, possible_names
 from rpoo.messages.message import Label, Message
 from rpoo.messages.system_names import identity
-
-
-class Pair(NamedTuple):
-    model: str
-    real: str
-    """In the spelling in which it came."""
-    chosen_by_tester: bool
-    loose: bool = False
-    """Whether the object may be gone, so that both names may be taken again."""
-
 
 Binding = tuple[Pair, ...]
 """One to one, and sorted."""

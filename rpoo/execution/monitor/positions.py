@@ -135,6 +135,11 @@ class Stepper:
             names = loosened(names, freed)
         return Position(state, names)
 
+    def likeness(self, position: Position) -> Hashable:
+        """Equal for positions that have the same future."""
+        is_plain = position.state != UNKNOWN and not position.begun
+        return (is_plain and self.automaton.likeness(position.state, position.names)) or position
+
     def as_real(self, position: Position, label: Label) -> Label:
         """A model's label, in the system's names as far as they are sure."""
         names = [pair for pair in position.names if not pair.loose]

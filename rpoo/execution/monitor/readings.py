@@ -172,13 +172,23 @@ class Readings:
         for reading, trail in found.items():
             layers.setdefault(reading.consumed, {})[reading] = trail
         for consumed in range(min(layers), sent):
-            layer = layers.get(consumed, {})
+            layer = layers[consumed] = self._unlike(layers.get(consumed, {}))
             if len(layer) > self._limit:
                 self.gaps[Gap.TOO_MANY] = None
                 layer = dict(list(layer.items())[: self._limit])
             for reading, trail in layer.items():
                 self._consume(reading, trail, layers.setdefault(consumed + 1, {}))
+        layers[sent] = self._unlike(layers.get(sent, {}))
         return {each: trail for key in sorted(layers, reverse=True) for each, trail in layers[key].items()}
+
+    def _unlike(self, layer: dict[Reading, Trail]) -> dict[Reading, Trail]:
+        """The first of those that have the same future. A guide may tell them apart."""
+        if len(layer) < 2 or self._guide:
+            return layer
+        firsts: dict[Hashable, Reading] = {}
+        for reading in layer:
+            firsts.setdefault(self._stepper.likeness(reading.position), reading)
+        return {reading: layer[reading] for reading in firsts.values()}
 
     def _consume(self, reading: Reading, trail: Trail, found: dict[Reading, Trail]) -> None:
         position = reading.position

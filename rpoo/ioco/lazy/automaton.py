@@ -12,9 +12,10 @@ from rpoo.ioco.lazy.after_sets import Kernels, Member, Subsets
 from rpoo.ioco.lazy.graph import MidEvent, Node, Step
 from rpoo.ioco.lazy.growth import Growth, too_many
 from rpoo.ioco.lazy.lenient import LenientModelView, LenientPlainView
+from rpoo.ioco.lazy.likeness import Likeness
 from rpoo.ioco.lazy.view import LazyView
-from rpoo.ioco.lazy.wire import WireView, has_unsent, is_input_due
-from rpoo.ioco.suspension import Allowed, SuspensionAutomaton
+from rpoo.ioco.lazy.wire import WireView, has_unsent, is_input_due, unsent
+from rpoo.ioco.suspension import Allowed, Pair, SuspensionAutomaton
 from rpoo.messages.message import Label
 from rpoo.purposes.purpose import Event, Purpose, Reading
 from rpoo.semantics.configuration import Configuration
@@ -94,6 +95,7 @@ class LazyAutomaton(SuspensionAutomaton):
         self.max_states = max_states or (DEFAULT_MAX_STATES if specification.runnable else 2**62)
         self._numbers = numbers_above
         self._growth = Growth()
+        self._likeness: Likeness | None
         self.fixed_names = specification.fixed_names
         self._connections = Connections.of(specification.model)
         self._begin()
@@ -162,6 +164,17 @@ class LazyAutomaton(SuspensionAutomaton):
         kernel = [member for member in self.after_set(state).members if has_ended(member[0].key)]
         return self._state(kernel) if kernel else None
 
+    def likeness(self, state: int, names: Sequence[Pair]) -> Hashable | None:
+        model = self.specification.model
+        if not (model and self.view.may_rename):
+            return None
+        keys = [node.key for node, _ in self.after_set(state).members if not node.is_reduced]
+        settled = [key for key in keys if isinstance(key, Configuration) and not unsent(key)]
+        if len(settled) < len(keys) or len(keys) > _LARGE_SET:
+            return None
+        self._likeness = likeness = self._likeness or Likeness(model)
+        return frozenset(likeness.of(each, names) for each in settled)
+
     def is_strict(self) -> bool:
         return self._ioco
 
@@ -200,6 +213,7 @@ class LazyAutomaton(SuspensionAutomaton):
         self._by_members: dict[frozenset[_Member], AfterSet] = {}
         self._by_kernel: dict[frozenset[_Member], _Number] = {}
         self._readings: dict[Event, Reading] = {}
+        self._likeness = None
         self._states: dict[int, _Number] = {}
         start = self.view.node(self.view.start)
         self._state([(start, self._settled(0, start))], 0)

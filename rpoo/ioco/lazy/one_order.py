@@ -26,6 +26,7 @@ class OneOrder:
     ) -> None:
         # A side file may tell one created object from another by its name.
         self._independence = Independence(model, exact_names=exact_names or boundary.is_adjusted)
+        self.exact_names = self._independence.exact_names
         self._boundary, self._purpose = boundary, purpose
 
     def choices(

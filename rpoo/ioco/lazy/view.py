@@ -77,6 +77,11 @@ class LazyView(LazyGraph[State]):
         if (model := self._specification.model) and not self.ticking:
             self._one_order = OneOrder(model, self._boundary, self._purpose, exact_names=self._exact_names)
 
+    @property
+    def may_rename(self) -> bool:
+        """Whether after-sets have become large, and nothing tells the numbers of created objects."""
+        return self.creates and self._one_order is not None and not self._one_order.exact_names
+
     def inputs(self, node: Node[State]) -> list[Step[State]]:
         return [step for step in self.steps(node) if step.is_input]
 
