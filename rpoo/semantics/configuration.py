@@ -160,22 +160,22 @@ class Configuration:
             bag = changed.setdefault(slot, dict(self.bag(slot)))
             for item, count in items.items():
                 bag[item] = bag.get(item, 0) + count
-        links = dict(effect.links)
-        for ended in effect.ended:
-            holders = [*self.objects, *(holder for holder, _ in effect.links)]
-            links.update({(holder, ended): False for holder in holders})
-        for (holder, target), holds in links.items():
+        for (holder, target), holds in effect.links.items():
             slot = Slot(holder, "links")
             if slot not in changed:
                 changed[slot] = dict(self.bag(slot))
             changed[slot][target] = int(holds)
+        for ended in effect.ended:
+            for slot, held in {**self.bags, **changed}.items():
+                if slot.owner is ended:
+                    changed[slot] = {}
+                elif slot.kind == "links" and ended in held:
+                    changed[slot] = {**held, ended: 0}
         bags = dict(self.bags)
         for slot, bag in changed.items():
             bags[slot] = {item: count for item, count in bag.items() if count} if 0 in bag.values() else bag
             if not bags[slot]:
                 del bags[slot]
-        if effect.ended:
-            return Configuration({slot: bag for slot, bag in bags.items() if slot.owner not in effect.ended})
         result = Configuration(bags)
         if self._hash is not None and 2 * len(changed) < len(bags):
             result._hash = self._hash ^ _hash_of(self.bags, changed) ^ _hash_of(bags, changed)

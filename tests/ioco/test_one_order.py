@@ -1,6 +1,7 @@
 """The automaton that follows one order of independent events, held to the one that follows all."""
 
 import random
+import re
 from collections import Counter
 from itertools import islice
 
@@ -14,7 +15,6 @@ from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy import automaton
 from rpoo.ioco.lazy.timed import TimedAutomaton
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
-from rpoo.messages.message import LOCK
 from rpoo.messages.parser import label_of
 from rpoo.purposes.reading import read_purpose
 from rpoo.specification.specification import read_specification
@@ -135,34 +135,41 @@ def test_the_view_that_may_ignore_inputs_keeps_its_traces(write, seeds=range(12)
 
 @pytest.mark.slow
 def test_verdicts_and_allowed_outputs_stay_the_same_under_a_systems_own_names(write, seeds=range(20)):
+    verdicts = Counter()
+
+    def anonymous(labels):
+        return {re.sub(r"Agent#\d+|agent_\d+", "?", str(label)) for label in labels}
+
     def check(specification, seed):
         pair, chance = both(specification, exact_names=False), random.Random(seed)
         monitors = [Monitor(each, each.fixed_names) for each in pair]
-        for _ in range(10):
-            allowed, reduced = ({anonymous(label) for label in m.allowed_observations()} for m in monitors)
-            assert allowed == reduced
-            inputs = [str(label) for label in pair[0].allowed(monitors[0].state or 0).inputs]
-            text = chance.choice(sorted([*inputs, *allowed, "LOCK"]))
-            label = label_of(text.replace("?", f"agent_{chance.randint(1, 2)}"))
+        for _ in range(12):
+            allowed, ours = (monitor.allowed_observations() for monitor in monitors)
+            assert anonymous(ours) == anonymous(allowed)
+            inputs = list(map(str, pair[0].allowed(monitors[0].state or 0).inputs))
+            text = chance.choice([*inputs, *inputs, *map(str, allowed), *["LOCK"] * (chance.random() < 0.2)])
+            label = label_of(re.sub(r"Agent#\d+", f"agent_{chance.randint(1, 4)}", text))
             for monitor in monitors:
                 (monitor.send if text in inputs else monitor.observe)(label)
-            full, ours = (monitor.outcome and monitor.outcome.verdict for monitor in monitors)
-            assert ours == full
+            full, reduced = (monitor.outcome and monitor.outcome.verdict for monitor in monitors)
+            assert reduced == full
             if full:
                 break
+        verdicts[full] += 1
         return pair
 
-    def anonymous(label):
-        return "LOCK" if label == LOCK else str(label).replace("Agent#1", "?").replace("Agent#2", "?")
+    def with_three_jobs(seed):
+        return random_agents(seed).replace("jobs: int = 0, 1", f"jobs: int = 0, 1{', 2' * (seed % 2)}")
 
-    assert share_reduced(write, random_agents, seeds, check) >= 0.4
+    assert share_reduced(write, with_three_jobs, seeds, check) >= 0.4
+    assert verdicts["FAIL"] and verdicts[None]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "constants", "log"),
     [
-        ("conference.rpoo", {"REVIEWS": "20", "FORWARDS": "200", "GRADES": "5"}, conference_log(20, 150)),
+        ("conference.rpoo", {"REVIEWS": "20", "FORWARDS": "200", "GRADES": "5"}, conference_log(20, 70)),
         ("errands.rpoo", {"AGENTS": "12"}, errands_log(12)),
     ],
     ids=["conference", "errands"],

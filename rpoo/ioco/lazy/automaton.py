@@ -29,6 +29,8 @@ _WEIGHT_PER_STATE = 150
 _KEPT_WEIGHT = 4_000_000
 """About 200 MB. At this weight the automaton forgets all, so that a test may go on for ever."""
 _LARGE_SET = 16
+_MOST_COMPARED = 16
+"""Members of an after-set, for its likeness."""
 _SET_WEIGHT = 40
 """Of an empty set. Each member adds 2."""
 
@@ -170,7 +172,7 @@ class LazyAutomaton(SuspensionAutomaton):
             return None
         keys = [node.key for node, _ in self.after_set(state).members if not node.is_reduced]
         settled = [key for key in keys if isinstance(key, Configuration) and not unsent(key)]
-        if len(settled) < len(keys) or len(keys) > _LARGE_SET:
+        if len(settled) < len(keys) or len(keys) > _MOST_COMPARED:
             return None
         self._likeness = likeness = self._likeness or Likeness(model)
         return frozenset(likeness.of(each, names) for each in settled)
