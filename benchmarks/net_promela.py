@@ -6,6 +6,7 @@ import sys
 
 from benchmarks.measuring import require
 from benchmarks.promela import one_process
+from rpoo.formats.pnml.net import Net
 from rpoo.formats.pnml.reader import read_pnml
 from rpoo.specification.specification import read_specification
 from rpoo.statespace.explorer import StateSpace
@@ -17,6 +18,7 @@ def bound(space: StateSpace, place: str) -> int:
 
 def promela(path: str) -> str:
     net, space = read_pnml(path), read_specification(path).run()
+    assert isinstance(net, Net)
     names = {name: f"p{number}" for number, name in enumerate(net.places)}
     variables = [
         f"unsigned {names[name]}: {max(1, bound(space, name).bit_length())} = {place.tokens}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +10,7 @@ from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, check_destination, write_text
 from rpoo.formats.model_text import check_new_model
 from rpoo.formats.pnml.from_model import model_as_net, net_as_pnml
-from rpoo.formats.pnml.net import Net
+from rpoo.formats.pnml.net import Net, SymmetricNet
 from rpoo.formats.pnml.reader import read_pnml
 from rpoo.formats.pnml.to_model import net_as_text
 from rpoo.language.model import Model
@@ -28,10 +29,11 @@ class GraphSize(NamedTuple):
     transitions: int
 
 
-def pnml_to_model(source: FilePath, output: FilePath) -> NetSize:
+def pnml_to_model(source: FilePath, output: FilePath, laid_out: Callable[[str, Path], str]) -> NetSize:
     check_new_model(output)
     net = read_pnml(source)
-    write_text(output, net_as_text(net))
+    text = net_as_text(net)
+    write_text(output, laid_out(text, Path(output)) if isinstance(net, SymmetricNet) else text)
     return _size(net)
 
 
@@ -42,7 +44,7 @@ def model_to_pnml(model: Model, output: FilePath) -> NetSize:
     return _size(net)
 
 
-def _size(net: Net) -> NetSize:
+def _size(net: Net | SymmetricNet) -> NetSize:
     return NetSize(len(net.places), len(net.transitions))
 
 

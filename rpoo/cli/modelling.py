@@ -193,7 +193,9 @@ def convert(
         raise InputError("-D is for models")
     size: converting.NetSize | converting.GraphSize
     if form == "net":
-        size = converting.pnml_to_model(source, output)
+        from rpoo.editor.formatting import formatted
+
+        size = converting.pnml_to_model(source, output, formatted)
     elif form == "model":
         size = converting.model_to_pnml(rpoo.load_model(source, constants=options.constants(defines)), output)
     else:

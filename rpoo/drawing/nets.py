@@ -62,7 +62,10 @@ def draw_class_net(cls: s.Class, window: Window) -> Picture:
     return _draw(title, *class_net(cls), window)
 
 
-def draw_plain_net(net: plain.Net, window: Window) -> Picture:
+def draw_pnml_net(net: plain.Net | plain.SymmetricNet, window: Window) -> Picture:
+    if isinstance(net, plain.SymmetricNet):
+        assert net.model.program
+        return _draw(f"Net {net.name}", *class_net(net.model.program.classes[plain.CLASS]), window)
     places = [
         _Place(each.name, "" if each.capacity is None else f"at most {each.capacity}", _dots(each.tokens))
         for each in net.places.values()

@@ -66,10 +66,10 @@ def draw_file(
 
         return draw_purpose(path, window)
     if suffix in NET_SUFFIXES and not states:
-        from rpoo.drawing.nets import draw_plain_net
+        from rpoo.drawing.nets import draw_pnml_net
         from rpoo.formats.pnml.reader import read_pnml
 
-        return draw_plain_net(read_pnml(path), window)
+        return draw_pnml_net(read_pnml(path), window)
     specification = read_specification(path, constants=constants, environment=environment)
     if states:
         from rpoo.drawing.spaces import draw_space

@@ -43,12 +43,12 @@ class UniqueNames:
 
 def legal_names(originals: Sequence[str], prefix: str) -> dict[str, str]:
     """A different name for each. A legal one stays, and one that starts with no letter gets `prefix`."""
-    wanted = {original: _legal(original, prefix) for original in originals}
+    wanted = {original: legal_name(original, prefix) for original in originals}
     names = UniqueNames(list(wanted.values()))
     return {old: names.give(wanted[old]) for old in sorted(wanted, key=lambda old: wanted[old] != old)}
 
 
-def _legal(original: str, prefix: str) -> str:
+def legal_name(original: str, prefix: str) -> str:
     text = composed(original)[:_NAME_LENGTH]
     name = "_".join("".join(c if f"a{c}".isidentifier() else " " for c in text).split())
     if not (name[:1].isalpha() and name.isidentifier()):
@@ -57,7 +57,7 @@ def _legal(original: str, prefix: str) -> str:
 
 
 def class_name(original: str) -> str:
-    return _legal(original[:1].upper() + original[1:], "Net")
+    return legal_name(original[:1].upper() + original[1:], "Net")
 
 
 def comment(*remarks: str) -> str:
@@ -84,9 +84,13 @@ def model_text(name: str, places: list[str], transitions: list[str], origin: Spa
     cls = class_name(name)
     head = f"class {cls} {{{comment(name * (cls != name))}"
     text = "\n".join([head, *places, "", *transitions, "}", "", f"system {{ net = {cls}() }}", ""])
-    if len(text.encode()) > MAX_MODEL_BYTES:
-        raise InputError(f"as a model, this net passes the limit of {MAX_MODEL_BYTES / 2**20:g} MB", origin)
+    check_size(len(text.encode()), origin)
     return text
+
+
+def check_size(size: int, origin: Span) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise InputError(f"as a model, this net passes the limit of {MAX_MODEL_BYTES / 2**20:g} MB", origin)
 
 
 def check_new_model(path: FilePath) -> None:

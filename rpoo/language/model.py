@@ -177,13 +177,15 @@ class Transition:
     """The requirements that it names."""
     syntax: Syntax | None = None
     """As it is written. Its arcs and its actions are in the same order."""
-    # Only a net from another tool has the rest, and its places have no type.
+    # Only a net from another tool has the rest. The places of the first two have no type.
     fewer: tuple[tuple[str, int], ...] = ()
     """Each of these places must have held fewer tokens than that."""
     resets: tuple[str, ...] = ()
     """These places lose all the tokens that they held."""
     label: str = ""
     """Stands for the name in the label, so that several transitions can share one."""
+    binding: Callable[[Scope], str] | None = None
+    """What follows that in the label: the values of its variables, in parentheses."""
 
     @property
     def may_be_step(self) -> bool:
@@ -262,7 +264,7 @@ class Model:
     pending: tuple[SystemMessage, ...]
     properties: tuple[Property, ...] = ()
     program: Program | None = None
-    """Its syntax, for what translates it. A net from another tool has none."""
+    """Its syntax, for what translates it. A plain net from another tool has none."""
 
     @property
     def transitions(self) -> dict[str, Transition]:

@@ -165,6 +165,8 @@ class Firing:
                 self.actions[at] = self._acts(action)
         if not (self.call or any(self.actions.values())):
             step = self.transition.label or self.transition.name
+            if self.transition.binding:
+                step += self.transition.binding(self.scope)
             self.actions[0] = [Action("step", self.actor, self.actor, step)]
 
     def put(self) -> None:

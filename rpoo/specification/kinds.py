@@ -91,6 +91,10 @@ class Specification(ABC):
         """Those that can be told without a search."""
         return ()
 
+    @property
+    def knows_all_events(self) -> bool:
+        return self.model is None
+
     def start(self) -> State:
         """A transition system starts in state 0."""
         return initial_configuration(self.runnable) if self.runnable else 0
@@ -219,6 +223,8 @@ class ModelSpecification(Specification):
 class NetSpecification(Specification):
     net: Model
     """What runs it: the object `net` of class `Net`. Each event is one step, named by its label."""
+    labels: Sequence[str] | None
+    """None if a symmetric net has too many bindings to list."""
 
     @property
     def runnable(self) -> Model:
@@ -226,7 +232,15 @@ class NetSpecification(Specification):
 
     @property
     def known_events(self) -> Sequence[Event]:
-        return [each.label for cls in self.net.classes.values() for each in cls.transitions]
+        return self.labels or ()
+
+    @property
+    def knows_all_events(self) -> bool:
+        return self.labels is not None
+
+    def warn_of_side_files(self, space: StateSpace | Lts | None) -> None:
+        if self.labels is not None:
+            super().warn_of_side_files(space)
 
     def successors(self, state: Configuration) -> Iterable[tuple[Event, State]]:
         return ((event, target) for event, target, _ in self.firings(state))

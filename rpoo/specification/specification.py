@@ -86,11 +86,11 @@ def read_specification(
         from rpoo.formats.pnml.reader import read_pnml
         from rpoo.formats.pnml.xml_tree import kept_xml
 
-        net = net_model(read_pnml(file := kept_xml(source)))
+        net = read_pnml(file := kept_xml(source))
         sources = Sources(
             ModelSources(path, ((path, file.text),)), io_file, hide_file, rename_file, is_net=True
         )
-        return NetSpecification(path, boundary(), net, sources=sources)
+        return NetSpecification(path, boundary(), net_model(net), net.labels, sources=sources)
     return LtsSpecification(path, boundary(), lts)
 
 

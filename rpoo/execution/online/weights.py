@@ -55,7 +55,9 @@ def _takers_by_sender(specification: Specification) -> dict[str, list[str]]:
     assert model
     if not specification.model:
         views = {name: specification.view_of(each.label) for name, each in model.transitions.items()}
-        return {name: [] for name, view in views.items() if any(run[0].is_input for run in view.runs)}
+        inputs = {name for name, view in views.items() if any(run[0].is_input for run in view.runs)}
+        # Side files may make some of a transition's bindings inputs.
+        return {name: [] for name, each in model.transitions.items() if name in inputs or each.binding}
     sides = {True: dict[str, Transition](), False: dict[str, Transition]()}
     for name, transition in model.transitions.items():
         sides[model.classes[name.partition(".")[0]].environment][name] = transition

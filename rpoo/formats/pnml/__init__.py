@@ -1,3 +1,3 @@
-"""Private: place/transition nets in PNML."""
+"""Private: place/transition nets and symmetric nets in PNML."""
 
 NET_SUFFIXES = (".pnml", ".xml")

@@ -11,8 +11,9 @@ from rpoo._support.wording import composed
 from rpoo.formats.pnml.xml_tree import Element
 
 MAX_TOKENS = 2**32
-COLOURED = "coloured nets cannot be read; unfold it to a place/transition net in its editor"
 
+_COLOURED = "it belongs in a coloured net, which has the type `symmetricnet`"
+_ANY_AGE = "[0,inf)"
 _DIGITS = re.compile(r"\+?0*([0-9]{1,10})")
 _HARMLESS = frozenset(
     """toolspecific description documentation comment note labels annotation arcpath orientation angle
@@ -30,9 +31,9 @@ class _Feature(NamedTuple):
 
 
 _TIME = "time decides what can fire, and nets with time cannot be read"
-_DATA = "nets with guards or variables cannot be read"
+_DATA = "only a symmetric net can have guards and variables"
 _UNREADABLE = {
-    **dict.fromkeys(("declaration", "hlinitialMarking", "hlinscription"), _Feature(COLOURED)),
+    **dict.fromkeys(("declaration", "hlinitialMarking", "hlinscription"), _Feature(_COLOURED)),
     **dict.fromkeys(("guard", "condition"), _Feature(_DATA, ("", "true"))),
     **dict.fromkeys(("variables", "readVariable", "writeVariable"), _Feature(_DATA, ("",))),
     **dict.fromkeys(("delay", "interval", "time", "transportArc"), _Feature(_TIME)),
@@ -81,7 +82,7 @@ def only(found: list[tuple[str, Element]], owner: Element, name: str) -> tuple[s
 def _content(element: Element, owner: Element) -> str:
     for child in element.children:
         if child.tag == "structure":
-            raise InputError(f"{describe(owner)} has a <{element.tag}> term: {COLOURED}", child.span)
+            raise InputError(f"{describe(owner)} has a term as its <{element.tag}>, not a text", child.span)
     holders = element.all("text", "value")
     strays = [c for c in element.children if c.tag not in ("text", "value", "toolspecific")]
     if strays := strays + [inner for holder in holders for inner in holder.children]:
@@ -91,31 +92,48 @@ def _content(element: Element, owner: Element) -> str:
     return only([(tidy(text), element) for text in texts if tidy(text)], owner, element.tag)[0]
 
 
+def counts(given: tuple[str, Element], what: str) -> dict[str, int]:
+    """`3`, or PIPE's `Default,3,Red,1`. Gives the numbers above 0, each by its class of tokens, if any."""
+    text, where = given
+    parts = [part.strip() for part in (text or "0").split(",")]
+    names, digits = (parts[::2], parts[1::2]) if len(parts) > 1 else ([""], parts)
+    numbers = [int(found[1]) for each in digits if (found := _DIGITS.fullmatch(each))]
+    is_named = len(parts) == 1 or all(any(map(str.isalpha, name)) for name in names)
+    if not (is_named and len(numbers) == len(set(names)) == len(names)) or max(numbers) > MAX_TOKENS:
+        problem = f"{what} must be a whole number from 0 to {MAX_TOKENS:,} in plain digits"
+        raise InputError(f"{problem}, not {quoted(text)}", where.span)
+    return {name: number for name, number in zip(names, numbers, strict=True) if number}
+
+
+def marking(place: Element) -> dict[str, int]:
+    return counts(label(place, "initialMarking"), f"the marking of {describe(place)}")
+
+
+def capacity(place: Element) -> int | None:
+    return sum(counts(label(place, "capacity"), f"the capacity of {describe(place)}").values()) or None
+
+
+def weights(arc: Element) -> dict[str, int]:
+    given = []
+    for text, where in spellings(arc, "inscription", "weight"):
+        if text[0] in "[(" and text.replace(" ", "") != _ANY_AGE:
+            problem = f"{describe(arc)} has the interval {quoted(text)}, and nets with time cannot be read"
+            raise InputError(problem, where.span)
+        if text[0] not in "[(":
+            given.append((text, where))
+    if "weight" in arc.attributes and arc.attributes.get("inscription") == "1":
+        given.remove(("1", arc))  # TAPAAL writes this on every output arc, whatever its weight.
+    text, where = only(given, arc, "weight")
+    if not (found := counts((text or "1", where), f"the weight of {describe(arc)}")):
+        raise InputError(f"the weight of {describe(arc)} is 0; remove the arc, or give it one", where.span)
+    return found
+
+
 class Labels:
-    """Reads one file's labels. It remembers what must agree across the file, and warns once of each kind."""
+    """Checks one file's labels, and warns once of each kind."""
 
     def __init__(self) -> None:
-        self._token_class: str | None = None
         self._warned: set[str] = set()
-
-    def number(self, given: tuple[str, Element], what: str) -> int | None:
-        """`3`, or PIPE's `Default,3`."""
-        text, where = given
-        if not text:
-            return None
-        parts = [part.strip() for part in text.split(",")]
-        names, counts = (parts[::2], parts[1::2]) if len(parts) > 1 else ([], parts)
-        numbers = [int(found[1]) for count in counts if (found := _DIGITS.fullmatch(count))]
-        named = len(names) in (0, len(counts)) and all(any(map(str.isalpha, name)) for name in names)
-        if len(numbers) < len(counts) or max(numbers) > MAX_TOKENS or not named:
-            problem = f"{what} must be a whole number from 0 to {MAX_TOKENS:,} in plain digits"
-            raise InputError(f"{problem}, not {quoted(text)}", where.span)
-        for name, number in zip(names, numbers, strict=False):
-            self._token_class = self._token_class or (name if number else None)
-            if number and name != self._token_class:
-                classes = f"{quoted(self._token_class or '')} and {quoted(name)}"
-                raise InputError(f"this net has tokens of the classes {classes}: {COLOURED}", where.span)
-        return sum(numbers)
 
     def check(self, owner: Element, *read: str) -> None:
         """Refuses, or warns of, all that is attached to `owner` and is neither `read` nor harmless."""
@@ -131,12 +149,10 @@ class Labels:
             if not _is_neutral(name, where, owner):
                 raise InputError(f"{describe(owner)} has `{name}`: {_UNREADABLE[name].cause}", where.span)
         for data in owner.all("toolspecific"):
-            self._check_tool(data, owner)
+            self._check_tool(data)
 
-    def _check_tool(self, data: Element, owner: Element) -> None:
+    def _check_tool(self, data: Element) -> None:
         tool = tidy(data.attributes.get("tool", "a tool"))
-        if any(tidy(mark.text).lower() == "true" for mark in data.all("subprocess")):
-            raise InputError(f"{describe(owner)} stands for a subprocess, which cannot be read", data.span)
         if tool.lower() not in _QUIET_TOOLS:
             if data.text or any(c.children or c.text or c.attributes for c in data.children):
                 self.warn_once(
@@ -163,8 +179,8 @@ def _is_neutral(name: str, where: Element, owner: Element) -> bool:
 
 
 def is_invisible(transition: Element) -> bool:
-    """As ProM and PM4Py say it, in their plain, data and stochastic nets."""
-    marks = [label(transition, "invisible")[0]]
+    """As ProM and PM4Py say it, in their plain, data and stochastic nets, or with `<silent>`."""
+    marks = [label(transition, "invisible", "silent")[0]]
     for data in transition.all("toolspecific"):
         if data.attributes.get("activity", "").endswith("$invisible$"):
             return True

@@ -1,4 +1,4 @@
-"""A place/transition net, and the one-object model that runs it."""
+"""A net from PNML, and the one-object model that runs it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from rpoo.language.values import BLACK, system_ref
 Kind = TypeVar("Kind")
 
 INVISIBLE = "i"
+CLASS, OBJECT = "Net", "net"
 
 _BLACK_TOKEN = m.Pattern(match=lambda token, scope: True, known=lambda scope: BLACK)
 
@@ -63,16 +64,35 @@ class Net:
                 bounds[name] = min(bounds.get(name, capacity), capacity - gain + 1)
         return bounds
 
+    @property
+    def labels(self) -> list[str]:
+        return [transition.label for transition in self.transitions]
 
-def net_model(net: Net) -> m.Model:
-    """The object `net` of class `Net`, whose places and transitions have the net's own names."""
+
+@dataclass(slots=True)
+class SymmetricNet:
+    name: str
+    text: str
+    """That of a model."""
+    model: m.Model
+    """Loaded from the text, but with the net's labels, and with the file's lines in its errors."""
+    places: list[str]
+    transitions: list[str]
+    labels: list[str] | None
+    """With every binding, if those are few enough to list."""
+
+
+def net_model(net: Net | SymmetricNet) -> m.Model:
+    """The object `net` of class `Net`. A plain net's places and transitions keep their names."""
+    if isinstance(net, SymmetricNet):
+        return net.model
     places = tuple(
         m.Place(place.name, False, _always({BLACK: place.tokens} if place.tokens else {}), place.span)
         for place in net.places.values()
     )
     transitions = tuple(_transition(net, transition) for transition in net.transitions)
-    cls = m.Class("Net", False, (), lambda arguments: None, places, transitions, net.span)
-    objects = (m.SystemObject(system_ref("net", cls.name), (), net.span),)
+    cls = m.Class(CLASS, False, (), lambda arguments: None, places, transitions, net.span)
+    objects = (m.SystemObject(system_ref(OBJECT, cls.name), (), net.span),)
     return m.Model(net.span.file, (), {cls.name: cls}, {}, objects, ())
 
 

@@ -1,12 +1,14 @@
-"""Writes a place/transition net as a class to build on."""
+"""Writes a net as a class to build on."""
 
 from __future__ import annotations
 
 from rpoo.formats.model_text import comment, legal_names, model_text, transition_lines
-from rpoo.formats.pnml.net import INVISIBLE, Net, Place, Transition
+from rpoo.formats.pnml.net import INVISIBLE, Net, Place, SymmetricNet, Transition
 
 
-def net_as_text(net: Net) -> str:
+def net_as_text(net: Net | SymmetricNet) -> str:
+    if isinstance(net, SymmetricNet):
+        return net.text
     writer = _Writer(net)
     places = [writer.place(place) for place in net.places.values()]
     transitions = [line for transition in net.transitions for line in writer.transition(transition)]

@@ -163,13 +163,13 @@ def _model_groups(model: Model, space: StateSpace, groups: _Groups) -> Offsets:
 
 
 def _net_groups(net: Model, lts: Lts, groups: _Groups) -> Offsets:
-    """The same for a plain net, whose states come without their markings."""
-    (cls,) = net.classes.values()
-    named = {each.label: frozenset([f"{cls.name}.{each.name}"]) for each in cls.transitions}
-    of_label = [groups.setdefault(named[label], len(groups)) for label in lts.labels]
-    group = np.array(of_label, np.int64)[lts.label_ids]
-    if len(named) == len(cls.transitions):
-        return group
+    """The same for a PNML net, whose states come without their markings. A label may end in a binding."""
+    named = grouped((each.label + "(" * bool(each.binding), name) for name, each in net.transitions.items())
+    starts = ({label, *(label[: at + 1] for at, c in enumerate(label) if c == "(")} for label in lts.labels)
+    givers = [frozenset(name for start in each for name in named.get(start, ())) for each in starts]
+    if all(len(each) == 1 for each in givers):
+        return np.array([groups.setdefault(each, len(groups)) for each in givers], np.int64)[lts.label_ids]
+    group = np.zeros(lts.transitions, np.int64)
     # Some share a label, so the net runs again. The kernel lists a state's edges in the semantics' order.
     due, seen = deque([(0, initial_configuration(net))]), {0}
     while due:
