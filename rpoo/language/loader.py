@@ -25,7 +25,7 @@ from rpoo.language.source import ModelSources
 from rpoo.language.symbols import Symbols
 from rpoo.language.values import List, Member
 
-_NET = "a plain net; `rpoo convert` makes a model of it"
+_NET = "a plain net or a symmetric one; `rpoo convert` makes a model of it"
 _NOT_MODELS = {".pnml": _NET, ".xml": _NET, ".aut": "a transition system"}
 
 

@@ -92,8 +92,9 @@ class Specification(ABC):
         return ()
 
     @property
-    def knows_all_events(self) -> bool:
-        return self.model is None
+    def has_unlisted_labels(self) -> bool:
+        """Whether its events are plain labels, and yet not all among the `known_events`."""
+        return False
 
     def start(self) -> State:
         """A transition system starts in state 0."""
@@ -235,11 +236,11 @@ class NetSpecification(Specification):
         return self.labels or ()
 
     @property
-    def knows_all_events(self) -> bool:
-        return self.labels is not None
+    def has_unlisted_labels(self) -> bool:
+        return self.labels is None
 
     def warn_of_side_files(self, space: StateSpace | Lts | None) -> None:
-        if self.labels is not None:
+        if not self.has_unlisted_labels:
             super().warn_of_side_files(space)
 
     def successors(self, state: Configuration) -> Iterable[tuple[Event, State]]:

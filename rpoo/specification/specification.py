@@ -76,7 +76,7 @@ def read_specification(
             "or in .pnml or .xml (a net)",
             Span(path),
         )
-    kind = "a plain net" if suffix in NET_SUFFIXES else "a transition system"
+    kind = "a net" if suffix in NET_SUFFIXES else "a transition system"
     if constants or list(environment):
         raise InputError(f"-D and --environment are for models, and this is {kind}", Span(path))
     if atomic:

@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -80,6 +81,62 @@ def test_pages_references_and_prefixes(write):
     assert list(rpoo.explore(write("net.pnml", document)).edges()) == [(0, "t", 1), (1, "t", 2)]
 
 
+@pytest.mark.parametrize(
+    ("name", "edges"),
+    [
+        ("shared-arc-id", [(0, "decide", 1), (0, "decide", 2)]),
+        ("module", [(0, "t", 1)]),
+        ("silent", [(0, "i", 1)]),
+    ],
+)
+def test_files_as_tools_save_them(name, edges):
+    assert list(rpoo.explore(Path(__file__).parents[1] / "faults" / f"{name}.pnml").edges()) == edges
+
+
+def subprocess_of(name, source, target, inside):
+    mark = '<toolspecific tool="WoPeD"><subprocess>true</subprocess></toolspecific>'
+    page = f'<page id="{name}"><net>{place(source)}{place(target)}{inside}</net></page>'
+    return transition(name, mark) + arc(source, name) + arc(name, target) + page
+
+
+def test_a_subprocess_takes_the_place_of_its_transition(write):
+    inner = subprocess_of("deep", "middle", "q", transition("b") + arc("middle", "b") + arc("b", "q"))
+    steps = place("middle") + transition("a") + arc("p", "a") + arc("a", "middle") + inner
+    body = (
+        place("p", 1) + place("q") + subprocess_of("sub", "p", "q", steps) + transition("c") + arc("q", "c")
+    )
+    assert list(rpoo.explore(write("net.pnml", pnml(body))).edges()) == [
+        (0, "a", 1),
+        (1, "b", 2),
+        (2, "c", 3),
+    ]
+    with pytest.raises(rpoo.InputError, match="already used"):
+        read_pnml(write("net.pnml", pnml(body + place("middle"))))
+
+
+CLASSES = place("p", "Red,1,Blue,2") + transition("t") + arc("p", "t", text("inscription", "Blue,1,Red,0"))
+
+
+def test_each_class_of_tokens_has_its_own_places(write):
+    both = transition("u") + arc("p", "u", text("inscription", "Red,1,Blue,2"))
+    path = write("net.pnml", pnml(CLASSES + both))
+    assert list(read_pnml(path).places) == ["p.Red", "p.Blue"]
+    assert list(rpoo.explore(path).edges()) == [(0, "t", 1), (0, "u", 2), (1, "t", 3)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        place("q", 1),
+        place("q", 0, text("capacity", 1)),
+        arc("p", "t", text("weight", "Red,1"), 'type="inhibitor"'),
+    ],
+)
+def test_what_is_unclear_with_classes_of_tokens(line, write):
+    with pytest.raises(rpoo.InputError, match=r":4: .* not clear with classes"):
+        read_pnml(write("net.pnml", pnml(f"{CLASSES}\n{line}")))
+
+
 def test_labels(write):
     marks = {
         "t1": text("name", " two\n  words "),
@@ -132,7 +189,8 @@ def test_encodings(declared, used, name, write):
         (transition("p"), "already used, by the place on line 3"),
         ("<place/>", "has no id"),
         *((place("r", bad), "whole number") for bad in ("-1", "1.5", "1,000", "1 0", "٣", "1_0", "9" * 5000)),
-        (place("r", "Red,1,Blue,2"), "coloured"),
+        (place("r", "Red,1,Red,2"), "whole number"),
+        (transition("u", text("silent", "true") + text("invisible", "false")), "twice"),
         (place("r", 3, text("capacity", 2)), "its capacity is 2"),
         (place("r", 3, text("initialMarking", 2)), "twice"),
         (place("r", more="<type><text>int</text></type>"), "typed places"),
@@ -172,7 +230,7 @@ def test_what_cannot_be_read_rightly_is_refused_at_its_line(line, cause, write):
     [
         ('<!DOCTYPE pnml [<!ENTITY a "b">]><pnml/>', "DOCTYPE"),
         ('<!DOCTYPE pnml SYSTEM "other.dtd"><pnml/>', "DOCTYPE"),
-        (pnml("", 'type="http://www.pnml.org/version-2009/grammar/symmetricnet"'), "coloured"),
+        ("<pnml><module><net/></module><module><net/></module></pnml>", "has 2 nets"),
         ("<html/>", "no PNML"),
         ("<graphics/>", "no PNML"),
         ("<pnml/>", "no <net>"),
@@ -298,14 +356,12 @@ def test_the_contests_nets(corpus):
 
 
 def test_what_editors_save(cli, corpus):
-    causes = {"woped-subprocesses.pnml": "subprocess", "pipe-coloured-reader-writer.xml": "coloured"}
+    uncounted = {"woped-subprocesses.pnml": "14/19/1", "pipe-coloured-reader-writer.xml": "5/8/0"}
     listed = {row[0]: row[5] for row in rows(corpus / "editors" / "SOURCES.tsv")}
     assert {path.name for path in (corpus / "editors").glob("*ml")} == set(listed)
     for name, expected in listed.items():
         result = cli("explore", corpus / "editors" / name, "--max-states", 5000, "--json")
-        if expected == "-":
-            assert (result.status, causes[name] in result.err.partition("error:")[2]) == (2, True), name
-        elif expected == ">5000":
+        if expected == ">5000":
             assert (result.status, "Still growing" in result.err) == (3, True), name
         else:
-            assert "/".join(map(str, json.loads(result.out).values())) == expected, name
+            assert "/".join(map(str, json.loads(result.out).values())) == uncounted.get(name, expected), name

@@ -40,6 +40,8 @@ class Directions:
             or messages[0] in self._automaton.view.directions
         ):
             return messages
+        if self._automaton.specification.has_unlisted_labels:  # A net's labels are composed.
+            return (composed(text),)
         return (self._file_labels.get(composed(text), messages[0]),)
 
     def is_input(self, message: Label, line: TraceLine) -> bool | None:

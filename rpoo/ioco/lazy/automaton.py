@@ -184,7 +184,7 @@ class LazyAutomaton(SuspensionAutomaton):
         return isinstance(self.view, WireView) and self.view.is_partial
 
     def lenient(self) -> LazyAutomaton | None:
-        if self._lenient is None and (self.specification.model or self.specification.knows_all_events):
+        if self._lenient is None and not self.specification.has_unlisted_labels:
             apart = replace(self.specification, boundary=replace(self.specification.boundary, atomic=False))
             view = LenientModelView if apart.model else LenientPlainView
             with held_back():  # This automaton has given the same warnings.

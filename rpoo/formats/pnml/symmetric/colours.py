@@ -177,19 +177,24 @@ class Colours:
         """The element of the partition that has the colour."""
         if partition.tag != "partition":
             raise InputError(f"{describe(partition)} is no partition", term.span)
-        sort = self.declarations.declared_sort(partition)
+        sort, known = self.declarations.declared_sort(partition), self.declarations.divided
+        name = self._preamble.name(("of", partition), f"{sort.text}_of")
+        if partition not in known:
+            known[partition] = self._define_classifier(name, partition, sort)
+        if operand.sort != known[partition] and not _is_within(operand, known[partition]):
+            raise misfit(term, operand.sort, known[partition])
+        return _computed(sort, f"{name}({operand.text})", [operand])
+
+    def _define_classifier(self, name: str, partition: Element, sort: Sort) -> Sort:
         groups = list(map(self.members, partition.all("partitionelement")))
         divided, texts = groups[0][0], [[colour.text for colour in group] for _, group in groups]
-        if operand.sort != divided and not _is_within(operand, divided):
-            raise misfit(term, operand.sort, divided)
         if not sum(map(len, texts)) == len(set().union(*texts)) == divided.size:
             problem = f"{describe(partition)} must have each colour of {quoted(divided.text)} exactly once"
             raise InputError(problem, partition.span)
         cases = zip(texts[:-1], sort.values, strict=False)
         body = "".join(f"if colour in [{', '.join(group)}] then {value} else " for group, value in cases)
-        name = self._preamble.name(("of", partition), f"{sort.text}_of")
         self._preamble.define(name, f"(colour) = {body}{sort.values[-1]}", partition)
-        return _computed(sort, f"{name}({operand.text})", [operand])
+        return divided
 
     def _logic(self, term: Element) -> Colour:
         if term.tag in ("and", "or"):

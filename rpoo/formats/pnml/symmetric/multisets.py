@@ -85,7 +85,11 @@ class Multisets:
         return [(1, self._colours.of_sort(term, sort))]
 
     def _sum(self, terms: Iterable[Element], sort: Sort) -> Multiset:
-        return [part for term in terms for part in self.read(term, sort)]
+        parts: Multiset = []
+        for term in terms:
+            parts += self.read(term, sort)
+            require_listable(len(parts), "this sum", term)
+        return parts
 
     def _multiple(self, term: Element, sort: Sort) -> Multiset:
         first, *rest = operands(term)

@@ -20,7 +20,7 @@ _HELPERS = {
         "(n, tokens) = [if i < len(tokens) then (1, tokens[i]) else (0, null) for i in 0..n - 1]",
     ),
 }
-_RESERVED = frozenset([CLASS, OBJECT, "null", "colour", "other", "row", "len", *_HELPERS])
+_RESERVED = frozenset([CLASS, OBJECT, "null", "colour", "other", "row", *_HELPERS])
 
 
 class Line(NamedTuple):

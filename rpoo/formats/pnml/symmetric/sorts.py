@@ -135,6 +135,8 @@ class Declarations:
 
     def __init__(self, labels: list[Element], preamble: Preamble) -> None:
         self.preamble = preamble
+        self.divided: dict[Element, Sort] = {}
+        """For each partition that has its function in the preamble, the sort that it divides."""
         self._by_id: dict[str, Element] = {}
         self._owners: dict[Element, tuple[Element, int]] = {}
         """For each constant, the declaration of its sort, and its position there."""

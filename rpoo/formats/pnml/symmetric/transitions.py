@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rpoo._support.errors import InputError
 from rpoo._support.grouping import grouped
+from rpoo.formats.model_text import comment
 from rpoo.formats.pnml.labels import describe, weights
 from rpoo.formats.pnml.outline import Arc
 from rpoo.formats.pnml.symmetric.colours import (
@@ -177,7 +178,8 @@ class Clauses:
             else:
                 rows = f"{table}()"
             kind = _bracketed([*(sort.text for sort in sorts), f"[(int, {place.sort.text})]"])
-            self.tables.append(Line(f"  place {table}: {kind} = {rows}", node))
+            remark = comment(f"what a transition takes from {place.name}, for each binding")
+            self.tables.append(Line(f"  place {table}: {kind} = {rows}{remark}", node))
             arcs = [
                 [preamble.name((word, at), f"{word}{at}") for word in ("weight", "token")]
                 for at in islice(slots, size)

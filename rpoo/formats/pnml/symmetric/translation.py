@@ -85,13 +85,14 @@ class _Writer:
     def lines(self, name: str) -> list[Line]:
         outline, preamble = self._outline, self._preamble
         arcs = grouped((arc.transition, arc) for arc in outline.arcs)
-        names = {node: preamble.name(node, own, "p") for node, own in outline.places.items()}
+        legal = legal_names(list(outline.places.values()), "p")
+        names = {node: preamble.name(node, legal[own]) for node, own in outline.places.items()}
         places = [self._line(self._place(node, own), node) for node, own in names.items()]
         transitions = [self._transition(node, arcs.get(node, [])) for node in outline.transitions]
-        head, end = Line(f"class {CLASS} {{{comment(name)}", outline.net), Line("}", outline.net)
+        own = (comment(name).strip(), "", f"class {CLASS} {{", "}", f"system {{ {OBJECT} = {CLASS}() }}")
+        title, blank, head, end, system = (Line(text, outline.net) for text in own)
         blocks = [preamble.types, preamble.functions, [head, *places], self._tables, *transitions]
-        lines = [line for block in blocks if block for line in (Line("", outline.net), *block)][1:]
-        return [*lines, end, Line("", outline.net), Line(f"system {{ {OBJECT} = {CLASS}() }}", outline.net)]
+        return [title, *(line for block in blocks if block for line in (blank, *block)), end, blank, system]
 
     def _line(self, text: str, origin: Element) -> Line:
         """A few elements can stand for a long text, so the limit is checked on the way."""
