@@ -52,6 +52,8 @@ class Take:
     due: bool = False
     is_timed: bool = False
     """Whether some arc puts tokens with timers in its place."""
+    reads_table: bool = False
+    """Whether its place has many tokens, and no arc changes them."""
 
 
 @dataclass(frozen=True, slots=True)

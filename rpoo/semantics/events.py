@@ -189,7 +189,8 @@ class Firing:
                 continue
             slot = Slot(self.actor, "place", arc.place)
             known = arc.pattern.known(self.scope)
-            token = self._any_item(arc.pattern, slot) if known is None else known
+            find = self._any_row if arc.reads_table else self._any_item
+            token = find(arc.pattern, slot) if known is None else known
             if (
                 token is None
                 or not arc.pattern.match(token, self.scope)
@@ -208,6 +209,11 @@ class Firing:
 
     def _any_item(self, pattern: Pattern, slot: Slot) -> Value | None:
         return self.draft.pick(slot)
+
+    def _any_row(self, pattern: Pattern, slot: Slot) -> Value | None:
+        """A table has only one contents to learn, while each row that is picked in vain costs a way."""
+        rows = self.draft.contents(slot)
+        return self.draft.way.either(lambda: [row for row in rows if pattern.match(row, dict(self.scope))])
 
     def _match_timers(self, arc: Take, slot: Slot, token: Value, weight: int) -> None:
         if (timers := claim(self.draft, slot, token, weight, due=arc.due)) is None:

@@ -11,7 +11,7 @@ import numpy as np
 from rpoo._support.errors import LimitError
 from rpoo._support.limits import Limits
 from rpoo.language.values import Ref, Value, show
-from rpoo.semantics.configuration import Bag, Effect, Slot, mentions
+from rpoo.semantics.configuration import Bag, Configuration, Effect, Slot, mentions
 from rpoo.statespace.kernel import tables as kernel
 from rpoo.statespace.kernel.bags import edited, read_bag
 from rpoo.statespace.kernel.tables import ABSENT, ADD, CLEAR, DEAD_END, SET, Packed, Tables
@@ -104,9 +104,7 @@ class Encoding:
             return item
         number, text = self.slot_id(slot), show(value)
         refs = dict.fromkeys(ref for ref in mentions(slot, value) if ref.created)
-        # The order of events, and so the numbers of states, must not depend on when an item was met.
-        order = value if isinstance(value, int) and abs(value) < 2**63 else zlib.crc32(text.encode())
-        item = self.add_row("items", self.as_list(map(self.object_id, refs)), order)
+        item = self.add_row("items", self.as_list(map(self.object_id, refs)), _rank(value, text))
         self._item_ids[slot, value] = item
         self.items[item] = (slot, value)
         self.values_seen[slot] += 1
@@ -176,6 +174,21 @@ class Encoding:
         while bag:
             item, bag, count = self.tables.cells.item(bag)
             yield self.items[item][1], count
+
+
+def _rank(item: Value, text: str) -> int:
+    """The order of events, and so the numbers of states, must not depend on when an item was met."""
+    return item if isinstance(item, int) and abs(item) < 2**63 else zlib.crc32(text.encode())
+
+
+def in_packed_order(configuration: Configuration) -> Configuration:
+    """The same, but the semantics lists its events as the kernel does."""
+    return Configuration(
+        {
+            slot: {item: bag[item] for item in sorted(bag, key=lambda item: -_rank(item, show(item)))}
+            for slot, bag in configuration.bags.items()
+        }
+    )
 
 
 class PackedState:

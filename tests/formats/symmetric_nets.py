@@ -74,6 +74,7 @@ def net(declarations, *lines):
 COLOURS = {"E": ["a", "take", "x"], "N": [-1, 0], "K": [4, 5, 6], "D": ["dot"], "B": ["false", "true"]}
 PRODUCTS = {"EN": ("E", "N"), "KDB": ("K", "D", "B")}
 COLOURS |= {name: list(itertools.product(*map(COLOURS.get, parts))) for name, parts in PRODUCTS.items()}
+RANGE = '<finiteintrange start="-1" end="0"/>'
 GROUPS = {"low": ["a", "x"], "high": ["take"]}
 VARIABLES = {"x": "E", "y": "E", "n": "N", "k": "K", "on": "B", "pair": "EN"}
 DECLARATIONS = "".join(
@@ -85,7 +86,7 @@ DECLARATIONS = "".join(
         ),
         enumeration("E", **{f"c{name}": name for name in COLOURS["E"]}),
         enumeration("K", **{f"c{name}": name for name in COLOURS["K"]}),
-        named("N", '<finiteintrange start="-1" end="0"/>'),
+        named("N", RANGE),
         named("D", "<dot/>"),
         named("B", "<bool/>"),
         f'<partition id="G" name="G">{sort("E")}',
@@ -130,7 +131,7 @@ def random_colour(chance, of, names):
         )
     value = chance.choice(values)
     written = {
-        "N": f'<finiteintrangeconstant value="{value}"><finiteintrange start="-1" end="0"/></finiteintrangeconstant>',
+        "N": f'<finiteintrangeconstant value="{value}">{RANGE}</finiteintrangeconstant>',
         "D": "<dotconstant/>",
         "B": term("booleanconstant", value=value),
     }

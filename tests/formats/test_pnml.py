@@ -356,7 +356,7 @@ def test_the_contests_nets(corpus):
 
 
 def test_what_editors_save(cli, corpus):
-    uncounted = {"woped-subprocesses.pnml": "14/19/1", "pipe-coloured-reader-writer.xml": "5/8/0"}
+    uncounted = {"woped-subprocesses.pnml": "12/17/1", "pipe-coloured-reader-writer.xml": "5/8/0"}
     listed = {row[0]: row[5] for row in rows(corpus / "editors" / "SOURCES.tsv")}
     assert {path.name for path in (corpus / "editors").glob("*ml")} == set(listed)
     for name, expected in listed.items():

@@ -5,8 +5,13 @@ from collections import Counter
 import pytest
 
 import rpoo
+from rpoo._support.limits import Limits
 from rpoo.editor.formatting import formatted
 from rpoo.formats.pnml.symmetric import translation
+from rpoo.ioco.compiled.automaton import CompiledAutomaton
+from rpoo.semantics.events import attempts
+from rpoo.specification.specification import read_specification
+from rpoo.suites.criteria import structural
 from tests.formats.plain_nets import arc, place, text, transition
 from tests.formats.symmetric_nets import (
     DECLARATIONS,
@@ -38,7 +43,8 @@ def converted(cli, path, folder):
     output = folder / f"{path.stem}.rpoo"
     assert cli("convert", path, "-o", output).status == 0
     assert formatted(output.read_text(), output) == output.read_text()
-    assert not (model := rpoo.load_model(output)).warnings
+    model = rpoo.load_model(output)
+    assert not model.warnings
     return model
 
 
@@ -148,6 +154,7 @@ WIDE = declaring(
 )
 HUGE = declaring(named("W", '<finiteintrange start="1" end="1000000000"/>') + declared("w", "W"))
 DOUBLING = "".join(named(f"S{n}", f"<productsort>{sort(f'S{n + 1}') * 2}</productsort>") for n in range(9))
+ONLY_A = f'<partitionelement id="h">{constant("ca")}</partitionelement>'
 V, W = variable("v"), variable("w")
 
 
@@ -165,7 +172,7 @@ V, W = variable("v"), variable("w")
             "bindings that transition `u` chooses from is too large",
         ),
         (WIDE + typed("q", "W") + guarded("u") + flow("q", "u", every("W")), "takes too many colours"),
-        (WIDE + typed("q", "W", term("subtract", times(40, every("W")), every("W"))), "steps"),
+        (guarded("u", "<not>" * 190 + variable("on") + "</not>" * 190), "deeper than the limit of 100"),
         (typed("q", "E", times(10**6, constant("ca"))), "too large to list"),
         (flow("p", "t", times(2**20, times(2**20, X))), "has over"),
         (flow("p", "t", times(-1, X)), "0 or more"),
@@ -192,9 +199,7 @@ V, W = variable("v"), variable("w")
         (declaring(DOUBLING + named("S9", "<bool/>")) + typed("q", "S0"), "limit of 100 parts"),
         (declaring(named("E", "<dot/>")), "already used"),
         (
-            declaring(
-                f'<partition id="H">{sort("E")}<partitionelement id="h">{constant("ca")}</partitionelement></partition>'
-            )
+            declaring(f'<partition id="H">{sort("E")}{ONLY_A}</partition>')
             + guarded("u", term("equality", X, constant("h"))),
             "each colour of `E` exactly once",
         ),
@@ -245,8 +250,8 @@ def test_side_files_see_the_bindings(jobs, cli, write):
 
 def test_the_commands_take_a_symmetric_net(cli, write, tmp_path):
     path, suite = write("jobs.pnml", buffer()), tmp_path / "suite.json"
-    assert cli("verify", path, "--property", "AG(len(jobs) + free == 1)").status == 0
-    assert cli("verify", path, "--property", "AG(not small in jobs)").status == 1
+    assert cli("verify", path, "--property", "AG(jobs + free == 1)").status == 0
+    assert cli("verify", path, "--property", "AG(not small in net.jobs)").status == 1
     assert cli("draw", path, "-o", tmp_path / "net.dot").status == 0
     assert "Job" in (tmp_path / "net.dot").read_text()
     aim = write("got.purpose", '"!got(x=small)"\n')
@@ -255,8 +260,74 @@ def test_the_commands_take_a_symmetric_net(cli, write, tmp_path):
     assert "transitions: 2 of 2 covered" in cli("suite", path, "--cover", "transitions", "-o", suite).out
 
 
+SYSTEMS = """
+class Right:
+    def reset(self):
+        self.outputs = []
+
+    def send(self, label):
+        self.outputs.append(label.replace("?put", "!got"))
+
+    def receive(self, timeout):
+        return self.outputs.pop() if self.outputs else "LOCK"
+
+class Wrong(Right):
+    def send(self, label):
+        super().send("?put(x=small)")
+"""
+
+
 @pytest.mark.slow
 def test_a_stored_suite_keeps_its_net(cli, write, tmp_path):
     path, suite = write("jobs.pnml", buffer()), tmp_path / "suite.json"
     assert cli("suite", path, "--cover", "edges", "-o", suite).status == 0
     path.unlink()
+    systems = write("systems.py", SYSTEMS)
+    runs = (
+        cli("run", suite, "--adapter", f"{systems}:{name}", "--shrink-seconds", 0)
+        for name in ("Right", "Wrong")
+    )
+    assert [each.status for each in runs] == [0, 1]
+
+
+def test_edges_with_one_label_are_credited_to_their_own_transitions(write):
+    silent, parts = text("silent", "true"), [typed("p", "E", every("E"))]
+    for name, guard in {
+        "t": term("equality", X, constant("ca")),
+        "u": "",
+        "v": term("lessthan", X, Y),
+    }.items():
+        parts += [transition(name, silent + holding("condition", guard)), typed(f"by_{name}", "E")]
+        parts += [flow("p", name, X), flow(name, f"by_{name}", X)]
+    specification = read_specification(write("net.pnml", net(DECLARATIONS, *parts)))
+    space, owner = specification.run(), specification.net.objects[0].ref
+    suspension = CompiledAutomaton(specification, space.lts, False, Limits())
+    marks = structural.transitions(suspension, Limits()).marks
+    for edge, (source, _, target) in enumerate(space.lts.edges()):
+        before, after = map(space.configuration, (source, target))
+        assert marks.elements[marks.offsets[edge] : marks.offsets[edge + 1]].tolist() == [
+            at
+            for at, name in enumerate("tuv")
+            if before.tokens(owner, f"by_{name}") != after.tokens(owner, f"by_{name}")
+        ]
+
+
+def test_a_table_is_searched_in_few_ways(write):
+    rows = [
+        term("tuple", *(term("finiteintrangeconstant", value=n) for n in (at, at + 1))) for at in range(1, 50)
+    ]
+    declarations = (
+        named("W", '<finiteintrange start="1" end="50"/>') + declared("v", "W") + declared("w", "W")
+    )
+    declarations += named("WW", f"<productsort>{sort('W') * 2}</productsort>")
+    parts = [
+        typed("table", "WW", term("add", *rows)),
+        typed("p", "W", term("finiteintrangeconstant", value=1)),
+    ]
+    parts += [guarded("t"), flow("p", "t", V), flow("t", "p", W)]
+    parts += [flow(*ends, term("tuple", V, W)) for ends in (("table", "t"), ("t", "table"))]
+    specification = read_specification(path := write("net.pnml", net(declarations, *parts)))
+    assert list(rpoo.explore(path).edges()) == [(at - 1, f"t(v={at},w={at + 1})", at) for at in range(1, 50)]
+    assert (
+        len(list(attempts(specification.net, specification.start(), specification.net.objects[0].ref))) == 1
+    )

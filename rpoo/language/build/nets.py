@@ -22,6 +22,8 @@ from rpoo.language.values import BLACK, List, Ref, Value
 
 TypeCheck = Callable[[Value, m.Scope, Extent], None]
 
+_TABLE_ROWS = 20
+
 
 def _type_check(node: s.Expr, owner: str, builder: Builder) -> TypeCheck:
     fits = build_type(node, builder)
@@ -168,6 +170,9 @@ class NetBuilder:
         self._timed = {
             arc.place.text for each in cls.all(s.Transition) for arc in each.all(s.Put) if arc.after
         }
+        arcs = (arc for each in cls.all(s.Transition) for arc in each.all(s.Arc))
+        changed = {arc.place.text for arc in arcs if not isinstance(arc, s.Take) or arc.consumes}
+        self._tables = {p.name.text for p in cls.all(s.Place) if len(p.markings) >= _TABLE_ROWS} - changed
 
     def build(self, places: Sequence[m.Place]) -> m.Class:
         cls, signature = self._cls, self._signatures[self._cls.name.text]
@@ -218,9 +223,8 @@ class NetBuilder:
         else:
             pattern = self._patterns.pattern(arc.term) if arc.term else ANYTHING
         place = arc.place.text
-        return m.Take(
-            place, self._weight(arc), pattern, arc.consumes, arc.at.span, arc.due, place in self._timed
-        )
+        kinds = place in self._timed, place in self._tables
+        return m.Take(place, self._weight(arc), pattern, arc.consumes, arc.at.span, arc.due, *kinds)
 
     def _timed_put(self, arc: s.Put) -> m.Put:
         put = self._put(arc)

@@ -22,6 +22,7 @@ from rpoo.semantics.events import Event, attempts, successors
 from rpoo.semantics.labels import EventLabel
 from rpoo.semantics.objects import initial_configuration
 from rpoo.specification.view import SILENT, UNFINISHED, View, unfold
+from rpoo.statespace.encoding import in_packed_order
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 from rpoo.suites.cases.lazy_game import MESSAGE
@@ -170,7 +171,7 @@ def _net_groups(net: Model, lts: Lts, groups: _Groups) -> Offsets:
     if all(len(each) == 1 for each in givers):
         return np.array([groups.setdefault(each, len(groups)) for each in givers], np.int64)[lts.label_ids]
     group = np.zeros(lts.transitions, np.int64)
-    # Some share a label, so the net runs again. The kernel lists a state's edges in the semantics' order.
+    # Some share a label, so the net runs again. Only their order tells which event is which edge.
     due, seen = deque([(0, initial_configuration(net))]), {0}
     while due:
         state, marking = due.popleft()
@@ -179,7 +180,7 @@ def _net_groups(net: Model, lts: Lts, groups: _Groups) -> Offsets:
         if not (edges := range(lts.offsets[state], lts.offsets[state + 1])):
             continue  # It may be unexplored.
         fired: dict[tuple[EventLabel, Configuration], set[str]] = {}
-        for event, after in successors(net, marking):
+        for event, after in successors(net, in_packed_order(marking)):
             fired.setdefault((event.label, after), set()).update(event.transition_names)
         for edge, ((_, after), names) in zip(edges, fired.items(), strict=True):
             group[edge] = groups.setdefault(frozenset(names), len(groups))

@@ -46,6 +46,9 @@ class Colour(NamedTuple):
         return self.text if self.strength >= strength else f"({self.text})"
 
 
+THE_DOT = Colour(DOT, next(DOT.colours()))
+
+
 def variables_of(groups: Iterable[Iterable[Variable]]) -> tuple[Variable, ...]:
     return tuple(dict.fromkeys(variable for group in groups for variable in group))
 
@@ -99,6 +102,8 @@ class Colours:
         self.declarations = declarations
         self._preamble = declarations.preamble
         self._same = same
+        self.variables: dict[Variable, None] = {}
+        """All that it has written, even in terms that come to nothing."""
 
     def of_sort(self, term: Element, sort: Sort) -> Colour:
         colour = self._colour(term)
@@ -121,8 +126,10 @@ class Colours:
             case "variable":
                 variable = self.declarations.variable(term)
                 variable = self._same.get(variable, variable)
-                is_dot = variable.sort == DOT
-                return Colour(DOT, "'dot'") if is_dot else Colour(variable.sort, variable.name, (variable,))
+                if variable.sort == DOT:
+                    return THE_DOT
+                self.variables[variable] = None
+                return Colour(variable.sort, variable.name, (variable,))
             case "tuple":
                 parts = list(map(self._colour, operands(term)))
                 return tuple_of(parts) if len(parts) > 1 else parts[0]

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from rpoo._support.errors import InputError
 from rpoo.formats.pnml.labels import MAX_TOKENS
 from rpoo.formats.pnml.symmetric.colours import (
+    THE_DOT,
     Colour,
     Colours,
     chained,
@@ -38,7 +39,7 @@ Multiset: TypeAlias = list[tuple[int, Colour | Many]]
 
 
 def dots(count: int) -> Multiset:
-    return [(count, Colour(DOT, "'dot'"))] * bool(count)
+    return [(count, THE_DOT)] * bool(count)
 
 
 def size_of(multiset: Multiset) -> int:

@@ -86,8 +86,7 @@ class Clauses:
         for arc in arcs:
             place = places[arc.place]
             (inputs if arc.is_inward else outputs).append((place, self._inscription(arc, place.sort)))
-        parts = (part.variables for _, multiset in inputs + outputs for _, part in multiset)
-        variables = variables_of([*parts, *(each.variables for each in self._guards), same.values()])
+        variables = variables_of([colours.variables, same.values()])
 
         taken, given = self._taken(inputs), _counted(outputs)
         kept = Counter({token: n for token, n in taken.items() if n == given[token]})

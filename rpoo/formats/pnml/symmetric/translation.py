@@ -74,7 +74,8 @@ class _Writer:
         self._outline = outline
         self._preamble = Preamble()
         self._declarations = Declarations(outline.declarations, self._preamble)
-        self._multisets = Multisets(Colours(self._declarations))
+        self._colours = Colours(self._declarations)
+        self._multisets = Multisets(self._colours)
         self._places: dict[Element, TypedPlace] = {}
         self._tables: list[Line] = []
         self._transition_names = legal_names(list(outline.transitions.values()), "t")
@@ -108,7 +109,7 @@ class _Writer:
         tokens = self._multisets.read(term, sort) if term else dots(sum(marking(node).values()))
         if tokens and not term and sort != DOT:
             raise InputError(f"{describe(node)} needs an <hlinitialMarking>, for its colours", node.span)
-        for variable in (each for _, part in tokens for each in part.variables):
+        for variable in self._colours.variables:
             problem = f"the marking of {describe(node)} has the unbound variable {quoted(variable.shown)}"
             raise InputError(problem, (term or node).span)
         self._places[node] = TypedPlace(name, sort, size := size_of(tokens))
