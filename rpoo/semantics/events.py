@@ -25,7 +25,7 @@ from rpoo.language.model import (
     Unlink,
     When,
 )
-from rpoo.language.values import BLACK, List, Ref, Value
+from rpoo.language.values import BLACK, List, Ref, Value, sort_key
 from rpoo.semantics.configuration import Configuration, Effect, PendingMessage, Slot, as_message
 from rpoo.semantics.labels import Action, EventLabel
 from rpoo.semantics.objects import Blocked, Draft, scope_of
@@ -213,7 +213,8 @@ class Firing:
     def _any_row(self, pattern: Pattern, slot: Slot) -> Value | None:
         """A table has only one contents to learn, while each row that is picked in vain costs a way."""
         rows = self.draft.contents(slot)
-        return self.draft.way.either(lambda: [row for row in rows if pattern.match(row, dict(self.scope))])
+        fitting = (row for row in rows if pattern.match(row, dict(self.scope)))
+        return self.draft.way.either(lambda: sorted(fitting, key=sort_key))
 
     def _match_timers(self, arc: Take, slot: Slot, token: Value, weight: int) -> None:
         if (timers := claim(self.draft, slot, token, weight, due=arc.due)) is None:

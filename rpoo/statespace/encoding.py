@@ -185,7 +185,7 @@ def in_packed_order(configuration: Configuration) -> Configuration:
     """The same, but the semantics lists its events as the kernel does."""
     return Configuration(
         {
-            slot: {item: bag[item] for item in sorted(bag, key=lambda item: -_rank(item, show(item)))}
+            slot: {item: bag[item] for item in sorted(bag, key=lambda item: _rank(item, show(item)))}
             for slot, bag in configuration.bags.items()
         }
     )
