@@ -107,9 +107,12 @@ def _words(file: FilePath) -> object:
 
 
 def _net(file: FilePath) -> object:
+    from rpoo.formats.pnml.net import SymmetricNet
     from rpoo.formats.pnml.reader import read_pnml
 
     with held_back():
         net = read_pnml(file)
+    if isinstance(net, SymmetricNet):
+        return spelling(net.text), net.labels, {name: t.label for name, t in net.model.transitions.items()}
     places = [replace(each, span=Span("")) for each in net.places.values()]
     return places, [replace(each, span=Span("")) for each in net.transitions]

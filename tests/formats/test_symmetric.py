@@ -12,6 +12,8 @@ from rpoo.ioco.compiled.automaton import CompiledAutomaton
 from rpoo.semantics.events import attempts
 from rpoo.specification.specification import read_specification
 from rpoo.suites.criteria import structural
+from rpoo.suites.file.storing import read_suite
+from rpoo.suites.origin import staleness
 from tests.formats.plain_nets import arc, place, text, transition
 from tests.formats.symmetric_nets import (
     DECLARATIONS,
@@ -281,6 +283,12 @@ class Wrong(Right):
 def test_a_stored_suite_keeps_its_net(cli, write, tmp_path):
     path, suite = write("jobs.pnml", buffer()), tmp_path / "suite.json"
     assert cli("suite", path, "--cover", "edges", "-o", suite).status == 0
+    for document, has_changed in [
+        (buffer().replace("\n", "\n\n"), False),
+        (buffer().replace("größer", "big"), True),
+    ]:
+        write("jobs.pnml", document)
+        assert bool(staleness(read_suite(suite), suite)) == has_changed
     path.unlink()
     systems = write("systems.py", SYSTEMS)
     runs = (
