@@ -8,6 +8,7 @@ import pytest
 from rpoo._support.errors import InputError, LimitError
 from rpoo._support.limits import Limits
 from rpoo.language.loader import load_model
+from rpoo.language.values import show
 from rpoo.semantics.objects import initial_configuration
 from rpoo.semantics.ticks import ticked_successors
 from rpoo.specification.specification import read_specification
@@ -16,6 +17,7 @@ from rpoo.verification.early.goals import goals_of
 from rpoo.verification.early.proving import Proof
 from rpoo.verification.early.shortening import shortened
 from rpoo.verification.early.stepping import Stepper
+from rpoo.verification.evaluating import StateBuilder
 from rpoo.verification.language.properties import read_properties
 from rpoo.verification.verifier import verify
 from tests.random_models import random_connections, random_dialogue, random_model
@@ -42,6 +44,16 @@ WITH_WORKERS = [
     "not (live(W#2) and not live(W#1))",
     "len(W) < 2 or head(W).a <= head(tail(W)).a",
     "not EF (1 in e.n and not 1 in t.n)",
+]
+READINGS = ["s.a", "s.b", "len(links(s))", "pending(*)", "pending(s:*.*)", "pending(*:s.*)", "len(S)"]
+WORKER_READINGS = [
+    "len(W)",
+    "sum([w.a for w in W])",
+    "sum([w.b for w in W])",
+    "len([w for w in W if 0 in w.n])",
+    "len([r for r in s.r if live(r)])",
+    "W#2.a",
+    "if W == [] then 9 else head(W).a",
 ]
 ERRANDS = [
     "forall w in W: w.a + w.b > 0 or s.b == 0",
@@ -88,13 +100,28 @@ def ends_of(specification, texts):
     return ends
 
 
+def snapshot(specification, space, rng):
+    """An invariant that fails where some readings are as in one state. Few orders of events lead there."""
+    readings = rng.sample(
+        READINGS + WORKER_READINGS * ("W" in specification.model.classes), rng.randint(2, 3)
+    )
+    wanted = read_properties(specification.model, [f"[{', '.join(readings)}] == []"])
+    builder = StateBuilder(wanted.declarations, ())
+    builder.state = Moment(None, space.configuration(rng.randrange(space.lts.states)), None)
+    values = builder.metered(builder.value(wanted.chosen["property-1"].left))({})
+    return f"[{', '.join(readings)}] != {show(values)}"
+
+
 def compare(source, formulas, write, tally, limit=300):
     try:
         specification = read_specification(load_model(write("random.rpoo", source)))
-        if specification.run(limits=Limits(limit), threads=1).lts.states < 10:
-            return
+        space = specification.run(limits=Limits(limit), threads=1)
     except (InputError, LimitError):
         return
+    if space.lts.states < 10:
+        return
+    rng = random.Random(source)
+    formulas = [*formulas, *(snapshot(specification, space, rng) for _ in range(3))]
     full = verify(specification, formulas, reduce=False)
     goals = goals_of(read_properties(specification.model, formulas))
     for goal, check in zip(goals, full.checks, strict=True):
@@ -114,19 +141,19 @@ def compare(source, formulas, write, tally, limit=300):
 
 
 KINDS = {
-    "objects": (random_model, WITH_WORKERS, 50),
-    "protocols": (lambda seed: random_model(seed, protocols=True), WITH_WORKERS, 50),
-    "timers": (with_timers, WITH_WORKERS, 40),
+    "objects": (random_model, WITH_WORKERS, 25),
+    "protocols": (lambda seed: random_model(seed, protocols=True), WITH_WORKERS, 25),
+    "timers": (with_timers, WITH_WORKERS, 25),
     "agents": (random_agents, ERRANDS, 12),
     "dialogues": (random_dialogue, [], 15),
     "connections": (random_connections, [], 12),
-    "services": (random_service, [], 10),
+    "services": (random_service, [], 6),
 }
 
 
 def formulas_for(seed, own):
     rng = random.Random(seed)
-    return ["deadlock-free", *rng.sample(ANYWHERE, 2), *rng.sample(own, min(len(own), 2))]
+    return ["deadlock-free", *rng.sample(ANYWHERE, 2), *rng.sample(own, min(len(own), 1))]
 
 
 @pytest.mark.slow
