@@ -54,24 +54,23 @@ def _proof_rows(scratch: Path) -> Iterator[Row]:
     work = f"No deadlock in `errands -D AGENTS=8`: {states:,} states"
     yield Row(work, str(cost), goals=[Goal("seconds", cost.seconds, 30, at_most=True)])
 
-    promela = (ROOT / "benchmarks" / "conference.pml").read_text()
     for reviews in (2, 3, 4):
         size = f"-DREVIEWS={reviews}"
         counted = measure([*RPOO, "explore", "models/conference.rpoo", size, "--json"])
         whole = json.loads(counted.output)["states"]
         cost, states = _proved("conference", size, "--reduce")
         work = f"No deadlock in `conference -D REVIEWS={reviews} --reduce`: {states:,} of {whole:,} states"
-        if reviews == 4:
-            yield Row(work, str(cost), goals=[Goal("times fewer states", whole / states, 20)])
-        else:
-            peer = f"#define REVIEWS {reviews}\n{promela}"
-            fewer, full = (spin.stored_states(peer, scratch, is_reduced=each) for each in (True, False))
-            beside = f"Spin, with a process for each object: {fewer:,} of {full:,} states"
-            yield Row(
-                work,
-                f"{cost}; {whole / states:.1f} times fewer",
-                f"{beside}, {full / fewer:.1f} times fewer",
-            )
+        goals = [Goal("times fewer states", whole / states, 20)] * (reviews == 4)
+        yield Row(work, str(cost), _spins_reduction(reviews, scratch), goals)
+
+
+def _spins_reduction(reviews: int, scratch: Path) -> str:
+    """Each review multiplies its states by about 30, and by far more with no reduction."""
+    if reviews > 3:
+        return ""
+    promela = f"#define REVIEWS {reviews}\n{(ROOT / 'benchmarks' / 'conference.pml').read_text()}"
+    whole = f" of {spin.stored_states(promela, scratch, is_reduced=False):,}" if reviews == 2 else ""
+    return f"Spin's reduction: {spin.stored_states(promela, scratch, is_reduced=True):,}{whole} states"
 
 
 def _whole_rows() -> Iterator[Row]:

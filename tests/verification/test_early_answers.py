@@ -3,7 +3,13 @@ import json
 import pytest
 
 import rpoo
+from rpoo._support.limits import Limits
+from rpoo.specification.specification import read_specification
 from rpoo.verification import verifier
+from rpoo.verification.early.goals import goals_of
+from rpoo.verification.early.proving import Proof
+from rpoo.verification.early.stepping import Stepper
+from rpoo.verification.language.properties import read_properties
 from tests.paths import MODELS
 
 PHILOSOPHERS, ERRANDS = MODELS / "philosophers.rpoo", MODELS / "errands.rpoo"
@@ -109,6 +115,29 @@ def test_an_event_is_not_put_off_for_ever(cli, write):
         system { wheel = Wheel()  fuse = Fuse() }"""
     _, checks = report(cli, write("m.rpoo", text), "-p", "fuse.whole == 1", "--reduce")
     assert checks["property-1"]["scenario"]["events"] == ["fuse:blow"]
+
+
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "len(W) < 2 or W#1.side == SIDE",
+        "len(W) < 2 or head(W).side == SIDE",
+        "forall w in W: len(W) < 2 or (w.side == SIDE) == (number(w) == '1')",
+        "len(W) < 2 or pending(W#1:*.hello(SIDE)) > 0 or pending(*) < 2",
+    ],
+)
+def test_creations_keep_their_orders_if_the_property_tells_names(write, formula, side):
+    text = f"""const SIDE = {side}
+        fun number(w) = split(str(w), '#')[1]
+        class W(side: int) {{ place new_born = 1  transition cry {{ take new_born  do self.hello(side) }} }}
+        class Maker(side: int) {{ place once = 1  transition make {{ take once  do w = new W(side) & -w }} }}
+        system {{ a = Maker(0)  b = Maker(1) }}"""
+    specification = read_specification(write("m.rpoo", text))
+    (goal,) = goals_of(read_properties(specification.model, [formula]))
+    assert goal.observer.tells_names
+    proof = Proof(Stepper(specification), goal, Limits())
+    assert next(filter(None, iter(proof.step, ...))).path
 
 
 def test_a_timed_model_finds_its_tick_and_its_scenario_replays(cli, write, tmp_path):
