@@ -22,6 +22,8 @@ class Fingerprints:
     """Those of one instance can be compared. With `up_to_names` off, only equal configurations share one."""
 
     def __init__(self, *, up_to_names: bool) -> None:
+        self.values_read = 0
+        """In the items that were new to it, at any depth."""
         self._up_to_names = up_to_names
         self._numbers: dict[Hashable, int] = {}
         self._forms: dict[tuple[Slot, Value], tuple[int, tuple[Ref, ...]]] = {}
@@ -51,6 +53,7 @@ class Fingerprints:
 
     def _blanked(self, value: Value, refs: list[Ref]) -> Hashable:
         """With only the class of each created object, which goes to `refs`."""
+        self.values_read += 1
         if isinstance(value, Ref) and value.created and self._up_to_names:
             refs.append(value)
             return Ref, value.class_name

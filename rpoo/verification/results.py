@@ -99,6 +99,8 @@ class Verification:
     """Whether the method was changed, so that the counts are not those of the state space."""
     is_open: bool = False
     """Whether a check that applies has no verdict."""
+    lacks_findings: bool = False
+    """Whether `mistakes` and `bounds` were due, and are unknown."""
 
     @property
     def holds(self) -> bool | None:
@@ -143,6 +145,8 @@ class Verification:
                     lines += [f"  {heading}:", *_indented(scenario.configuration)]
         if self.mistakes and any(self.mistakes):
             lines += ["Probable mistakes:", *_mistake_lines(self.mistakes)]
+        if self.lacks_findings:
+            lines.append("Probable mistakes and bounds are unknown, since they need the whole state space.")
         if self.bounds:
             lines += ["Most tokens in a place:", *_bound_lines(self.bounds)]
         return "\n".join(lines + sample_lines(self.sampled))

@@ -106,13 +106,13 @@ class _Verifier:
         return replace(found, mistakes=probable_mistakes(model, states), bounds=bounds(model, states))
 
     def reduced(self) -> Verification:
+        if not self._goals:
+            raise LimitError("--reduce decides only deadlocks, invariants and `EF`; leave it out")
         self._race.go_on()
         if not self._race.decided:
-            if self._goals:
-                raise LimitError(f"the reduced search {self._race.stopped}")
-            raise LimitError(
-                "a reduced search decides only deadlocks, invariants and `EF`; leave out --reduce"
-            )
+            raise LimitError(f"the reduced search {self._race.stopped}")
+        if self._race.stopped and not self._race.is_over:
+            warn(f"a reduced search {self._race.stopped}")
         return self._early()
 
     def full(self, *, may_change: bool) -> Verification:
@@ -227,6 +227,7 @@ class _Verifier:
             sampled=sampled(self._specification.model),
             is_reduced=True,
             is_open=bool(self._undecided()),
+            lacks_findings=not self._is_chosen,
         )
 
 

@@ -99,6 +99,5 @@ class Proof:
         return targets
 
     def _key(self, moment: Moment) -> Hashable:
-        self.stepper.read_all(moment.configuration, times=3)
-        key = self._fingerprints.of(moment.configuration)
+        key = self.stepper.fingerprint(self._fingerprints, moment.configuration)
         return (key, moment.last.label) if moment.last and self.goal.observer.may_match(moment.last) else key

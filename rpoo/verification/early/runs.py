@@ -80,8 +80,7 @@ class Runs:
 
         def new(event: Event) -> _Option | None:
             target = self.stepper.after(moment.configuration, event)
-            self.stepper.read_all(target)
-            mark = hash(fingerprints.of(target))  # The configuration's own hash takes -1 for -2.
+            mark = hash(self.stepper.fingerprint(fingerprints, target))  # Its own hash takes -1 for -2.
             return None if mark in seen else (event, Moment(self.stepper, target, event), mark)
 
         with suppress(LimitError), self.stepper.tracing(lambda: path):

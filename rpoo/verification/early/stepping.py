@@ -14,6 +14,7 @@ from rpoo.semantics.configuration import Bag, Configuration, Slot
 from rpoo.semantics.events import Event, start_event
 from rpoo.semantics.objects import initial_configuration
 from rpoo.semantics.possibilities import Readable, each_way
+from rpoo.semantics.symmetry import Fingerprints
 from rpoo.semantics.ticks import OffTickError, Urgency, events_of_time, expiries
 from rpoo.simulator.firing import MAX_WAYS
 from rpoo.specification.specification import Specification
@@ -78,9 +79,15 @@ class Stepper:
         self.work += 0.3 + len(configuration.bags) / _ITEMS_PER_WAY / 20
         return configuration.after(event.effect)
 
-    def read_all(self, configuration: Configuration, times: int = 1) -> None:
-        """Counts passes over it as work."""
-        self.work += times * sum(map(len, configuration.bags.values())) / _ITEMS_PER_WAY
+    def read_all(self, configuration: Configuration) -> None:
+        """Counts a pass over it as work."""
+        self.work += sum(map(len, configuration.bags.values())) / _ITEMS_PER_WAY
+
+    def fingerprint(self, fingerprints: Fingerprints, configuration: Configuration) -> bytes:
+        before, found = fingerprints.values_read, fingerprints.of(configuration)
+        self.work += (fingerprints.values_read - before) / _ITEMS_PER_WAY
+        self.read_all(configuration)
+        return found
 
     def text(self, event: Event) -> str:
         return str(event.label) if self.specification.model else event.label.actions[0].name
