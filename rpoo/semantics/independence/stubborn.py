@@ -137,6 +137,8 @@ class _Search:
                 return None
             if isinstance(node, int):
                 members.append(node)
+        if len(members) == len(self._events):
+            self._next[seed] = [None]  # Any other search that came here would give the same.
         return tuple(sorted(members))
 
     def _after(self, node: _Node) -> list[_Node]:
