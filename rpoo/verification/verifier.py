@@ -118,27 +118,26 @@ class _Verifier:
     def full(self, *, may_change: bool) -> Verification:
         may_change = may_change and bool(self._goals)
         try:
-            found = self._explored(may_change)
+            return self._within_limits(may_change)
         except LimitError as error:
             stopped = str(error)  # The error itself would keep the search's memory.
-        else:
-            return found if isinstance(found, Verification) else self.on_whole(found)
         gc.collect()
         return self._at_limit(stopped, may_change)
 
-    def _explored(self, may_change: bool) -> StateSpace | Verification:
-        """The whole state space, unless there is an answer before."""
+    def _within_limits(self, may_change: bool) -> Verification:
+        """On the whole state space, unless there is an answer before."""
         specification, model = self._specification, self._specification.runnable
         if not (model and may_change):
-            return specification.run(limits=self._limits, threads=self._threads)
+            return self.on_whole(specification.run(limits=self._limits, threads=self._threads))
         search = interruptibly(PartialSearch, model, self._limits, self._threads, specification.ticking)
         if not self._is_chosen:
             self._explore_all(search)
         elif early := self._take_turns(search):
             return early
         space = StateSpace(search)
+        del search  # Its table of states is of no more use.
         space.unpassed_guards.warn()
-        return specification.labelled(space)
+        return self.on_whole(specification.labelled(space))
 
     def _explore_all(self, search: PartialSearch) -> None:
         """On the way, it tells of a violation that is easy to find."""
