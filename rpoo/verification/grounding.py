@@ -41,6 +41,10 @@ from rpoo.verification.states import Column, States, WatchedState
 MAX_PARTS = 200_000
 
 
+class TooManyPartsError(LimitError):
+    """It is the property that is too large, and not the state space."""
+
+
 class Grounder:
     """`events` has what patterns see of each label. `states` is None for a transition system."""
 
@@ -95,7 +99,7 @@ class Grounder:
     def _formula(self, node: s.Expr, scope: Scope) -> Formula:
         self._parts += 1
         if self._parts > MAX_PARTS:
-            raise LimitError(
+            raise TooManyPartsError(
                 f"stopped at the limit of {MAX_PARTS:,} parts in a property with its quantifiers written "
                 f"out, at {node.at.span}"
             )

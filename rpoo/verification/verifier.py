@@ -24,6 +24,7 @@ from rpoo.statespace.partial import Lookahead, PartialSearch, nearest_states
 from rpoo.verification.checking import CUT_OFF, Checker, skipped_check
 from rpoo.verification.early.goals import goals_of
 from rpoo.verification.early.race import Race
+from rpoo.verification.grounding import TooManyPartsError
 from rpoo.verification.language.properties import Properties, read_properties
 from rpoo.verification.mistakes import bounds, probable_mistakes
 from rpoo.verification.results import Check, Verification
@@ -119,6 +120,8 @@ class _Verifier:
         may_change = may_change and bool(self._goals)
         try:
             return self._within_limits(may_change)
+        except TooManyPartsError:
+            raise
         except LimitError as error:
             stopped = str(error)  # The error itself would keep the search's memory.
         gc.collect()
