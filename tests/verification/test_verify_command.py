@@ -49,9 +49,9 @@ def test_the_demo_makes_no_tests_of_a_wrong_model(cli, write, tmp_path, monkeypa
     from rpoo import demo
 
     text = CONFERENCE.read_text(encoding="utf-8") + "property no_forms { len(Form) == 0 }"
-    wrong, bundled = write("conference.rpoo", text), demo._bundled
+    wrong, bundled = write("conference.rpoo", text), demo.bundled
     monkeypatch.setattr(
-        demo, "_bundled", lambda kind, name: wrong if kind == "models" else bundled(kind, name)
+        demo, "bundled", lambda kind, name: wrong if kind == "models" else bundled(kind, name)
     )
     result = cli("demo", tmp_path / "demo", "-D", "FORWARDS=2")
     assert result.status == 1
