@@ -65,7 +65,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rpoo-model", metavar="FILE", help="The model or suite that judges the .trace files.")
     add("--rpoo-max-states", type=int, metavar="N", help="Give up verifying a model that has more.")
     add("--rpoo-min-coverage", metavar="PERCENT", help="Fail if a suite or an on-line test reaches less.")
-    parser.addini("rpoo_min_coverage", "The default for --rpoo-min-coverage.", type="string")
+    number: Any = "float" if pytest.version_tuple >= (9,) else "string"  # Its own TOML table has types.
+    parser.addini("rpoo_min_coverage", "The default for --rpoo-min-coverage.", type=number)
     for name, files in SETTINGS.items():
         parser.addini(name, f"Patterns of {files}, from the root folder.", type="args")
 
@@ -144,13 +145,12 @@ class _Records:
             terminalreporter.line(f"FAILED {line}", red=True, bold=True)
 
 
-def _required_coverage(config: pytest.Config) -> float | None:
-    if not (text := config.getoption("rpoo_min_coverage") or config.getini("rpoo_min_coverage")):
-        return None
-    with suppress(ValueError):
-        if 0 <= float(text) <= 100:
-            return float(text)
-    raise pytest.UsageError(f"rpoo's minimum coverage is a percentage, from 0 to 100; not {text!r}")
+def _required_coverage(config: pytest.Config) -> float:
+    with suppress(TypeError, ValueError):
+        percent = float(config.getoption("rpoo_min_coverage") or config.getini("rpoo_min_coverage") or 0)
+        if 0 <= percent <= 100:
+            return percent
+    raise pytest.UsageError("--rpoo-min-coverage and rpoo_min_coverage take a percentage, from 0 to 100")
 
 
 def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:

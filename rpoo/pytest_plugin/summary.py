@@ -38,7 +38,7 @@ def online_record(test: str, report: Report, seed: int) -> Record:
 
 
 def summary_of(
-    reports: Sequence[pytest.TestReport], minimum: float | None, *, must_measure: bool
+    reports: Sequence[pytest.TestReport], minimum: float, *, must_measure: bool
 ) -> tuple[list[str], list[str]]:
     """The lines on each test, and those on each minimum that was not met."""
     records = [vars(each)["rpoo"] | {"has_failed": each.failed} for each in reports]

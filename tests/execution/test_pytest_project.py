@@ -147,11 +147,13 @@ def test_a_minimum_holds_for_each_system_by_itself(project):
         (f"{ONLINE} --rpoo-steps=2", 1),
         ("regressions/blocked.trace --rpoo-min-coverage=1", 1),
         ("regressions/blocked.trace -o rpoo_min_coverage=1", 0),
+        ("regressions/blocked.trace -c typed.toml", 0),
         ("--rpoo-min-coverage=nan", 4),
         ("-o rpoo_min_coverage=most", 4),
     ],
 )
 def test_a_minimum_and_the_exit_status(project, arguments, status):
+    project.makefile(".toml", typed="[tool.pytest]\nrpoo_min_coverage = 100")
     assert project.runpytest(*arguments.split()).ret == status
 
 
