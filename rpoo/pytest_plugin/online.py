@@ -85,7 +85,8 @@ class OnlineTest(_ByTheApi):
         keywords = self._keywords | self._options()
         if keywords.get("seed") is None:
             keywords["seed"] = new_seed()
-        repeat = f"--rpoo-seed={keywords['seed']}"
+        given = self._options() | {"seed": keywords["seed"]}
+        repeat = " ".join(f"--rpoo-{name}={value}" for name, value in given.items() if value is not None)
         print(f"rpoo: testing on line with {repeat}")  # Now, since the system may hang or crash the process.
         self._item.user_properties.append(("rpoo_seed", keywords["seed"]))
         shrinking = max(0, self._shrinking_left)
@@ -105,7 +106,7 @@ class OnlineTest(_ByTheApi):
         seconds = max(0, report.seconds - sum(case.seconds for case in report.cases))
         remark = self._after_shrinking(seconds, is_interrupted=bool(report.interrupt))
         file = os.path.relpath(self._item.path, self._config.invocation_params.dir)
-        command = shlex.join(["pytest", f"{file}::{self._item.nodeid.partition('::')[2]}", repeat])
+        command = shlex.join(["pytest", f"{file}::{self._item.nodeid.partition('::')[2]}", *repeat.split()])
         return f"{findings_text(report)}{remark}\n  Repeat it with: {command}", None
 
     def _options(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _TEXT = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_HEADING = re.compile(rf"^\s*//\s*A failure of (?:{_TEXT}) in ({_TEXT}), saved by rpoo\.", re.MULTILINE)
+_HEADING = re.compile(rf"//\s*A failure of (?:{_TEXT}) in ({_TEXT}), saved by rpoo".replace(" ", r"\s+"))
 _MOST_CHARACTERS = 10_000
 
 
@@ -23,5 +23,5 @@ def title_in(trace: Path) -> str | None:
         trace.open(encoding="utf-8-sig", errors="replace") as file,
     ):
         if found := _HEADING.search(file.read(_MOST_CHARACTERS)):
-            return str(ast.literal_eval(found[1]))
+            return str(ast.literal_eval(found[1].replace("\xa0", " ")))
     return None
