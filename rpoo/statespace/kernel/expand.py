@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rpoo._native.compiled import hot, inlined
+from rpoo._native.intrinsics import prefetch
 from rpoo.statespace.kernel.bags import (
     BUFFER_FULL,
     DONE,
@@ -37,7 +38,7 @@ from rpoo.statespace.kernel.tables import (
 from rpoo.statespace.kernel.ticks import add_idle_targets, join_ticks, roles_among, start_idle_search
 from rpoo.statespace.kernel.walk import Batch, drop_repeats, walk
 
-MEMO_USE = row_type("epoch", "trees", "records", "words", "group_records")
+MEMO_USE = row_type("epoch", "trees", "records", "words", "group_records", "has_large")
 
 # A group is known by its first tree. A hit adds to its `credit` the `steps` of its last walk. A single
 # tree pays for each record, and once its credit is gone it is always walked, with any like it that follow.
@@ -78,19 +79,38 @@ def _start_afresh(tables: Tables, memo: Memo) -> None:
         _form_group(memo, tree, end, len(tables.used_bits))
         tree = end
     _forget(memo)
-    use.epoch, use.trees = tables.totals[0].epoch, trees
+    use.epoch, use.trees, use.has_large = tables.totals[0].epoch, trees, 0
+
+
+@inlined
+def _home(memo: Memo, words: Packed, start: int, tree: int, width: int) -> int:
+    u = np.uint64
+    hashed = tree
+    for word in range(width):
+        hashed = scramble(hashed) + (words[u(start + word)] & memo.masks[u(tree * width + word)])
+    return scramble(scramble(hashed)) & (len(memo.buckets) - 1)
+
+
+@inlined
+def _ask_ahead(memo: Memo, words: Packed, state: int, trees: int, width: int) -> None:
+    """Memory is slow, so ask it for each large group's next record, and for the bucket after that."""
+    tree = 0
+    while tree < trees:
+        group = row(memo.groups, tree)
+        if group.credit and group.records > memo.use[0].group_records:
+            prefetch(memo.buckets, _home(memo, words, (state + 2) * width, tree, width))
+            record = memo.buckets[np.uint64(_home(memo, words, (state + 1) * width, tree, width))]
+            prefetch(memo.records, record)
+            prefetch(memo.records, record + 2 + 2 * width)
+        tree = group.end
 
 
 @inlined
 def _find(memo: Memo, words: Packed, start: int, tree: int, end: int, width: int) -> int:
     """The bucket that has, or would have, the record of this group in this state."""
     u = np.uint64
-    mask, name = tree * width, tree << 32 | end
-    hashed = name
-    for word in range(width):
-        hashed = scramble(hashed) + (words[u(start + word)] & memo.masks[u(mask + word)])
-    last = len(memo.buckets) - 1
-    at = scramble(scramble(hashed)) & last
+    mask, name, last = tree * width, tree << 32 | end, len(memo.buckets) - 1
+    at = _home(memo, words, start, tree, width)
     while memo.buckets[u(at)]:
         record = memo.buckets[u(at)]
         differs = memo.records[u(record)] ^ name
@@ -111,6 +131,7 @@ def _record(memo: Memo, batch: Batch, words: Packed, start: int, tree: int, firs
     group.steps = batch.counts[0].steps
     if end == tree + 1:
         group.credit = max(0, group.credit - _RECORD_STEPS)
+        use.has_large |= group.records > use.group_records
     elif group.records > use.group_records:
         _form_group(memo, tree, (tree + end) // 2, width)
         _form_group(memo, (tree + end) // 2, end, width)
@@ -176,11 +197,11 @@ def _expand_state(tables: Tables, batch: Batch, memo: Memo, words: Packed, state
             at += 2 + width
             # To copy one event even where there is none saves a branch that is hard to foresee.
             _replay(memo, at, batch, edges, words, start, width)
-            event = 1
-            while event < events:
-                _replay(memo, at + event * (1 + width), batch, edges + event, words, start, width)
-                event += 1
-            edges += events
+            edge, edges = edges + 1, edges + events
+            while edge < edges:
+                at += 1 + width
+                _replay(memo, at, batch, edge, words, start, width)
+                edge += 1
             continue
         while not group.credit and end < len(tables.roots) and not row(memo.groups, end).credit:
             end += 1
@@ -251,6 +272,8 @@ def expand(
     done = 0
     status = DONE
     for state in range(first, last):
+        if memo.use[0].has_large and state + 2 < last:
+            _ask_ahead(memo, words, state, len(tables.roots), width)
         expanded = _expand_state(tables, batch, memo, words, state, width)
         if is_timed and expanded == DONE:
             expanded = _pass_time(tables, batch, memo, words, state, done)
