@@ -56,6 +56,14 @@ def cramped(monkeypatch):
     monkeypatch.setattr(storage, "REFILL_STATES", 1)
 
 
+@pytest.fixture
+def threads(monkeypatch):
+    """Those that have entered the kernel."""
+    seen, run = set(), search.search
+    monkeypatch.setattr(search, "search", lambda *given: seen.add(threading.get_ident()) or run(*given))
+    return seen
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(path.stem for path in SPACES.glob("*.aut")))
 def test_conformance_spaces(name):
@@ -103,12 +111,11 @@ def test_kernel_agrees_with_plain_search(batch, write, request):
         ("courier", {}),
     ],
 )
-def test_threads_and_batch_sizes_leave_the_numbering_alone(name, constants, request, monkeypatch):
+def test_threads_and_batch_sizes_leave_the_numbering_alone(name, constants, request, threads):
     model = load_model(MODELS / f"{name}.rpoo", constants=constants)
     alone = list(explore_model(model, threads=1).lts.edges())
     request.getfixturevalue("cramped")
-    threads, run = set(), search.search
-    monkeypatch.setattr(search, "search", lambda *given: threads.add(threading.get_ident()) or run(*given))
+    threads.clear()
     assert list(explore_model(model, threads=3).lts.edges()) == alone
     assert len(threads) > 1
 
@@ -161,9 +168,7 @@ def narrow(write):
     return load_model(write("narrow.rpoo", text))
 
 
-def test_threads_share_a_narrow_frontier(narrow, monkeypatch):
-    threads, run = set(), search.search
-    monkeypatch.setattr(search, "search", lambda *given: threads.add(threading.get_ident()) or run(*given))
+def test_threads_share_a_narrow_frontier(narrow, threads):
     alone = explore_model(narrow, threads=1).lts
     threads.clear()
     space = explore_model(narrow, threads=2)
@@ -173,13 +178,10 @@ def test_threads_share_a_narrow_frontier(narrow, monkeypatch):
     assert {slot.name for slot in space.configuration(space.lts.states - 1).bags}.isdisjoint("ab")
 
 
-def test_a_narrow_search_stops_at_the_same_state_with_any_threads(narrow):
-    def stop(threads):
-        with pytest.raises(LimitError) as raised:
-            count_model(narrow, limits=Limits(max_states=50_000), threads=threads)
-        return str(raised.value)
-
-    assert stop(1) == stop(3)
+def test_a_narrow_search_keeps_to_one_thread_near_its_limit(narrow, threads):
+    with pytest.raises(LimitError, match="with 50,001 states"):
+        count_model(narrow, limits=Limits(max_states=50_000), threads=2)
+    assert len(threads) == 1
 
 
 @pytest.mark.slow
