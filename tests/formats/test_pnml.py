@@ -112,6 +112,8 @@ def test_a_subprocess_takes_the_place_of_its_transition(write):
     ]
     with pytest.raises(rpoo.InputError, match="already used"):
         read_pnml(write("net.pnml", pnml(body + place("middle"))))
+    with pytest.raises(rpoo.InputError, match="joins a subprocess"):
+        read_pnml(write("net.pnml", pnml(body + arc("q", "sub", attributes='type="inhibitor"'))))
 
 
 CLASSES = place("p", "Red,1,Blue,2") + transition("t") + arc("p", "t", text("inscription", "Blue,1,Red,0"))

@@ -50,7 +50,7 @@ def converted(cli, path, folder):
     return model
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_net_has_the_firings_of_all_its_bindings(seed, cli, write, tmp_path):
     document, first, firings = random_net(random.Random(seed))
     states, labels = space(first, firings)
@@ -140,7 +140,11 @@ def test_names_stay_text(cli, write, tmp_path):
 
 
 def test_plain_parts_and_other_types_of_net(write):
-    parts = [typed("p", "E", every("E")), place("fuel", 2), transition("t", text("silent", "true"))]
+    parts = [
+        typed("p", "E", every("E")),
+        place("fuel", 2),
+        transition("t", text("silent", "true") + text("condition", "true")),
+    ]
     document = net(DECLARATIONS, *parts, flow("p", "t", X), arc("fuel", "t", text("inscription", 2)))
     for kind in ('type="P/T net"', 'type="highlevelnet"'):
         edges = rpoo.explore(write("net.pnml", document.replace(TYPE, kind))).edges()

@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from rpoo._support.errors import InputError
 from rpoo.formats.model_text import UniqueNames
-from rpoo.formats.pnml.labels import Labels, describe, is_invisible, label, only, quoted, spellings, tidy
+from rpoo.formats.pnml.labels import (
+    Labels,
+    describe,
+    is_invisible,
+    label,
+    only,
+    quoted,
+    spellings,
+    tidy,
+    weights,
+)
 from rpoo.formats.pnml.net import INVISIBLE
 from rpoo.formats.pnml.xml_tree import Element
 
@@ -116,10 +126,12 @@ class Outline:
                 self._add_node(part)
         for arc in (part for part in parts if part.tag in _ARCS):
             source, target = (tidy(arc.attributes.get(end, "")) for end in ("source", "target"))
-            if source in around or target in around:
+            if source not in around and target not in around:
+                self._arcs.append(arc)
+            elif _arc_kind(arc) == "normal" and sum(weights(arc).values()) == 1:
                 around[source if source in around else target][target if source in around else source] = None
             else:
-                self._arcs.append(arc)
+                raise InputError(f"{describe(arc)} has a kind or a weight, and joins a subprocess", arc.span)
         for identity, nets in inner.items():
             places = {_id(part) for part in _parts(nets[0]) if part.tag == "place"}
             if identity not in around or not places >= around[identity].keys():

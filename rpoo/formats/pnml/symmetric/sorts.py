@@ -106,7 +106,8 @@ def structure(owner: Element, tag: str) -> Element | None:
 def _content(given: Element) -> Element | None:
     if parts := [part for each in given.all("structure") for part in each.children]:
         return sole(given, parts)
-    if given.text or any(each.text for each in given.all("text")):
+    text = given.text + "".join(each.text for each in given.all("text"))
+    if text and (given.tag, text.lower()) != ("condition", "true"):
         raise InputError(f"this <{given.tag}> has only a text; its <structure> is needed", given.span)
     return None
 
