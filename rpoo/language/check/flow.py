@@ -7,11 +7,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from typing import TYPE_CHECKING
 
 from rpoo.graphs.search import reachable
 from rpoo.language import nodes as s
 from rpoo.language.model import ANY_MESSAGE
-from rpoo.language.program import Program
+
+if TYPE_CHECKING:  # It loads the parser, of which a plain net has no need.
+    from rpoo.language.program import Program
 
 _Scope = s.Transition | s.Class | s.System
 
