@@ -25,7 +25,9 @@ class Result(NamedTuple):
 def _plain_inner_pytest(request):
     """A pytest that a test starts is a user's, without the plugins that the language server's tests need."""
     if "pytester" in request.fixturenames:
-        import rpoo.suites.selection  # noqa: F401  # pytester unloads what a run loads, and numpy loads once.
+        # pytester unloads what its test loads, and neither typer nor numpy works when loaded again.
+        import rpoo.cli.application
+        import rpoo.suites.selection  # noqa: F401
 
         request.getfixturevalue("pytester")  # It clears the variable.
     with pytest.MonkeyPatch.context() as patch:
