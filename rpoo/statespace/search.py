@@ -30,6 +30,24 @@ THREAD_STATES = 128
 _LONG_LEVELS, _LONG_STRIDE = 128, 2**19
 
 
+class FreeCores:
+    """Threads wait for each other, so more of them than there are free cores are slower than fewer."""
+
+    _LEAST_SECONDS, _PATIENCE = 0.02, 8
+
+    def __init__(self) -> None:
+        self._cores, self._until = 0, 0.0
+
+    def note(self, threads: int, cpu_seconds: float, started: float, now: float) -> None:
+        """If these threads lacked a core, fewer run for some times as long as they did."""
+        seconds = now - started
+        if threads > 1 and seconds > self._LEAST_SECONDS and cpu_seconds < 0.7 * threads * seconds:
+            self._cores, self._until = max(1, int(cpu_seconds / seconds)), now + self._PATIENCE * seconds
+
+    def limit(self, threads: int, now: float) -> int:
+        return min(threads, self._cores) if now < self._until else threads
+
+
 class Search:
     def __init__(
         self,
@@ -45,6 +63,7 @@ class Search:
         self.tick = ticking.tick
         self._limits = limits
         self._workspaces = [Workspace() for _ in range(max(1, threads or cores()))]
+        self._free_cores = FreeCores()
         self._calm = False
         self._growth_share = 1
         self._next_check = time.monotonic() + _CHECK_SECONDS
@@ -81,20 +100,26 @@ class Search:
     def _next_stride(self, room: int) -> tuple[int, int]:
         """How many threads have work, and how many states to expand, with room for so many more."""
         waiting = int(self.tally["states"] - self.tally["expanded"])
-        # Near the limit, a narrow search keeps to one thread, so that it always stops at the same state.
-        if self._calm and waiting >= (2 * THREAD_STATES if room > _LONG_STRIDE else CALM_STATES):
-            return waiting // THREAD_STATES, min(room, _LONG_LEVELS * waiting, _LONG_STRIDE)
-        return 1, min(room, CALM_STATES)
+        # Near the limit, timing should not decide at which state the search stops.
+        is_far = room > _LONG_STRIDE
+        if not self._calm or waiting < (2 * THREAD_STATES if is_far else CALM_STATES):
+            return 1, min(room, CALM_STATES)
+        threads = waiting // THREAD_STATES
+        if is_far:
+            threads = self._free_cores.limit(threads, time.monotonic())
+        return threads, min(room, _LONG_LEVELS * waiting, _LONG_STRIDE)
 
     def _take_turns(self, pool: ThreadPoolExecutor, workspaces: list[Workspace], stride: int) -> int:
         tables, store = self.encoding.tables, self.storage.store
         turns = first_turn(self.tally, stride, len(workspaces))
         for workspace in workspaces:
             workspace.fit(tables, alone=len(workspaces) == 1)
+        cpu, started = time.process_time(), time.monotonic()
         others = [pool.submit(search, tables, store, w.batch, w.memo, turns) for w in workspaces[1:]]
         search(tables, store, workspaces[0].batch, workspaces[0].memo, turns)
         for other in others:
             other.result()
+        self._free_cores.note(len(workspaces), time.process_time() - cpu, started, time.monotonic())
         return int(turns[STATUS])
 
     def _respond(self, outcome: int, *, alone: bool) -> bool:

@@ -53,6 +53,7 @@ def cramped(monkeypatch):
     monkeypatch.setattr(storage, "GROUP_RECORDS", 2)
     monkeypatch.setattr(search, "CALM_STATES", 2)
     monkeypatch.setattr(search, "THREAD_STATES", 1)
+    monkeypatch.setattr(search.FreeCores, "limit", lambda self, threads, now: threads)
     monkeypatch.setattr(storage, "REFILL_STATES", 1)
 
 
@@ -176,6 +177,16 @@ def test_threads_share_a_narrow_frontier(narrow, threads):
     assert (space.lts.states, space.lts.transitions) == (1 + 301**2, 1 + 2 * 300 * 301)
     assert space.lts.targets.tolist() == alone.targets.tolist()
     assert {slot.name for slot in space.configuration(space.lts.states - 1).bags}.isdisjoint("ab")
+
+
+def test_fewer_threads_run_for_a_while_if_cores_are_busy():
+    free = search.FreeCores()
+    free.note(4, cpu_seconds=3.8, started=0, now=1)
+    assert free.limit(4, now=1) == 4
+    free.note(4, cpu_seconds=2.1, started=1, now=2)
+    assert [free.limit(4, now) for now in (2, 9, 11)] == [2, 2, 4]
+    free.note(2, cpu_seconds=0.5, started=11, now=12)
+    assert free.limit(4, now=12) == 1
 
 
 def test_a_narrow_search_keeps_to_one_thread_near_its_limit(narrow, threads):
