@@ -124,14 +124,13 @@ def simulate(
             status = Console(run, chance, save).converse()
         raise typer.Exit(status)
     deadlock = run.is_deadlocked()
-    labels = list(map(str, run.labels))
     if save:
-        write_scenario(save, labels, objects_only=objects_only)
-    lines = [] if save else scenario_lines(labels, objects_only=objects_only)
+        write_scenario(save, run.lines, objects_only=objects_only)
+    lines = [] if save else scenario_lines(run.lines, objects_only=objects_only)
     print_result(
         "\n".join([*lines, f"// {summary(run, deadlock, save)}"]),
         as_json,
-        events=labels,
+        events=list(map(str, run.labels)),
         deadlock=deadlock,
         configurations=len(run.configurations),
         objects_only=objects_only,

@@ -51,7 +51,7 @@ class Console:
         self._chance = chance
         self._destination = destination
         self._last_file = destination
-        self._saved = run.labels
+        self._saved = run.lines
         self._met_model_error = False
         self._commands: dict[str, Callable[[str], None]] = {
             "list": self._list,
@@ -164,7 +164,7 @@ class Console:
         self._fired(self._run.wait(duration))
 
     def _scenario(self, _: str) -> None:
-        _print(map(str, self._run.labels) if len(self._run) else ["No events yet."])
+        _print(self._run.lines if len(self._run) else ["No events yet."])
 
     def _save(self, name: str) -> None:
         if len(name) > 1 and name[0] == name[-1] and name[0] in "'\"":
@@ -177,8 +177,8 @@ class Console:
 
     def _write(self, path: Path) -> None:
         check_destination(path, [self._run.model.path])
-        write_scenario(path, self._run.labels, objects_only=self._run.objects_only)
-        self._last_file, self._saved = path, self._run.labels
+        write_scenario(path, self._run.lines, objects_only=self._run.objects_only)
+        self._last_file, self._saved = path, self._run.lines
         print(f"Saved {counted(len(self._run), 'event')} to {path}.")
 
     def _help(self, _: str) -> None:
@@ -189,9 +189,9 @@ class Console:
             if self._destination:
                 self._write(self._destination)
         finally:
-            if len(self._run) and self._run.labels != self._saved:
+            if len(self._run) and self._run.lines != self._saved:
                 print("// This run was not saved:")
-                _print(scenario_lines(self._run.labels, objects_only=self._run.objects_only))
+                _print(scenario_lines(self._run.lines, objects_only=self._run.objects_only))
 
 
 def _typed_lines() -> Iterator[ScenarioLine]:

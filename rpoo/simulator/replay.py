@@ -26,7 +26,7 @@ def play(run: Run, lines: list[ScenarioLine]) -> None:
         if played % 100 == 0:
             progress(f"played {played:,} of {len(lines):,} events")
         try:
-            run.fire(line.text, line.span)
+            run.fire(*line)
         except LimitError as error:
             raise LimitError(f"{line.span}: {error}") from None
 

@@ -1,4 +1,4 @@
-"""The `.scenario` file: one event label a line."""
+"""The `.scenario` file: one event label a line, and below it which of its results was chosen."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, read_text, write_text
+from rpoo._support.wording import composed
 from rpoo.messages.parser import MAX_LABEL_LENGTH
 from rpoo.semantics.labels import EventLabel
 
@@ -18,10 +19,17 @@ MAX_SCENARIO_EVENTS = 1_000_000
 OBJECTS_ONLY_MARK = "// objects only"
 _MARK = re.compile(r"//\s*objects[\s-]+only", re.IGNORECASE)
 
+NOTHING_MORE = "nothing more"
+_RESULT = re.compile(rf"//\s*result:\s*([-+=]\s+(?:object|token|timer|link|message)\s.*|{NOTHING_MORE})")
+
+Result = tuple[str, ...]
+"""What tells one result of a label from its others. Empty if all are kept."""
+
 
 class ScenarioLine(NamedTuple):
     text: str
     span: Span
+    result: Result = ()
 
 
 class Scenario(NamedTuple):
@@ -37,7 +45,10 @@ def load_scenario(path: FilePath) -> Scenario:
     file, objects_only = str(path), False
     for number, line in enumerate(io.StringIO(read_text(path, MAX_SCENARIO_BYTES)), 1):
         text = line.strip()
-        if text.startswith("//"):
+        if lines and (found := _RESULT.fullmatch(text)):
+            trait = composed(" ".join(found[1].split(None, 2)))
+            lines[-1] = lines[-1]._replace(result=(*lines[-1].result, trait))
+        elif text.startswith("//"):
             objects_only = objects_only or (not lines and bool(_MARK.fullmatch(text)))
         elif text:
             span = Span(file, number, source_line=line[:MAX_LABEL_LENGTH].rstrip())
@@ -45,6 +56,10 @@ def load_scenario(path: FilePath) -> Scenario:
                 raise InputError(f"this scenario has more than the limit of {len(lines):,} events", span)
             lines.append(ScenarioLine(text, span))
     return Scenario(lines, objects_only)
+
+
+def event_lines(label: EventLabel, result: Result) -> list[str]:
+    return [str(label), *(f"// result: {trait}" for trait in result)]
 
 
 def scenario_lines(labels: Iterable[EventLabel | str], *, objects_only: bool = False) -> list[str]:

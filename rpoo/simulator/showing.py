@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -37,12 +36,11 @@ def _changes(move: Move) -> list[str]:
 
 def menu_lines(run: Run, moves: Sequence[Move], shown: Sequence[int]) -> list[str]:
     """Some of the moves, numbered from 1. Those that share their label say how they differ."""
-    labels = [str(move.event.label) for move in moves]
-    uses, width = Counter(labels), len(str(len(moves)))
+    width = len(str(len(moves)))
     lines = []
     for at in shown:
-        lines.append(f"  {at + 1:>{width}}  {labels[at]}")
-        if uses[labels[at]] > 1:
+        lines.append(f"  {at + 1:>{width}}  {moves[at].event.label}")
+        if moves[at].has_twin:
             lines.append(f"  {'':>{width}}      {_distinction(run, moves[at])}")
     return lines
 

@@ -60,4 +60,4 @@ class Simulation:
 
     def save(self, path: FilePath) -> None:
         """Write the events so far as a `.scenario` file."""
-        write_scenario(path, self.scenario(), objects_only=self._run.objects_only)
+        write_scenario(path, self._run.lines, objects_only=self._run.objects_only)

@@ -24,11 +24,13 @@ from rpoo.semantics.passing import NOBODY, wait_label
 from rpoo.semantics.samples import sampled
 from rpoo.semantics.timers import running
 from rpoo.simulator import timers
+from rpoo.simulator.choosing import Change, fitting, result_among
+from rpoo.simulator.describing import listed
 from rpoo.simulator.firing import events_of, outcomes, soonest
 from rpoo.simulator.object_rules import MadeUpEvent, Refusal, without_nets
 from rpoo.simulator.reasons import nearest, net_reasons
 from rpoo.simulator.samples import choices_text, open_choices_made
-from rpoo.simulator.scenario import MAX_SCENARIO_EVENTS
+from rpoo.simulator.scenario import MAX_SCENARIO_EVENTS, Result, event_lines
 from rpoo.simulator.vocabulary import Vocabulary
 
 MAX_CONFIGURATIONS = 10_000
@@ -44,9 +46,14 @@ class Move(NamedTuple):
     rank: int = 0
     has_samples: bool = True
     """False if an open choice has another value."""
+    has_twin: bool = False
+    """Whether its label has another result."""
 
     def result(self) -> Configuration:
         return self.source.after(self.event.effect)
+
+    def change(self) -> Change:
+        return self.source, self.result()
 
 
 class _Position(NamedTuple):
@@ -55,10 +62,9 @@ class _Position(NamedTuple):
     milliseconds: int = 0
 
 
-class _Step(NamedTuple):
+class Step(NamedTuple):
     label: EventLabel
-    rank: int | None
-    """Which result of the label was chosen; None if all were kept."""
+    result: Result
     open_choices: tuple[Choose, ...] = ()
     has_samples: bool = True
 
@@ -73,7 +79,7 @@ class Run:
         self._vocabulary = Vocabulary(model)
         self._is_open = not objects_only and bool(sampled(model))
         self.is_timed = not objects_only and model.is_timed
-        self._steps: list[_Step] = []
+        self.steps: list[Step] = []
         try:
             self._start = _Position([initial_configuration(self.model)], frozenset())
         except ModelError as error:
@@ -82,11 +88,16 @@ class Run:
         self._positions = deque([self._start], _REMEMBERED)
 
     def __len__(self) -> int:
-        return len(self._steps)
+        return len(self.steps)
 
     @property
     def labels(self) -> list[EventLabel]:
-        return [step.label for step in self._steps]
+        return [step.label for step in self.steps]
+
+    @property
+    def lines(self) -> list[str]:
+        """As a scenario file has them."""
+        return [line for step in self.steps for line in event_lines(step.label, step.result)]
 
     @property
     def configurations(self) -> list[Configuration]:
@@ -100,7 +111,7 @@ class Run:
     @property
     def open_choices(self) -> list[tuple[Choose, bool]]:
         """Those that its events have made, each with whether its event is one that the samples give."""
-        return [(choice, step.has_samples) for step in self._steps for choice in step.open_choices]
+        return [(choice, step.has_samples) for step in self.steps for choice in step.open_choices]
 
     def moves(self) -> list[Move]:
         """The possible events, once for each result. Without nets, the receives of pending messages."""
@@ -120,14 +131,17 @@ class Run:
             ways = (outcome for start in starts for outcome in outcomes(self.model, *start))
             return choices_text(choice for way in ways for choice in open_choices_made(way))
 
-    def fire(self, text: str, span: Span | None = None) -> list[Move]:
-        """Step on by a label, and keep all its results."""
+    def fire(self, text: str, span: Span | None = None, result: Result = ()) -> list[Move]:
+        """Step on by a label, and keep the result that is named, or else all."""
         wanted = self._vocabulary.label(text, span)
         with self._tracing():
             moves = self._moves_labelled(wanted) if not self.objects_only else []
             moves = moves or self._made_up_moves(wanted, span)
-        self._advance(moves, None)
-        return moves
+        if not (kept := self._with_result(moves, result)):
+            problem = f"this event cannot have the result that was chosen: {listed(result)}"
+            raise ImpossibleEventError(problem, span, [])
+        self._advance(kept, result)
+        return kept
 
     def wait(self, duration: str = "") -> list[Move]:
         """Let time pass. By default, until a timer next may run out, or has to."""
@@ -139,7 +153,8 @@ class Run:
 
     def take(self, move: Move) -> None:
         """Step on by one of `moves()`."""
-        self._advance([move], move.rank)
+        alike = self._moves_labelled(move.event.label) if move.has_twin else []
+        self._advance([move], result_among(move.change(), list(map(Move.change, alike))) if alike else ())
 
     def take_random(self, chance: random.Random) -> Move | None:
         """Any object that can start an event, or time, starts any of them. None at a deadlock."""
@@ -158,25 +173,30 @@ class Run:
         return None
 
     def undo(self, count: int = 1) -> None:
-        if count > len(self._steps):
-            raise InputError(f"only {len(self):,} to undo" if self._steps else "there is nothing to undo")
-        del self._steps[len(self._steps) - count :]
+        if count > len(self.steps):
+            raise InputError(f"only {len(self):,} to undo" if self.steps else "there is nothing to undo")
+        del self.steps[len(self.steps) - count :]
         if count < len(self._positions):
             for _ in range(count):
                 self._positions.pop()
             return
         self._positions = deque([self._start], _REMEMBERED)
-        for label, rank, *_ in self._steps:
+        for label, result, *_ in self.steps:
             moves = self._made_up_moves(label, None) if self.objects_only else self._moves_labelled(label)
-            self._positions.append(self._position_after(moves if rank is None else [moves[rank]]))
+            self._positions.append(self._position_after(self._with_result(moves, result)))
 
-    def _advance(self, moves: list[Move], rank: int | None) -> None:
-        if len(self._steps) == MAX_SCENARIO_EVENTS:
+    def _with_result(self, moves: list[Move], result: Result) -> list[Move]:
+        if self.objects_only or not result:
+            return moves
+        return [moves[at] for at in fitting(result, list(map(Move.change, moves)))]
+
+    def _advance(self, moves: list[Move], result: Result) -> None:
+        if len(self.steps) == MAX_SCENARIO_EVENTS:
             raise LimitError(f"stopped at the limit of {MAX_SCENARIO_EVENTS:,} events in a run")
         self._positions.append(self._position_after(moves))
         first = moves[0]
         made = tuple(open_choices_made(first.event)) if self._is_open else ()
-        self._steps.append(_Step(first.event.label, rank, made, first.has_samples))
+        self.steps.append(Step(first.event.label, result, made, first.has_samples))
 
     def _position_after(self, moves: list[Move]) -> _Position:
         created, actions = self._positions[-1].created, moves[0].event.label.actions
@@ -254,7 +274,7 @@ class Run:
 
     def _reason(self, refusal: Refusal) -> str:
         call = refusal.missing and Action("call", *refusal.missing)
-        if any(call in step.label.actions for step in self._steps):
+        if any(call in step.label.actions for step in self.steps):
             return f"{refusal}; `{call}` was received in the event that sent it, so leave this receive out"
         return str(refusal)
 
@@ -309,4 +329,4 @@ def _by_result(alike: list[Move]) -> list[Move]:
             )
         if tried % 100 == 99:
             Limits().require(0, f"keeping every result of `{move.event.label}`")
-    return list(results.values())
+    return [move._replace(has_twin=len(results) > 1) for move in results.values()]

@@ -12,7 +12,8 @@ from rpoo.language.model import Model
 from rpoo.purposes.recording import Pick
 from rpoo.semantics.configuration import Configuration
 from rpoo.semantics.labels import EventLabel
-from rpoo.simulator.stepping import Run
+from rpoo.simulator.scenario import Result
+from rpoo.simulator.stepping import Run, Step
 from rpoo.specification.boundary import Boundary
 from rpoo.studio.explaining import Finding
 
@@ -27,12 +28,11 @@ class Node:
     """An event in the tree of all that was played. The root has none."""
 
     label: EventLabel
-    rank: int | None = None
-    """Which result of the label was chosen; None if all were kept."""
+    result: Result = ()
     parent: Node | None = None
     depth: int = 0
     number: int = field(default_factory=_numbers.__next__)
-    children: dict[tuple[str, int | None], Node] = field(default_factory=dict)
+    children: dict[tuple[str, Result], Node] = field(default_factory=dict)
     onward: Node | None = None
     """The child that was last visited."""
     picks: dict[int, Pick] = field(default_factory=dict)
@@ -77,27 +77,24 @@ class Play:
 
     def fire(self, text: str, rank: int | None = None) -> None:
         moves = self.run.fire(text)
-        if len(moves) == 1:
-            rank = None
-        elif rank is not None:
+        if len(moves) > 1 and rank is not None:
             self.run.undo()
             if not 0 <= rank < len(moves):
                 raise InputError(f"`{text}` does not have that result")
             self.run.take(moves[rank])
-        self._record(moves[0].event.label, rank)
+        self._record()
 
     def wait(self, duration: str) -> None:
-        self._record(self.run.wait(duration)[0].event.label, None)
+        self.run.wait(duration)
+        self._record()
 
     def walk(self, steps: int, chance: random.Random) -> None:
         if not 1 <= steps <= MAX_AT_ONCE:
             raise InputError(f"a random run takes from 1 to {MAX_AT_ONCE:,} steps")
         for _ in range(steps):
-            if not (move := self.run.take_random(chance)):
+            if not self.run.take_random(chance):
                 return
-            # Only a label with several results is recorded with its rank, and `fire` knows which.
-            self.run.undo()
-            self.fire(str(move.event.label), move.rank)
+            self._record()
 
     def skip_internal(self) -> int:
         """Fires internal events, the first each time, until none leads anywhere new. Tells how many."""
@@ -108,7 +105,8 @@ class Play:
             move = next((m for m in prompt if m.result() not in seen), None)
             if move is None:
                 return skipped
-            self.fire(str(move.event.label), move.rank)
+            self.run.take(move)
+            self._record()
             seen.add(self.configuration)
         return MAX_SKIPPED
 
@@ -123,9 +121,7 @@ class Play:
         del self.path[shared + 1 :], self._shown[shared + 1 :]
         self._stranded = None
         for node in reversed(due):
-            self.fire(str(node.label), node.rank)
-            # An edit may have changed how many results the label has, and with that the node.
-            self.here.picks = self.here.picks or node.picks
+            self._repeat(node)
 
     def shared_depth(self, node: Node) -> int:
         """How many events the way to a node has in common with the scenario."""
@@ -133,11 +129,11 @@ class Play:
             node = node.parent
         return node.depth
 
-    def graft(self, labels: Sequence[EventLabel | str]) -> None:
+    def graft(self, steps: Sequence[Step]) -> None:
         """Plays a checked scenario from the start. What was played before stays, as a branch."""
         self.go_to(self.path[0])
-        for label in labels:
-            self.fire(str(label))
+        for step in steps:
+            self._repeat(step)
         self.findings.pop(self.here, None)
 
     def replay_on(self, model: Model) -> str:
@@ -152,11 +148,16 @@ class Play:
             return f"The scenario now stops after {len(self.run):,} of {target.depth:,} events.\n{error}"
         return ""
 
-    def _record(self, label: EventLabel, rank: int | None) -> None:
-        parent = self.here
-        node = parent.children.get((str(label), rank))
+    def _repeat(self, step: Node | Step) -> None:
+        self.run.fire(str(step.label), result=step.result)
+        self._record()
+
+    def _record(self) -> None:
+        """Follows the run's last step."""
+        parent, (label, result, *_) = self.here, self.run.steps[-1]
+        node = parent.children.get((str(label), result))
         if node is None:
-            node = parent.children[str(label), rank] = Node(label, rank, parent, parent.depth + 1)
+            node = parent.children[str(label), result] = Node(label, result, parent, parent.depth + 1)
             self.nodes[node.number] = self.leaves[node.number] = node
             self.leaves.pop(parent.number, None)
         node.label, parent.onward, self._stranded = label, node, None

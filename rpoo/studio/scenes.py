@@ -65,18 +65,16 @@ def _links(now: list[Ref], before: list[Ref]) -> list[Json]:
 
 
 def events(play: Play, moves: Sequence[Move]) -> list[Json]:
-    uses = Counter(move.event.label for move in moves)
     taken = {text for text, _ in play.here.children}
     return [
-        _event(play, move, uses[move.event.label] > 1) | {"taken": str(move.event.label) in taken}
-        for move in moves[:MAX_LISTED_EVENTS]
+        _event(play, move) | {"taken": str(move.event.label) in taken} for move in moves[:MAX_LISTED_EVENTS]
     ]
 
 
-def _event(play: Play, move: Move, has_twin: bool) -> Json:
+def _event(play: Play, move: Move) -> Json:
     label, crossing = move.event.label, play.boundary.crossing(move.event.label)
     main = [label.actions[at] for at in _drawn(label)]
-    changes = change_lines(move.source, move.result()) if has_twin else []
+    changes = change_lines(*move.change()) if move.has_twin else []
     details = [*map(_addressed, main[1:]), *(" ".join(line.split()) for line in changes)]
     kind = "internal" if not crossing else "input" if crossing[0].is_input else "output"
     return {

@@ -63,7 +63,7 @@ def test_a_file_as_people_save_it(write, ending):
     path = write(
         "meu cenário.scenario", ending.join(["\ufeff// tea", "", f"  {TEA[0]}\t", " // x", *TEA[1:]])
     )
-    assert [(text, span.line) for text, span in load_scenario(path).lines] == list(
+    assert [(text, span.line) for text, span, _ in load_scenario(path).lines] == list(
         zip(TEA, [3, 5, 6], strict=True)
     )
     assert list(map(str, replay_scenario(load_model(VENDING), path))) == TEA

@@ -91,7 +91,7 @@ def open_object(tab: Tab, name: str) -> None:
 @action
 def save_scenario(tab: Tab, name: str, overwrite: bool = False) -> None:
     path = tab.project.destination(name, [".scenario"], overwrite)
-    write_scenario(path, tab.play.run.labels, objects_only=tab.objects_only)
+    write_scenario(path, tab.play.run.lines, objects_only=tab.objects_only)
     tab.saved(path, "simulate", "--script", path)
 
 
@@ -111,7 +111,7 @@ def _load_scenario(tab: Tab, path: Path) -> None:
     trial = Run(tab.play.model, objects_only=scenario.objects_only or tab.objects_only)
     play_lines(trial, scenario.lines)
     tab.objects_only = trial.objects_only
-    tab.play.graft(trial.labels)
+    tab.play.graft(trial.steps)
     mode = ["--objects-only"] * tab.objects_only
     tab.command = tab.project.command("simulate", "--script", Path(path.name), *mode)
 
@@ -122,7 +122,7 @@ def _load_trace(tab: Tab, path: Path) -> None:
     for event in events:
         trial.fire(event)
     tab.objects_only = False
-    tab.play.graft(events)
+    tab.play.graft(trial.steps)
     tab.play.findings[tab.play.here] = finding._replace(text=tab.project.without_scratch(finding.text))
     tab.command = tab.project.command("judge", Path(path.name))
 
