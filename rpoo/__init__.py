@@ -30,7 +30,7 @@ _HOMES = {
     "language.model": "Model",
     "messages.message": "Label Message Name",
     "messages.parser": "parse_message",
-    "mutation.mutants": "Mutant",
+    "mutation.mutant": "Mutant",
     "purposes.purpose": "Purpose",
     "simulator.simulation": "Simulation",
     "statespace.lts": "Lts",
@@ -76,7 +76,7 @@ if TYPE_CHECKING:
     from rpoo.language.model import Model as Model
     from rpoo.messages.message import Label as Label, Message as Message, Name as Name
     from rpoo.messages.parser import parse_message as parse_message
-    from rpoo.mutation.mutants import Mutant as Mutant
+    from rpoo.mutation.mutant import Mutant as Mutant
     from rpoo.purposes.purpose import Purpose as Purpose
     from rpoo.simulator.simulation import Simulation as Simulation
     from rpoo.statespace.lts import Lts as Lts

@@ -13,6 +13,7 @@ from rpoo.api.opening import (
     model_options,
     search_limits,
     side_files,
+    silent_of,
     tick_of,
     warn_of_idle_tick,
 )
@@ -71,6 +72,7 @@ def conforms(
         checked_source(specification),
         **model_options(options, implementation, specification),
         **side_files(options),
+        silent=silent_of(options),
         tick=tick_of(options),
     )
     warn_of_idle_tick(options, *sides)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, check_destination, write_text
+from rpoo.formats.aut.tools import Tool, labels_for
 from rpoo.formats.model_text import check_new_model
 from rpoo.formats.pnml.from_model import model_as_net, net_as_pnml
 from rpoo.formats.pnml.net import Net, SymmetricNet
@@ -49,7 +50,7 @@ def _size(net: Net | SymmetricNet) -> NetSize:
 
 
 def respell_test_graph(
-    source: FilePath, output: FilePath, dialect: Dialect, io: FilePath | None
+    source: FilePath, output: FilePath, dialect: Dialect, io: FilePath | None, tool: Tool | None = None
 ) -> GraphSize:
     """TESTOR's dialect does not tell inputs from outputs, so it gets an `.io` file beside it."""
     from rpoo.formats.aut.writer import write_aut
@@ -67,7 +68,18 @@ def respell_test_graph(
             f"in TESTOR's dialect, the message `{min(hidden)}` would be internal", Span(str(source))
         )
     written = graph.spelled(dialect)
-    write_aut(written, output)
+    write_aut(written, output, tool)
     if directions:
-        write_io(directions, sorted(graph.inputs), sorted(set(graph.lts.labels) - graph.inputs - {LOCK}))
+        inputs, outputs = sorted(graph.inputs), sorted(set(graph.lts.labels) - graph.inputs - {LOCK})
+        write_io(directions, labels_for(tool, inputs), labels_for(tool, outputs))
     return GraphSize(written.states, written.transitions)
+
+
+def respell_labels(source: FilePath, output: FilePath, tool: Tool) -> GraphSize:
+    """Of any `.aut` file."""
+    from rpoo.formats.aut.files import read_aut
+    from rpoo.formats.aut.writer import write_aut
+
+    check_destination(output, [source])
+    write_aut(lts := read_aut(source), output, tool)
+    return GraphSize(lts.states, lts.transitions)

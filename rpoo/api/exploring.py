@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath, check_destination
 from rpoo.api.opening import SpecificationLike, input_files, open_specification, search_limits
-from rpoo.api.options import Bisimulation, View, ViewOptions, checked
+from rpoo.api.options import Bisimulation, Tool, View, ViewOptions, checked
 from rpoo.specification.exploring import count_space, reduced_space, whole_space
 from rpoo.specification.specification import Specification
 from rpoo.statespace.explorer import Counts
@@ -30,12 +30,13 @@ def explore(
     specification: SpecificationLike,
     *,
     output: FilePath | None = None,
+    for_tool: Tool | None = None,
     view: View = "events",
     **options: Unpack[ViewOptions],
 ) -> Lts:
     """The state space, also written to `output` if there is one."""
     opened = open_to_explore(specification, output, view, options)
-    return whole_space(opened, output, tester=view == "tester", **search_limits(options))
+    return whole_space(opened, output, tool=for_tool, tester=view == "tester", **search_limits(options))
 
 
 @checked(ViewOptions)
@@ -45,6 +46,7 @@ def reduce(
     by: Bisimulation,
     keep_livelocks: bool = False,
     output: FilePath | None = None,
+    for_tool: Tool | None = None,
     view: View = "events",
     **options: Unpack[ViewOptions],
 ) -> Lts:
@@ -54,6 +56,7 @@ def reduce(
         opened,
         output,
         by=by,
+        tool=for_tool,
         keep_livelocks=keep_livelocks,
         tester=view == "tester",
         **search_limits(options),

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, Unpack
 
+from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath, check_destination
-from rpoo.api.opening import input_files, model_options
-from rpoo.api.options import ModelOptions, checked, path_of
+from rpoo.api.opening import input_files, model_options, silent_of
+from rpoo.api.options import DirectionOptions, checked, path_of
 from rpoo.api.results import Result
 from rpoo.api.suites import Suite, open_suite
 from rpoo.campaigns.campaign import Campaign
 from rpoo.execution import defaults
+from rpoo.formats.dot import DOT_SUFFIXES
 from rpoo.language.model import Model
 from rpoo.mutation.analysis import Analysis, analyse
+from rpoo.mutation.machine_mutants import read_machine_subject
 from rpoo.mutation.mutants import Mutant, Subject, read_subject, subject_of
+from rpoo.specification.specification import require_fit_options
 
 
 class MutateResult(Result):
@@ -47,7 +52,7 @@ class MutateResult(Result):
         return str(self._analysis)
 
 
-@checked(ModelOptions)
+@checked(DirectionOptions)
 def mutate(
     model: Model | FilePath,
     suite: Suite | FilePath,
@@ -61,10 +66,10 @@ def mutate(
     scheduler: str | None = None,
     journal: FilePath | None = None,
     task_seconds: float = defaults.TASK_SECONDS,
-    **options: Unpack[ModelOptions],
+    **options: Unpack[DirectionOptions],
 ) -> MutateResult:
     """Judges all the model's mutants against a suite that was made of it, or a random `sample` of them."""
-    check_destination(journal, input_files({}, model, suite))
+    check_destination(journal, input_files(options, model, suite))
     campaign = Campaign(jobs, scheduler, journal, task_seconds, max_memory)
     analysis = analyse(
         open_subject(model, options, uioco),
@@ -78,8 +83,14 @@ def mutate(
     return MutateResult(analysis)
 
 
-def open_subject(model: object, options: ModelOptions, uioco: bool) -> Subject:
-    reading = model_options(options, model)
-    if isinstance(model, Model):
-        return subject_of(model, uioco)
-    return read_subject(path_of("model", model, "a Model"), **reading, uioco=uioco)
+def open_subject(model: object, options: Mapping[str, Any], uioco: bool) -> Subject:
+    source = model if isinstance(model, Model) else path_of("model", model, "a Model")
+    reading, silent = model_options(options, source), silent_of(options)
+    require_fit_options(source, **reading, silent=silent)
+    if not isinstance(source, Model) and Path(source).suffix.lower() in (".aut", *DOT_SUFFIXES):
+        return read_machine_subject(source, silent=silent, io=options.get("io"), uioco=uioco)
+    if options.get("io"):
+        raise InputError("the mutants of a model are judged by its own messages, so they do not go with --io")
+    if isinstance(source, Model):
+        return subject_of(source, uioco)
+    return read_subject(source, **reading, uioco=uioco)

@@ -31,11 +31,16 @@ def open_specification(source: SpecificationLike, options: Mapping[str, Any]) ->
         checked_source(source),
         **model_options(options, source),
         **side_files(options),
+        silent=silent_of(options),
         atomic=options.get("atomic", False),
         tick=tick_of(options),
     )
     warn_of_idle_tick(options, specification)
     return specification
+
+
+def silent_of(options: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(options.get("silent") or ())
 
 
 def tick_of(options: Mapping[str, Any]) -> int | None:

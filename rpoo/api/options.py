@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, ParamSpec, TypedDict, TypeVar, get_args
 
 from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath
@@ -27,6 +27,7 @@ R = TypeVar("R")
 # The commands offer these choices too, and `--help` must not wait for the modules that implement them.
 View = Literal["events", "tester"]
 Bisimulation = Literal["strong", "branching"]
+Tool = Literal["cadp", "mcrl2"]
 Strategy = Literal["shortest", "random", "dissimilar"]
 Cover = Literal[CriterionName, "timers", "transfers", "mutants"]
 
@@ -39,10 +40,16 @@ class ModelOptions(TypedDict, total=False):
     environment: Iterable[str]
 
 
-class ReadingOptions(ModelOptions, total=False):
-    """For work that follows one trace at a time."""
+class DirectionOptions(ModelOptions, total=False):
+    """`io` tells which labels are inputs, and `silent` which outputs of a machine mean silence."""
 
     io: FilePath | None
+    silent: Iterable[str]
+
+
+class ReadingOptions(DirectionOptions, total=False):
+    """For work that follows one trace at a time."""
+
     hide: FilePath | None
     rename: FilePath | None
     max_states: int | None
@@ -130,7 +137,7 @@ _RULES = {
     for names, rule in {
         "path output io hide rename journal failures": _Rule("a path", _is_path),
         "text name proper_end scheduler": _Rule("a string", lambda text: isinstance(text, str)),
-        "environment properties only": _Rule("a list of strings", _are_names),
+        "environment properties only silent": _Rule("a list of strings", _are_names),
         "trace": _Rule("a path or a list of steps", lambda log: isinstance(log, os.PathLike | Iterable)),
         "values": _Rule("a dict from names to values", lambda given: _is_mapping(given, object)),
         "constants": _Rule(
@@ -138,6 +145,7 @@ _RULES = {
             lambda given: _is_mapping(given, str),
         ),
         "reduce": _Rule("True, False or None", lambda choice: isinstance(choice, bool)),
+        "for_tool": _Rule("`cadp` or `mcrl2`", lambda tool: tool in get_args(Tool)),
         "seed": _Rule("a whole number", lambda n: isinstance(n, int)),
         "retries threads extra_states": _whole(0),
         "steps jobs cases observe budget max_steps sample seeds max_failures": _whole(1),

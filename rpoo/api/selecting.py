@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from rpoo._support.errors import InputError, NoTestError, Span
 from rpoo._support.files import FilePath, TextFile, check_destination
@@ -21,7 +21,7 @@ from rpoo.api.opening import (
     search_limits,
     side_files,
 )
-from rpoo.api.options import Cover, ModelOptions
+from rpoo.api.options import Cover
 from rpoo.execution import defaults
 from rpoo.language.model import Model
 from rpoo.messages.waits import seconds_of
@@ -81,13 +81,13 @@ def _killing(
     for_paths = {"purpose": purpose, "strategy": origin.strategy, "cases": origin.cases}
     for_paths |= {"first": origin.first, "max-steps": origin.max_steps}
     for_views = {"max-states": options.get("max_states"), "atomic": options.get("atomic")}
-    if other := _first_given(for_paths | for_views | side_files(options)):
+    for_views |= {"hide": options.get("hide"), "rename": options.get("rename")}
+    if other := _first_given(for_paths | for_views):
         raise InputError(f"--cover mutants does not go with --{other}")
     check_destination(campaign.journal, input_files(options, specification))
-    subject = replace(
-        open_subject(specification, cast(ModelOptions, options), origin.uioco), tick=origin.tick_ms
-    )
-    require_fit_for_version(subject.load() if shared["format_version"] == 1 else None, 1)
+    subject = open_subject(specification, {**options, "silent": origin.silent}, origin.uioco)
+    subject = replace(subject, tick=origin.tick_ms)
+    require_fit_for_version(subject.specification().model if shared["format_version"] == 1 else None, 1)
     jobs = campaign.jobs if campaign.scheduler else campaign.jobs or options.get("threads") or None
     campaign = replace(campaign, jobs=jobs, task_gigabytes=options.get("max_memory"))
     return killing_suite(subject, budget=origin.budget, minimise=origin.minimise, campaign=campaign, **shared)
@@ -108,7 +108,7 @@ def _covering(
     is_limited = campaign.task_seconds != defaults.TASK_SECONDS
     if other := _first_given(for_mutants | {"journal": campaign.journal, "task-seconds": is_limited}):
         raise InputError(f"--{other} goes with --cover mutants")
-    opened = open_specification(specification, options)
+    opened = open_specification(specification, {**options, "silent": origin.silent})
     require_fit_for_version(opened.model, shared["format_version"])
     aim = None if purpose is None else open_purpose(purpose, opened)
     with explaining(opened, aim):

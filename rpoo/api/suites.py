@@ -15,6 +15,7 @@ from rpoo._support.wording import counted
 from rpoo.api.opening import (
     PurposeLike,
     SpecificationLike,
+    silent_of,
     tick_of,
 )
 from rpoo.api.options import Cover, LimitOptions, Strategy, ViewOptions, checked, path_of
@@ -143,6 +144,7 @@ def select_suite(
         max_steps=max_steps and int(max_steps),
         budget=budget and int(budget),
         tick_ms=tick_of(options),
+        silent=silent_of(options),
     )
     campaign = Campaign(jobs, scheduler, journal, task_seconds)
     return Suite(selected(specification, purpose, origin, options, observe, campaign, format_version))

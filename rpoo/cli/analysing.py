@@ -23,6 +23,7 @@ def explore(
     spec: options.SpecFile,
     *,
     output: Annotated[Path | None, file_option("-o --output", "F.aut", "Write the state space here.")] = None,
+    for_tool: options.ForTool = None,
     view: options.ViewOption = "events",
     atomic: options.Atomic = False,
     search: groups.Search,
@@ -33,7 +34,9 @@ def explore(
     from rpoo.specification.exploring import count_space, whole_space
 
     opened, how = _to_explore(spec, output, view, atomic, search)
-    found = count_space(opened, **how) if output is None else whole_space(opened, output, **how)
+    found = (
+        count_space(opened, **how) if output is None else whole_space(opened, output, tool=for_tool, **how)
+    )
     counts = {"states": found.states, "transitions": found.transitions, "deadlocks": found.deadlocks}
     print_counts(as_json, sampled(opened.model), **counts)
 
@@ -99,6 +102,7 @@ def reduce(
         Bisimulation, typer.Option(help="The bisimulation. Branching drops internal steps where it can.")
     ],
     output: Annotated[Path | None, file_option("-o --output", "F.aut", "Write the result here.")] = None,
+    for_tool: options.ForTool = None,
     keep_livelocks: Annotated[
         bool, flag("--keep-livelocks", "Keep cycles of internal steps, and so quiescence.")
     ] = False,
@@ -112,7 +116,7 @@ def reduce(
     from rpoo.specification.exploring import reduced_space
 
     opened, how = _to_explore(spec, output, view, atomic, search)
-    lts = reduced_space(opened, output, by=by, keep_livelocks=keep_livelocks, **how)
+    lts = reduced_space(opened, output, tool=for_tool, by=by, keep_livelocks=keep_livelocks, **how)
     print_counts(as_json, sampled(opened.model), states=lts.states, transitions=lts.transitions)
 
 

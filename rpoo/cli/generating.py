@@ -78,6 +78,7 @@ def generate(
     first: Annotated[bool, flag("--first", "Stop at the first test case.")] = False,
     atomic: options.Atomic = False,
     dialect: Annotated[options.Dialect, typer.Option(help="Whose spelling the graph is written in.")] = "tgv",
+    for_tool: options.ForTool = None,
     search: groups.Search,
     as_json: options.Json = False,
 ) -> None:
@@ -93,14 +94,12 @@ def generate(
         raise
     written = graph.spelled(dialect)
     if output is not None:
-        write_aut(written, output)
+        write_aut(written, output, for_tool)
     print_counts(as_json, graph._sampled, states=written.states, transitions=written.transitions)
 
 
 def suite(
-    spec: Annotated[
-        Path | None, file_argument("SPEC", "A model (.rpoo), a net (.pnml) or a transition system (.aut).")
-    ] = None,
+    spec: Annotated[Path | None, file_argument("SPEC", options.SPEC_HELP)] = None,
     *,
     update: Annotated[
         Path | None, file_option("--update", "F.json", "Bring this suite up to date. SPEC may be left out.")

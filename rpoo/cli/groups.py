@@ -23,7 +23,7 @@ from rpoo.cli.results import exit_with, show
 from rpoo.execution import defaults
 from rpoo.execution.adapters.options import read_options
 
-_INPUT_SUFFIXES = (".json", ".aut", ".purpose", ".trace", ".io", ".hide", ".rename", ".py")
+_INPUT_SUFFIXES = (".json", ".aut", ".dot", ".purpose", ".trace", ".io", ".hide", ".rename", ".py")
 _Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 
 
@@ -63,8 +63,13 @@ class Model:
 
 
 @dataclass
-class Reading(Model):
+class Directions(Model):
     io: options.Io = None
+    silent: options.Silent = None
+
+
+@dataclass
+class Reading(Directions):
     hide: Annotated[Path | None, typer.Option(metavar="F.hide", help="Which labels are internal.")] = None
     rename: Annotated[Path | None, typer.Option(metavar="F.rename", help="Rules that rename labels.")] = None
 

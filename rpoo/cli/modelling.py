@@ -174,6 +174,7 @@ def convert(
         Dialect | None, typer.Option(help="Whose spelling a test graph is written in; by default tgv.")
     ] = None,
     io: options.Io = None,
+    for_tool: options.ForTool = None,
     defines: options.Defines = None,
     as_json: options.Json = False,
 ) -> None:
@@ -188,6 +189,8 @@ def convert(
         )
     if (dialect or io) and form != "graph":
         raise InputError("--dialect and --io are for test graphs")
+    if for_tool and form != "graph":
+        raise InputError("--for is for .aut files")
     if defines and form != "model":
         raise InputError("-D is for models")
     size: converting.NetSize | converting.GraphSize
@@ -197,14 +200,19 @@ def convert(
         size = converting.pnml_to_model(source, output, formatted)
     elif form == "model":
         size = converting.model_to_pnml(rpoo.load_model(source, constants=options.constants(defines)), output)
+    elif for_tool and not (dialect or io):
+        size = converting.respell_labels(source, output, for_tool)
     else:
-        size = converting.respell_test_graph(source, output, dialect or "tgv", io)
+        size = converting.respell_test_graph(source, output, dialect or "tgv", io, for_tool)
     print_counts(as_json, **size._asdict())
 
 
 def draw(
     file: Annotated[
-        Path, file_argument("FILE", "A model (.rpoo), a net (.pnml), a purpose (.purpose) or any .aut file.")
+        Path,
+        file_argument(
+            "FILE", "A model (.rpoo), a net (.pnml), a purpose (.purpose), or a .dot or .aut file."
+        ),
     ],
     *,
     output: Annotated[
@@ -223,8 +231,7 @@ def draw(
         typer.Option("--around", metavar="NODE", help="The centre: a state's number, a verdict or a name."),
     ] = None,
     size: Annotated[int, typer.Option("--size", metavar="N", help="Draw at most this many nodes.")] = 40,
-    io: options.Io = None,
-    reading: groups.Model,
+    reading: groups.Directions,
     max_states: options.MaxStates = None,
     max_memory: options.MaxMemory = None,
 ) -> None:
@@ -234,7 +241,7 @@ def draw(
     from rpoo.drawing.rendering import renderer_for, write_picture
     from rpoo.drawing.subjects import draw_file
 
-    check_destination(output, [file, script, io])
+    check_destination(output, [file, script, reading.io])
     if output is not None:
         renderer_for(output)
     picture = draw_file(
@@ -244,7 +251,6 @@ def draw(
         configuration=configuration,
         script=script,
         states=states,
-        io=io,
         limits=Limits(max_states, max_memory),
         **reading.keywords,
     )

@@ -10,12 +10,16 @@ import typer
 import rpoo
 from rpoo._support.files import write_text
 from rpoo.cli import groups, options
-from rpoo.cli.options import file_option, flag
+from rpoo.cli.options import file_argument, file_option, flag
 from rpoo.cli.results import check_outputs, exit_with, print_result, show
+
+_Subject = Annotated[
+    Path, file_argument("MODEL", "A model (.rpoo), a machine (.dot) or a transition system (.aut).")
+]
 
 
 def mutate(
-    model: options.ModelFile,
+    model: _Subject,
     *,
     suite: Annotated[Path, file_option("--suite", "F.json", "The suite to measure.")],
     sample: options.Sample = None,
@@ -23,13 +27,13 @@ def mutate(
     html: Annotated[Path | None, file_option("--html", "F.html", "Show the mutants on the source.")] = None,
     budget: options.Budget = None,
     uioco: Annotated[bool, flag("--uioco", "Judge by uioco, for a suite made with --uioco.")] = False,
-    reading: groups.Model,
+    reading: groups.Directions,
     campaign: groups.Campaign,
     max_memory: options.MaxMemory = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure a suite by the mutants of its model that it kills."""
-    check_outputs([campaign.journal, html], [model, suite])
+    check_outputs([campaign.journal, html], [model, suite, reading.io])
     shared = reading.keywords | vars(campaign)
     result = rpoo.mutate(
         model, suite, sample=sample, seed=seed, budget=budget, uioco=uioco, max_memory=max_memory, **shared
@@ -41,7 +45,7 @@ def mutate(
 
 
 def compare(
-    model: options.ModelFile,
+    model: _Subject,
     *,
     strategies: Annotated[
         list[str] | None,
@@ -55,21 +59,21 @@ def compare(
     plot: Annotated[Path | None, file_option("--plot", "F.svg", "Write a plot.")] = None,
     budget: options.Budget = None,
     uioco: Annotated[bool, flag("--uioco", "Make the suites, and judge, by uioco.")] = False,
-    reading: groups.Model,
+    reading: groups.Directions,
     campaign: groups.Campaign,
     max_memory: options.MaxMemory = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare the ways to select tests by coverage, mutation score and cost."""
+    from rpoo.api.mutating import open_subject
     from rpoo.campaigns.campaign import Campaign
     from rpoo.mutation import comparing, plots
-    from rpoo.mutation.mutants import read_subject
 
-    check_outputs([campaign.journal, csv, plot], [model])
+    check_outputs([campaign.journal, csv, plot], [model, reading.io])
     if plot is not None:
         plots.check_plot(plot)
     comparison = comparing.compare(
-        read_subject(model, uioco=uioco, **reading.keywords),
+        open_subject(model, reading.keywords, uioco),
         strategies or comparing.DEFAULT_STRATEGIES,
         seeds=seeds,
         cases=cases,

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rpoo._support.errors import InputError
-from rpoo.api.options import View
+from rpoo.api.options import Tool, View
 
 
 def flag(name: str, text: str) -> Any:
@@ -38,9 +38,8 @@ def _tick_seconds(text: str) -> Decimal:
 Dialect = Literal["tgv", "testor"]
 
 ModelFile = Annotated[Path, file_argument("MODEL", "A model (.rpoo).")]
-SpecFile = Annotated[
-    Path, file_argument("SPEC", "A model (.rpoo), a net (.pnml) or a transition system (.aut).")
-]
+SPEC_HELP = "A model (.rpoo), a net (.pnml), a machine (.dot) or a transition system (.aut)."
+SpecFile = Annotated[Path, file_argument("SPEC", SPEC_HELP)]
 Defines = Annotated[
     list[str] | None, typer.Option("-D", "--define", metavar="NAME=VALUE", help="Override a constant.")
 ]
@@ -48,6 +47,10 @@ Environment = Annotated[
     list[str] | None, typer.Option("--environment", metavar="CLASS", help="Hand a class to the tester.")
 ]
 Io = Annotated[Path | None, typer.Option("--io", metavar="F.io", help="Which labels are inputs.")]
+Silent = Annotated[
+    list[str] | None, typer.Option(metavar="OUTPUT", help="This output of a machine means silence.")
+]
+ForTool = Annotated[Tool | None, typer.Option("--for", help="Spell the labels as this tool needs them.")]
 Atomic = Annotated[bool, flag("--atomic", "Show a run of inputs, or of outputs, of one event as one label.")]
 MaxStates = Annotated[
     int | None, typer.Option("--max-states", min=1, metavar="N", help="Stop beyond this many states.")

@@ -11,6 +11,7 @@ from rpoo._support.limits import Limits
 from rpoo._support.wording import composed, did_you_mean
 from rpoo.drawing.cutting import Window
 from rpoo.drawing.picture import Picture
+from rpoo.formats.dot import DOT_SUFFIXES
 from rpoo.formats.pnml import NET_SUFFIXES
 from rpoo.specification.specification import read_specification
 
@@ -19,6 +20,7 @@ _OPTIONS = {
     ".aut": ("--states", "--io"),
     ".purpose": (),
     **dict.fromkeys(NET_SUFFIXES, ("--states",)),
+    **dict.fromkeys(DOT_SUFFIXES, ("--states", "--silent")),
 }
 
 
@@ -31,6 +33,7 @@ def draw_file(
     script: FilePath | None = None,
     states: bool = False,
     io: FilePath | None = None,
+    silent: Sequence[str] | None = None,
     constants: Mapping[str, str] = {},
     environment: Sequence[str] = (),
     limits: Limits = Limits(),
@@ -47,6 +50,7 @@ def draw_file(
         "--configuration": configuration,
         "--states": states,
         "--io": io,
+        "--silent": silent,
         "-D": constants,
         "--environment": environment,
     }
@@ -70,8 +74,10 @@ def draw_file(
         from rpoo.formats.pnml.reader import read_pnml
 
         return draw_pnml_net(read_pnml(path), window)
-    specification = read_specification(path, constants=constants, environment=environment)
-    if states:
+    specification = read_specification(
+        path, constants=constants, environment=environment, silent=silent or ()
+    )
+    if states or suffix in DOT_SUFFIXES:
         from rpoo.drawing.spaces import draw_space
 
         return draw_space(specification, window, limits)

@@ -26,7 +26,7 @@ from rpoo.language.symbols import Symbols
 from rpoo.language.values import List, Member
 
 _NET = "a plain net or a symmetric one; `rpoo convert` makes a model of it"
-_NOT_MODELS = {".pnml": _NET, ".xml": _NET, ".aut": "a transition system"}
+_NOT_MODELS = {".pnml": _NET, ".xml": _NET, ".aut": "a transition system", ".dot": "a machine"}
 
 
 def load_model(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
@@ -32,8 +33,8 @@ class _Awaiting(NamedTuple):
     inputs: tuple[Label, ...]
 
 
-SystemState: TypeAlias = State | _Awaiting | None
-"""None after a model error."""
+SystemState: TypeAlias = State | _Awaiting | str | None
+"""A machine's states are names. None after a model error."""
 _InFlight: TypeAlias = tuple[Label, ...]
 """The inputs that were sent to a state and have not arrived."""
 _Member: TypeAlias = Member[SystemState, _InFlight]
@@ -56,15 +57,13 @@ class Possible:
 class Behaviour(LazyGraph[SystemState]):
     """Its steps are the system's own, since any input may come. Past the budget, it raises `LimitError`."""
 
-    def __init__(self, system: OpenSystem, inputs: Inputs, budget: int) -> None:
+    def __init__(self, start: SystemState, budget: int) -> None:
         super().__init__()
-        self._system, self._inputs, self._budget = system, inputs, budget
+        self._start, self._budget = start, budget
         self._room = max(1, budget // _SHARE_OF_ONE_TRACE)
         self._subsets: Subsets[SystemState, _InFlight] = Subsets(self, also=self._next_arrivals)
         self._sets: dict[tuple[frozenset[_Member], bool], Possible] = {}
-        self._accepted: dict[tuple[Node[SystemState], Label], list[Node[SystemState]]] = {}
         self._ignores: dict[tuple[Node[SystemState], Label], bool] = {}
-        self._reserved: dict[tuple[Node[SystemState], frozenset[str]], Node[SystemState]] = {}
         self._visits = self._largest = 0
 
     @property
@@ -73,7 +72,7 @@ class Behaviour(LazyGraph[SystemState]):
         return max(len(self.nodes), self._visits // VISITS_PER_STATE, self._largest * _SHARE_OF_ONE_TRACE)
 
     def start(self) -> Possible:
-        return self._after_set([(self.node(self._system.start), ())], whole=True)
+        return self._after_set([(self.node(self._start), ())], whole=True)
 
     def after(
         self, before: Possible, label: Label, known: frozenset[str], *, in_flight: bool = False
@@ -105,13 +104,6 @@ class Behaviour(LazyGraph[SystemState]):
         self.afford(VISITS_PER_STATE * (len(self.nodes) + 1))
         return 1
 
-    def _steps_of(self, node: Node[SystemState], state: SystemState) -> Iterator[Step[SystemState]]:
-        if state is None:
-            yield from self._unfold(node, _CRASHING, None)
-        elif isinstance(state, State):
-            for view, target in self._system.own_events(state):
-                yield from self._unfold(node, view, target)
-
     def _after_set(self, kernel: Iterable[_Member], *, whole: bool) -> Possible:
         key = frozenset(kernel), whole
         self.visit(len(key[0]))
@@ -141,8 +133,6 @@ class Behaviour(LazyGraph[SystemState]):
 
     def _arrivals(self, node: Node[SystemState], label: Label) -> list[Node[SystemState]]:
         """Where an input leads. If it is neither taken nor ignored, it waits for the system's next step."""
-        if isinstance(label, Wait):
-            return self._waiting(node, int(1000 * label.seconds))
         if taken := self._accepting(node, label):
             return taken
         self.steps(node)
@@ -155,6 +145,34 @@ class Behaviour(LazyGraph[SystemState]):
             self._ignores[node, label] = is_resting and not any(self._accepting(n, label) for n, _ in members)
         return [node] if self._ignores.get((node, label)) else []
 
+    @abstractmethod
+    def _accepting(self, node: Node[SystemState], label: Label) -> list[Node[SystemState]]:
+        """Where an input leads if the system takes it now."""
+
+    def _reserving(self, node: Node[SystemState], names: frozenset[str]) -> Node[SystemState]:
+        """The same node, in which `new` gives none of these names."""
+        return node
+
+
+class ModelBehaviour(Behaviour):
+    def __init__(self, system: OpenSystem, inputs: Inputs, budget: int) -> None:
+        super().__init__(system.start, budget)
+        self._system, self._inputs = system, inputs
+        self._accepted: dict[tuple[Node[SystemState], Label], list[Node[SystemState]]] = {}
+        self._reserved: dict[tuple[Node[SystemState], frozenset[str]], Node[SystemState]] = {}
+
+    def _steps_of(self, node: Node[SystemState], state: SystemState) -> Iterator[Step[SystemState]]:
+        if state is None:
+            yield from self._unfold(node, _CRASHING, None)
+        elif isinstance(state, State):
+            for view, target in self._system.own_events(state):
+                yield from self._unfold(node, view, target)
+
+    def _arrivals(self, node: Node[SystemState], label: Label) -> list[Node[SystemState]]:
+        if isinstance(label, Wait):
+            return self._waiting(node, int(1000 * label.seconds))
+        return super()._arrivals(node, label)
+
     def _waiting(self, node: Node[SystemState], milliseconds: int) -> list[Node[SystemState]]:
         """Only a quiescent system lets time pass."""
         key, state = node.key, _state_of(node)
@@ -165,7 +183,6 @@ class Behaviour(LazyGraph[SystemState]):
         return [self.node(_Awaiting(later, key.inputs) if isinstance(key, _Awaiting) else later)]
 
     def _accepting(self, node: Node[SystemState], label: Label) -> list[Node[SystemState]]:
-        """Where an input leads if the system takes it now."""
         if (found := self._accepted.get((node, label))) is None:
             found = []
             if isinstance(key := node.key, _Awaiting) or (isinstance(key, State) and not key.ahead):
@@ -180,7 +197,6 @@ class Behaviour(LazyGraph[SystemState]):
         return found
 
     def _reserving(self, node: Node[SystemState], names: frozenset[str]) -> Node[SystemState]:
-        """The same node, in which `new` gives none of these names."""
         key, state = node.key, _state_of(node)
         if state is None or state.reserved == names:
             return node

@@ -52,7 +52,10 @@ class Finder:
     """
 
     def __init__(
-        self, automaton: SuspensionAutomaton, fixed_names: frozenset[str], connections: Connections | None
+        self,
+        automaton: SuspensionAutomaton,
+        fixed_names: frozenset[str] | None,
+        connections: Connections | None,
     ) -> None:
         self._stepper = Stepper(automaton, fixed_names)
         self._overtaking = connections and Overtaking(self._stepper, connections)

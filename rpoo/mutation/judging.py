@@ -9,9 +9,11 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from rpoo._support.errors import InputError, LimitError, NoTestError, Span
+from rpoo._support.grouping import grouped
 from rpoo._support.limits import Limits
 from rpoo._support.progress import held_back, note
 from rpoo._support.wording import printable
+from rpoo.formats.machine import Edge
 from rpoo.graphs.search import reachable
 from rpoo.ioco.compiled.automaton import CompiledAutomaton
 from rpoo.ioco.lazy.directed import has_open_values
@@ -19,21 +21,25 @@ from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.ioco.suspension import MUTE, UNKNOWN, Allowed, SuspensionAutomaton, is_mute
 from rpoo.ioco.timing import VIRTUAL
 from rpoo.messages.message import Joined, Label
-from rpoo.mutation.behaviour import Behaviour
+from rpoo.mutation.behaviour import Behaviour, ModelBehaviour
 from rpoo.mutation.differences import Difference, Finder
 from rpoo.mutation.inputs import Inputs
 from rpoo.mutation.kills import CaseEffect, Certainty, ForkingTester, Tester
+from rpoo.mutation.machine_behaviour import EdgeTable, MachineBehaviour, MachineSystem
+from rpoo.mutation.machine_mutants import EdgeMutant, MachineSubject
 from rpoo.mutation.mutants import Mutant, Subject
 from rpoo.mutation.open_system import OpenSystem
 from rpoo.mutation.open_values import with_samples_for
 from rpoo.mutation.queued import QueuedBehaviour
 from rpoo.mutation.replaying import ReplayingTester
 from rpoo.mutation.virtual_time import SteppedAutomaton
+from rpoo.semantics.labels import EventLabel
 from rpoo.specification.boundary import Split
 from rpoo.specification.connections import Connections
 from rpoo.specification.sources import PlainSources, Sources
-from rpoo.specification.specification import Specification, read_specification
+from rpoo.specification.specification import Specification
 from rpoo.statespace.explorer import StateSpace
+from rpoo.statespace.lts import Lts
 from rpoo.suites.assembling import room_for
 from rpoo.suites.cases.automata import CachedAutomaton, StoredAutomaton
 from rpoo.suites.criteria.table import is_on_values
@@ -43,6 +49,7 @@ from rpoo.suites.file.storing import collector_paused
 from rpoo.suites.suite import Case, Suite
 
 Status = Literal["killed", "conforming", "alive", "undecided"]
+System = OpenSystem | MachineSystem
 
 _LEAST_BUDGET = 2_000
 _BUDGET_PER_STATE = 2
@@ -97,14 +104,16 @@ class Original:
 
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
-        self.model = model = subject.load()
-        self.specification = read_specification(model, tick=subject.tick)
-        self.connections, self._has_open_values = Connections.of(model), has_open_values(model)
-        self.is_directed = bool(self.connections) or self._has_open_values or model.is_timed
+        self.specification = subject.specification()
+        self.model = model = self.specification.model
+        self.connections = Connections.of(model) if model else None
+        self._has_open_values = model is not None and has_open_values(model)
+        self.is_directed = bool(self.connections) or self._has_open_values or self.specification.is_timed
         """Whether only the automaton for verdicts can judge a run."""
         self._testers: dict[Suite, tuple[Tester[Any], list[Case]]] = {}
+        self._cases_by_edge: dict[Suite, dict[Edge, list[Case]]] = {}
         self._space = _explored(self.specification)
-        if model.is_timed and (tick := halved_tick(self.specification)):
+        if self.specification.is_timed and (tick := halved_tick(self.specification)):
             self.specification = replace(self.specification, tick=tick)
             self._space = _explored(self.specification)
         self.tick = self.specification.ticking.tick
@@ -130,9 +139,8 @@ class Original:
 
     def _judge_itself(self) -> Difference | None:
         suspension = self.suspension
-        self.fixed_names = fixed_names = suspension.specification.fixed_names or frozenset()
+        self.fixed_names = fixed_names = suspension.specification.fixed_names
         self.automaton = StoredAutomaton(suspension.embedded({n: n for n in range(suspension.sets.states)}))
-        self.inputs = Inputs(self._space.events, self.model, fixed_names)
         measure: SuspensionAutomaton = self.automaton
         if self.tick:
             with held_back():  # The compiled automaton has given the same warnings.
@@ -144,7 +152,7 @@ class Original:
         self.finder = Finder(measure, fixed_names, self.connections)
         self._system = self.system(None)
         room = _TRIAL_BUDGET_PER_STATE * (_LEAST_BUDGET + suspension.view.states + suspension.sets.states)
-        behaviour = Behaviour(self._system, self.inputs, room)
+        behaviour = self.behaviour(self._system, room)
         try:
             difference = self.finder.difference(behaviour)
         except LimitError as error:
@@ -154,9 +162,23 @@ class Original:
         return difference
 
     @functools.cached_property
+    def inputs(self) -> Inputs:
+        assert self.model
+        return Inputs(self._events, self.model, self.fixed_names or frozenset())
+
+    @property
+    def _events(self) -> Sequence[EventLabel]:
+        return () if isinstance(self._space, Lts) else self._space.events
+
+    @functools.cached_property
+    def _edge_table(self) -> EdgeTable:
+        assert isinstance(self.subject, MachineSubject)
+        return EdgeTable(self.subject.machine, self.specification.boundary)
+
+    @functools.cached_property
     def has_doubtful_inputs(self) -> bool:
         """Whether a run may excuse what ioco forbids: an input may be ignored, or an event may come apart."""
-        splits = map(self.specification.boundary.split, self._space.events)
+        splits = map(self.specification.boundary.split, self._events)
         return bool(self.suspension.refused.any()) or any(split != Split() for split in splits)
 
     @property
@@ -198,12 +220,14 @@ class Original:
                 "so by ioco the model does not conform to itself"
             )
 
-    def system(self, mutant: Mutant | None) -> OpenSystem:
+    def system(self, mutant: Mutant | None) -> System:
+        if isinstance(self.subject, MachineSubject):
+            return MachineSystem(self._edge_table, mutant if isinstance(mutant, EdgeMutant) else None)
         model = self.subject.load(mutant)
         model = with_samples_for(mutant, model) if mutant and self._has_open_values else model
         return OpenSystem(model, self.tick)
 
-    def difference(self, mutant: Mutant | None, system: OpenSystem, budget: int | None) -> Difference | None:
+    def difference(self, mutant: Mutant | None, system: System, budget: int | None) -> Difference | None:
         """None if it conforms, which only a tick that fits both can show. Else raises `LimitError`."""
         found = self.finder.difference(self.behaviour(system, budget))
         if found or (tick := system.divisor) == self.tick:
@@ -216,12 +240,14 @@ class Original:
         finer = self._finer[tick]
         return finer.difference(mutant, finer.system(mutant), budget and budget * self.tick // tick)
 
-    def behaviour(self, system: OpenSystem, budget: int | None) -> Behaviour:
-        return Behaviour(system, self.inputs, budget or self.budget)
+    def behaviour(self, system: System, budget: int | None) -> Behaviour:
+        if isinstance(system, MachineSystem):
+            return MachineBehaviour(system, budget or self.budget)
+        return ModelBehaviour(system, self.inputs, budget or self.budget)
 
-    def under_test(self, system: OpenSystem, budget: int | None) -> Behaviour:
+    def under_test(self, system: System, budget: int | None) -> Behaviour:
         """Its behaviour as a case meets it."""
-        if self.connections:
+        if self.connections and isinstance(system, OpenSystem):
             return QueuedBehaviour(system, self.inputs, budget or self.budget, self.connections)
         return self.behaviour(system, budget)
 
@@ -230,13 +256,28 @@ class Original:
         if suite not in self._testers:
             if len(self._testers) == _KEPT_SUITES:
                 self._testers.clear()
-            judge = (replace(suite, timing=VIRTUAL) if self.model.is_timed else suite).judge
+                self._cases_by_edge.clear()
+            judge = (replace(suite, timing=VIRTUAL) if self.specification.is_timed else suite).judge
             tester = self._tester(judge, suite)
             cases = list(suite.cases)
             if self.uioco:
                 cases = [c for c in cases if not tester.runs(c, self.under_test(self._system, None)).kill]
             self._testers[suite] = tester, cases
         return self._testers[suite]
+
+    def tester_for(self, suite: Suite, mutant: Mutant | None) -> tuple[Tester[Any], list[Case]]:
+        """Without the cases that never come to a mutant's changed edge, which are most."""
+        tester, cases = self.tester(suite)
+        if not isinstance(mutant, EdgeMutant):
+            return tester, cases
+
+        def edges_of(case: Case) -> Collection[Edge]:
+            unchanged = MachineBehaviour(MachineSystem(self._edge_table, None), self.budget)
+            return unchanged.used if tester.runs(case, unchanged).whole else self._edge_table.all_edges
+
+        if suite not in self._cases_by_edge:
+            self._cases_by_edge[suite] = grouped((edge, case) for case in cases for edge in edges_of(case))
+        return tester, self._cases_by_edge[suite].get(mutant.before, [])
 
     def sends_more(self, suite: Suite) -> bool:
         """Whether it may send inputs that the comparison does not, and so kill a mutant that conforms.
@@ -258,8 +299,8 @@ class Original:
         assert not isinstance(theirs, PlainSources)
         if sources and theirs == sources.portable():
             return
-        if self.model.is_timed and not suite.tick:
-            raise InputError(_mismatch(self.subject.path, theirs, ["time"]), Span(name))
+        if self.specification.is_timed and not suite.tick:
+            raise InputError(_mismatch(self.subject, theirs, ["time"]), Span(name))
 
         def both(pair: tuple[int, int]) -> tuple[Allowed, Allowed]:
             return automaton.allowed(pair[0]), self._suspension(uioco=False).allowed(pair[1])
@@ -279,27 +320,29 @@ class Original:
             if not odd and there.inputs.keys() != here.inputs.keys():
                 odd = self._suspension(uioco=True).allowed(pair[1]).inputs.keys() - there.inputs.keys()
             if odd or suite.fixed_names != self.fixed_names:
-                raise InputError(_mismatch(self.subject.path, theirs, odd), Span(name))
+                raise InputError(_mismatch(self.subject, theirs, odd), Span(name))
 
 
-def _mismatch(model: str, sources: Sources | None, odd: Collection[Label]) -> str:
+def _mismatch(subject: Subject, sources: Sources | None, odd: Collection[Label]) -> str:
     """A suite of version 1 has no `sources`, and shows --atomic only by its labels."""
     is_atomic = sources.atomic if sources else any(isinstance(label, Joined) for label in odd)
-    if is_atomic or (sources and any(sources.side_files)):
+    is_machine = isinstance(subject, MachineSubject)
+    if not is_machine and (is_atomic or (sources and any(sources.side_files))):
         return (
             f"this suite was made with {'--atomic' if is_atomic else '--io, --hide or --rename'}, and "
             "mutants are judged by the model's own messages, one at a time; make a suite without it"
         )
     about = f"`{printable(min(odd), _WIDTH)}`" if odd else "the names of objects and enum members"
+    options = "--silent and --io" if is_machine else "-D and --environment"
     return (
-        f"this suite was made from another model than {model}: they differ about {about}. Give the suite's "
-        f"-D and --environment{'' if sources else '; one made with side files cannot be measured'}"
+        f"this suite was made from another model than {subject.path}: they differ about {about}. Give the "
+        f"suite's {options}{'' if sources else '; one made with side files cannot be measured'}"
     )
 
 
-def _explored(specification: Specification) -> StateSpace:
+def _explored(specification: Specification) -> StateSpace | Lts:
     try:
-        return specification.run(limits=Limits(DEFAULT_MAX_STATES, is_fixed=True), threads=1)
+        return specification.explore(limits=Limits(DEFAULT_MAX_STATES, is_fixed=True), threads=1)
     except LimitError as error:
         raise LimitError(f"{error}\nMutants need the model's whole state space; make it smaller.") from None
 
@@ -338,7 +381,9 @@ def judge(
     kills = tuple(
         Kills("conforming")
         if conforms and not original.sends_more(suite)
-        else _kills(*original.tester(suite), original.under_test(system, budget), difference, every_case)
+        else _kills(
+            *original.tester_for(suite, mutant), original.under_test(system, budget), difference, every_case
+        )
         for suite in suites
     )
     if difference is None:

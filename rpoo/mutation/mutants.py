@@ -19,30 +19,16 @@ from rpoo.language.loader import load_model, load_sources
 from rpoo.language.model import Model
 from rpoo.language.source import REPEATED, ModelSources
 from rpoo.mutation.edits import Change
+from rpoo.mutation.machine_mutants import MachineSubject
+from rpoo.mutation.mutant import Mutant
 from rpoo.mutation.operators import changes
+from rpoo.specification.specification import Specification, read_specification
+
+__all__ = ["ModelSubject", "Mutant", "Subject", "mutants", "read_subject", "subject_of"]
 
 
 @dataclass(frozen=True)
-class Mutant:
-    """One change: `text` stands in the place of the characters from `start` up to `end` of `file`."""
-
-    id: str
-    line: int
-    operator: str
-    diff: str
-    """The changed lines as they were, after `- `, and as they are, after `+ `."""
-    file: str
-    start: int
-    end: int
-    text: str
-
-    @property
-    def title(self) -> str:
-        return f"{self.id} ({self.operator}, line {self.line})"
-
-
-@dataclass(frozen=True)
-class Subject(ModelSources):
+class ModelSubject(ModelSources):
     """The model that mutants are made of."""
 
     uioco: bool = False
@@ -64,16 +50,25 @@ class Subject(ModelSources):
             texts[mutant.file] = text[: mutant.start] + mutant.text + text[mutant.end :]
         return load_sources(replace(self, files=tuple(zip(dict(self.files), texts.values(), strict=True))))
 
+    def specification(self) -> Specification:
+        return read_specification(self.load(), tick=self.tick)
+
+
+Subject = ModelSubject | MachineSubject
+
 
 def read_subject(
     path: FilePath, *, constants: Mapping[str, str] = {}, environment: Iterable[str] = (), uioco: bool = False
-) -> Subject:
+) -> ModelSubject:
     if Path(path).suffix.lower() != ".rpoo":
-        raise InputError("mutants are made of a model, whose name ends in .rpoo", Span(str(path)))
+        raise InputError(
+            "mutants are made of a model, whose name ends in .rpoo, or of a .dot or .aut file",
+            Span(str(path)),
+        )
     return subject_of(load_model(path, constants=constants, environment=environment), uioco)
 
 
-def subject_of(model: Model, uioco: bool = False) -> Subject:
+def subject_of(model: Model, uioco: bool = False) -> ModelSubject:
     if not (model.program and any(cls.environment for cls in model.classes.values())):
         raise InputError(
             "this model has no environment class, so no test can tell it from a mutant; "
@@ -81,11 +76,13 @@ def subject_of(model: Model, uioco: bool = False) -> Subject:
             Span(model.path),
         )
     sources = model.program.sources
-    return Subject(sources.path, sources.files, sources.constants, sources.environment, uioco)
+    return ModelSubject(sources.path, sources.files, sources.constants, sources.environment, uioco)
 
 
 def mutants(subject: Subject, sample: int | None = None, seed: int = 0) -> list[Mutant]:
     """All that differ from each other and load, in the order of the text; or a random sample of them."""
+    if isinstance(subject, MachineSubject):
+        return subject.mutants(sample, seed)
     candidates = list(_candidates(subject))
     if sample is not None:
         random.Random(seed).shuffle(candidates)
@@ -93,7 +90,7 @@ def mutants(subject: Subject, sample: int | None = None, seed: int = 0) -> list[
     return sorted(chosen, key=lambda mutant: int(mutant.id[1:]))
 
 
-def _candidates(subject: Subject) -> Iterator[Mutant]:
+def _candidates(subject: ModelSubject) -> Iterator[Mutant]:
     ranks = {name: rank for rank, name in enumerate(subject.texts)}
     seen = {_fingerprint(name, text) for name, text in subject.texts.items()}
     found = sorted(
@@ -114,7 +111,7 @@ def _fingerprint(name: str, text: str) -> tuple[str, bytes]:
     return name, hashlib.sha256(" ".join(text.split()).encode()).digest()
 
 
-def _loading(subject: Subject, candidates: list[Mutant]) -> Iterator[Mutant]:
+def _loading(subject: ModelSubject, candidates: list[Mutant]) -> Iterator[Mutant]:
     for number, mutant in enumerate(candidates):
         progress(f"making mutant {number + 1:,} of {len(candidates):,}")
         try:

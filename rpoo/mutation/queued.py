@@ -9,7 +9,7 @@ from rpoo.ioco.lazy.after_sets import Member, Subsets
 from rpoo.ioco.lazy.graph import Node
 from rpoo.messages.atoms import created_names
 from rpoo.messages.message import LOCK, Label
-from rpoo.mutation.behaviour import CRASH, Behaviour, Possible, SystemState, reserved_in
+from rpoo.mutation.behaviour import CRASH, ModelBehaviour, Possible, SystemState, reserved_in
 from rpoo.mutation.inputs import Inputs
 from rpoo.mutation.open_system import OpenSystem
 from rpoo.specification.connections import Connections
@@ -31,7 +31,7 @@ class _Underway(NamedTuple):
 _Member = Member[SystemState, _Underway]
 
 
-class QueuedBehaviour(Behaviour):
+class QueuedBehaviour(ModelBehaviour):
     """A set's `members` are its kernel, in which an output is queued only if another has overtaken it."""
 
     def __init__(self, system: OpenSystem, inputs: Inputs, budget: int, connections: Connections) -> None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _SUITE_SIGN = re.compile(rb'"format"\s*:\s*"rpoo-suite"')
 _SUFFIXES = {
     "rpoo_suites": (".json",),
-    "rpoo_online": (".rpoo", ".pnml", ".aut"),
+    "rpoo_online": (".rpoo", ".pnml", ".aut", ".dot", ".gv"),
     "rpoo_traces": (".trace",),
     "rpoo_models": (".rpoo",),
 }

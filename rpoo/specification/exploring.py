@@ -13,6 +13,7 @@ from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath
 from rpoo._support.limits import Limits
 from rpoo._support.progress import warn
+from rpoo.formats.aut.tools import Tool, labels_for
 from rpoo.formats.aut.writer import write_aut
 from rpoo.formats.side_files import write_io
 from rpoo.semantics.labels import INTERNAL_LABELS
@@ -31,14 +32,16 @@ class Space(NamedTuple):
     inputs: list[str] | None = None
     """Only the tester's view has them."""
 
-    def write(self, output: FilePath | None, reduced: Lts | None = None) -> Lts:
+    def write(self, output: FilePath | None, tool: Tool | None, reduced: Lts | None = None) -> Lts:
         """Gives the system, or `reduced` in its place, and writes it if there is an `output`."""
         lts = self.lts if reduced is None else reduced
         if output is not None:
-            write_aut(lts, output)
+            write_aut(lts, output, tool)
             if self.inputs is not None:
                 outputs = sorted(set(self.lts.labels) - set(self.inputs))
-                write_io(Path(output).with_suffix(".io"), self.inputs, outputs)
+                write_io(
+                    Path(output).with_suffix(".io"), labels_for(tool, self.inputs), labels_for(tool, outputs)
+                )
         return lts
 
 
@@ -59,10 +62,11 @@ def whole_space(
     tester: bool,
     limits: Limits,
     threads: int | None,
+    tool: Tool | None = None,
 ) -> Lts:
     """The state space, also written to `output` if there is one. The tester's view gets an `.io` file too."""
     _check_options(specification, output, tester=tester)
-    return (viewed_space if tester else state_space)(specification, limits, threads).write(output)
+    return (viewed_space if tester else state_space)(specification, limits, threads).write(output, tool)
 
 
 def _check_options(specification: Specification, output: FilePath | None, *, tester: bool) -> None:
@@ -136,6 +140,7 @@ def reduced_space(
     tester: bool = False,
     limits: Limits = Limits(),
     threads: int | None = None,
+    tool: Tool | None = None,
 ) -> Lts:
     """The minimal system, also written to `output` if there is one. The tester's view gets an `.io` file."""
     if by not in ("strong", "branching"):
@@ -154,7 +159,7 @@ def reduced_space(
             "that is allowed here; --keep-livelocks keeps them",
             place,
         )
-    return space.write(output, reduction.lts)
+    return space.write(output, tool, reduction.lts)
 
 
 def _whole_events(specification: Specification, limits: Limits, threads: int | None) -> Space:

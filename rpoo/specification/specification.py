@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeGuard
 
 from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, TextFile, kept
 from rpoo._support.progress import warn
+from rpoo.formats.dot import DOT_SUFFIXES
 from rpoo.formats.pnml import NET_SUFFIXES
 from rpoo.formats.side_files import read_hide, read_io, read_rename
 from rpoo.formats.unmatched import SideFiles
@@ -19,21 +21,22 @@ from rpoo.specification.kinds import LtsSpecification, ModelSpecification, NetSp
 from rpoo.specification.sources import PlainSources, Sources
 from rpoo.statespace.lts import Lts
 
-__all__ = ["Specification", "load_specification", "read_specification"]
+__all__ = ["Specification", "is_dot", "load_specification", "read_specification", "require_fit_options"]
 
 
 def read_specification(
     source: Model | Lts | FilePath,
     *,
     constants: Mapping[str, str] = {},
-    environment: Iterable[str] = (),
+    environment: Collection[str] = (),
     io: FilePath | None = None,
     hide: FilePath | None = None,
     rename: FilePath | None = None,
+    silent: Collection[str] = (),
     atomic: bool = False,
     tick: int | None = None,
 ) -> Specification:
-    """Read a model or a net, and the side files. An `.aut` file is read when it is explored.
+    """Read a model, a net or a machine, and the side files. An `.aut` file is read when it is explored.
 
     Only a timed model gets the `tick`, which is in milliseconds.
     """
@@ -62,6 +65,7 @@ def read_specification(
             model.path, boundary(model), model, sources=sources, tick=tick if model.is_timed else None
         )
 
+    require_fit_options(source, constants=constants, environment=environment, silent=silent)
     if isinstance(source, Model):
         return of_model(source)
     path, lts = ("<Lts>", source) if isinstance(source, Lts) else (str(source), None)
@@ -70,17 +74,14 @@ def read_specification(
         from rpoo.language.loader import open_model
 
         return of_model(open_model(source, constants=constants, environment=environment))
-    if lts is None and suffix not in (".aut", *NET_SUFFIXES):
+    if lts is None and suffix not in (".aut", *NET_SUFFIXES, *DOT_SUFFIXES):
         raise InputError(
             "a specification's name ends in .rpoo (a model) or .aut (a transition system), "
-            "or in .pnml or .xml (a net)",
+            "or in .pnml or .xml (a net), or in .dot or .gv (a machine)",
             Span(path),
         )
-    kind = "a net" if suffix in NET_SUFFIXES else "a transition system"
-    if constants or list(environment):
-        raise InputError(f"-D and --environment are for models, and this is {kind}", Span(path))
     if atomic:
-        warn(f"--atomic changes nothing here: each label of {kind} is one message", Span(path))
+        warn(f"--atomic changes nothing here: each label of {_kind(suffix)} is one message", Span(path))
     if suffix in NET_SUFFIXES and not isinstance(source, Lts):
         from rpoo.formats.pnml.net import net_model
         from rpoo.formats.pnml.reader import read_pnml
@@ -91,7 +92,34 @@ def read_specification(
             ModelSources(path, ((path, file.text),)), io_file, hide_file, rename_file, is_net=True
         )
         return NetSpecification(path, boundary(), net_model(net), net.labels, sources=sources)
+    if is_dot(source):
+        from rpoo.formats.dot.reader import read_dot
+
+        lts = read_dot(source, silent).lts()
     return LtsSpecification(path, boundary(), lts)
+
+
+def require_fit_options(
+    source: Model | Lts | FilePath,
+    *,
+    constants: Mapping[str, str],
+    environment: Collection[str],
+    silent: Collection[str],
+) -> None:
+    if silent and not is_dot(source):
+        raise InputError("--silent is for a machine in a .dot file; for other specifications, use --hide")
+    if (constants or environment) and not isinstance(source, Model):
+        path = "<Lts>" if isinstance(source, Lts) else str(source)
+        if (suffix := Path(path).suffix.lower()) != ".rpoo":
+            raise InputError(f"-D and --environment are for models, and this is {_kind(suffix)}", Span(path))
+
+
+def _kind(suffix: str) -> str:
+    return "a net" if suffix in NET_SUFFIXES else "a transition system"
+
+
+def is_dot(source: Model | Lts | FilePath) -> TypeGuard[FilePath]:
+    return not isinstance(source, Model | Lts) and Path(source).suffix.lower() in DOT_SUFFIXES
 
 
 def load_specification(sources: Sources | PlainSources) -> Specification:

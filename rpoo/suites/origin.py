@@ -40,6 +40,7 @@ class Origin(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True
     max_steps: _Positive | None = None
     budget: _Positive | None = None
     tick_ms: _Positive | None = None
+    silent: tuple[str, ...] = ()
 
 
 def made_from(suite: Suite, origin: Origin, files: Mapping[str, FilePath]) -> Suite:

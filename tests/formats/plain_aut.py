@@ -3,7 +3,7 @@
 import re
 
 HEADER = re.compile(r"des *\( *(\d+) *, *(\d+) *, *(\d+) *\)".replace(" ", "[ \t]"), re.ASCII)
-LINE = re.compile(r"\( *(\d+) *,(.*), *(\d+) *\)".replace(" ", "[ \t]"), re.ASCII)
+LINE = re.compile(r"\( *(\d+) *,(.*), *(\d+) *\) *,?".replace(" ", "[ \t]"), re.ASCII)
 
 
 class RefusedError(Exception):

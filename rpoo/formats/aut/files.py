@@ -15,6 +15,7 @@ from rpoo._support.limits import Limits
 from rpoo._support.progress import progress
 from rpoo.formats.aut.labels import LabelTable
 from rpoo.formats.aut.syntax import LINE, SOURCE, TARGET, Array, AutScanner, Block, Header
+from rpoo.formats.machine import Edge, Machine
 from rpoo.statespace.building import lts_from_edges
 from rpoo.statespace.lts import Lts
 
@@ -79,6 +80,23 @@ def reachable_part(edges: AutEdges, path: FilePath, limits: Limits) -> Lts:
 
 def read_aut_lines(path: FilePath) -> tuple[int, list[AutLine]]:
     """The initial state and every transition of a small file, in its order and with its state numbers."""
+    scanner, lines = _scanned_lines(path)
+    return scanner.header.initial, lines
+
+
+def read_aut_machine(path: FilePath) -> Machine:
+    """A small file, with its own names or numbers for the states."""
+    scanner, lines = _scanned_lines(path)
+    names = list(scanner.numbers)
+
+    def name(state: int) -> str:
+        return names[state] if names else str(state)
+
+    edges = ((Edge(name(each.source), (each.label,), name(each.target)), each.span) for each in lines)
+    return Machine.of(name(scanner.header.initial), edges, is_plain=True)
+
+
+def _scanned_lines(path: FilePath) -> tuple[AutScanner, list[AutLine]]:
     with reading(path) as file:
         scanner = AutScanner(file, str(path))
         count, blocks, size = _Count(scanner.header), [], 0
@@ -95,7 +113,7 @@ def read_aut_lines(path: FilePath) -> tuple[int, list[AutLine]]:
             lines.append(AutLine(source, data[start:end].decode(), target, span))
     if count.lines > scanner.header.transitions:
         count.check_distinct(len({line[:3] for line in lines}))
-    return scanner.header.initial, lines
+    return scanner, lines
 
 
 class _Count:

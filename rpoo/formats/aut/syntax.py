@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rpoo._native.compiled import hot, inlined
 from rpoo._support.errors import InputError, Span
+from rpoo._support.wording import composed, printable
 from rpoo.formats.aut.pipeline import one_ahead
 
 Array = NDArray[Any]
@@ -20,7 +21,9 @@ MAX_LINE = 2**20
 MAX_NUMBER = 10**17
 BLOCK_SIZE = 2**19  # At most MAX_LINE, so that only a block's last line can be too long.
 
-_HEADER = re.compile(r"des *\( *([0-9]+) *, *([0-9]+) *, *([0-9]+) *\)".replace(" ", "[ \t]"))
+_HEADER = re.compile(
+    r"des *\( *([0-9]+|[^\W\d][^\s,()\"]*) *, *([0-9]+) *, *([0-9]+) *\)".replace(" ", "[ \t]")
+)
 _PROBABILISTIC = re.compile(r"\s[0-9]+/[0-9]+\s+[0-9]+\s*(\)|,\s*[0-9]+\s*,\s*[0-9]+\s*\))\s*$")
 _NOT_PROBABILISTIC = "this is mCRL2's probabilistic form, which rpoo does not read"
 _NOT_UTF8 = "this file is not UTF-8 text; save it as UTF-8"
@@ -62,18 +65,33 @@ class AutScanner:
         self.name = name
         self._text = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape")
         self._line = 1
+        self.numbers: dict[str, int] = {}
+        """By the states' names, if the header names the first, as lattest does."""
         self.header = self._read_header()
 
     def blocks(self) -> Iterator[Block]:
         for data, ends, first_line in one_ahead(self._raw_blocks()):
             rows = np.empty((len(ends), 5), np.int64)
             characters = np.frombuffer(data, np.uint8)
-            count, fault, index = _scan(characters, ends, first_line, self.header.states, rows)
+            is_named = bool(self.numbers)
+            count, fault, index = _scan(characters, ends, first_line, self.header.states, is_named, rows)
             if fault:
                 text = data.split(b"\n")[index].decode()
                 span = Span(self.name, first_line + index, source_line=text)
                 raise InputError(self._explain(fault, text), span)
+            if is_named:
+                self._number_states(data.decode().split("\n"), first_line, rows[:count])
             yield Block(data, rows[:count])
+
+    def _number_states(self, lines: list[str], first_line: int, rows: Array) -> None:
+        for row in rows:
+            text = lines[row[LINE] - first_line]
+            parts = text[text.index("(") + 1 : text.rindex(")")].split(",")
+            for column, name in ((SOURCE, parts[0]), (TARGET, parts[-1])):
+                row[column] = self.numbers.setdefault(name := composed(name.strip(" \t")), len(self.numbers))
+                if len(self.numbers) > self.header.states:
+                    problem = f"`{printable(name, 80)}` is one state more than the header declares"
+                    raise InputError(problem, Span(self.name, int(row[LINE]), source_line=text))
 
     def _raw_blocks(self) -> Iterator[tuple[bytes, Array, int]]:
         """Padded lines, where they end, and the number of the first."""
@@ -109,7 +127,10 @@ class AutScanner:
         if not (found := _HEADER.fullmatch(text.strip(" \t\n"))):
             expected = "expected the header, `des (initial, transitions, states)`"
             raise InputError(_unusual_cause(text) or expected, span)
-        numbers = [digits.lstrip("0") or "0" for digits in found.groups()]
+        first, *counts = found.groups()
+        if not (first.isascii() and first.isdigit()):
+            self.numbers[composed(first)], first = 0, "0"
+        numbers = [digits.lstrip("0") or "0" for digits in (first, *counts)]
         if max(map(len, numbers)) >= len(str(MAX_NUMBER)):
             raise InputError(f"a number in the header must be below {MAX_NUMBER:,}", span)
         initial, transitions, states = map(int, numbers)
@@ -122,7 +143,7 @@ class AutScanner:
             return _beyond("source" if fault == _BIG_SOURCE else "target", self.header.states)
         if _HEADER.search(text):
             return "this is a second header; a file holds one transition system"
-        return _unusual_cause(text) or _FAULTS[fault]
+        return _unusual_cause(text) or _FAULTS[fault].replace("number", "name" if self.numbers else "number")
 
 
 def _beyond(role: str, states: int) -> str:
@@ -142,7 +163,9 @@ def _unusual_cause(text: str) -> str | None:
 
 
 @hot
-def _scan(data: Array, ends: Array, first_line: int, states: int, rows: Array) -> tuple[int, int, int]:
+def _scan(
+    data: Array, ends: Array, first_line: int, states: int, is_named: bool, rows: Array
+) -> tuple[int, int, int]:
     """Fill a row for each line that is not blank. Gives their count, any fault, and the fault's line.
 
     A line is read from both ends, so the label is whatever lies between the outer commas.
@@ -155,12 +178,14 @@ def _scan(data: Array, ends: Array, first_line: int, states: int, rows: Array) -
         if data[left] != _OPEN:
             return count, _NO_OPEN, line
         right = _after_blanks(data, ends[line] - 1, -1)
+        if data[right] == _COMMA:
+            right = _after_blanks(data, right - 1, -1)
         if data[right] != _CLOSE:
             return count, _NO_CLOSE, line
-        source, left = _state_and_comma(data, left + 1, 1)
+        source, left = _state_and_comma(data, left + 1, 1, is_named)
         if source < 0:
             return count, _NO_SOURCE, line
-        target, right = _state_and_comma(data, right - 1, -1)
+        target, right = _state_and_comma(data, right - 1, -1, is_named)
         if target < 0:
             return count, _NO_TARGET, line
         if left == right:
@@ -194,17 +219,27 @@ def _after_blanks(data: Array, at: int, step: int) -> int:
 
 
 @inlined
-def _state_and_comma(data: Array, at: int, step: int) -> tuple[int, int]:
-    """Read a state number and a comma, rightwards or leftwards. Gives it or -1, and where the comma is."""
+def _state_and_comma(data: Array, at: int, step: int, is_named: bool) -> tuple[int, int]:
+    """Read a state and a comma, rightwards or leftwards. Gives its number or -1, and where the comma is.
+
+    Every name counts as 0.
+    """
     first = at = _after_blanks(data, at, step)
-    while _ZERO <= data[at] <= _NINE:
+    while _is_in_name(data[at]) if is_named else _ZERO <= data[at] <= _NINE:
         at += step
     comma = _after_blanks(data, at, step)
     if at == first or data[comma] != _COMMA:
         return -1, comma
+    if is_named:
+        return 0, comma
     start, end = (first, at) if step > 0 else (at + 1, first + 1)
     state = 0
     for digit in range(start, end):
         if state < MAX_NUMBER:
             state = 10 * state + data[digit] - _ZERO
     return state, comma
+
+
+@inlined
+def _is_in_name(byte: int) -> bool:
+    return byte > _SPACE and byte != _COMMA and byte != _QUOTE and byte != _OPEN and byte != _CLOSE

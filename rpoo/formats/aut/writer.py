@@ -15,6 +15,7 @@ from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, writing
 from rpoo._support.progress import progress
 from rpoo.formats.aut.pipeline import one_ahead
+from rpoo.formats.aut.tools import Tool, labels_for
 from rpoo.statespace.lts import Lts
 
 Array = NDArray[Any]
@@ -26,9 +27,9 @@ _LINE_WITHOUT_LABEL = len(f'({2**31}, "", {2**31})\n')
 _SPACE, _OPEN, _CLOSE, _COMMA, _QUOTE, _ZERO, _LINE_BREAK = b' (),"0\n'
 
 
-def write_aut(lts: Lts, path: FilePath) -> None:
+def write_aut(lts: Lts, path: FilePath, tool: Tool | None = None) -> None:
     """Write the whole file, or leave `path` as it was."""
-    text, breaks = _joined(lts.labels, path)
+    text, breaks = _joined(labels_for(tool, lts.labels), path)
     with writing(path) as file:
         file.write(f"des (0, {lts.transitions}, {lts.states})\n".encode())
         for lines, edges in one_ahead(_lines(lts, text, breaks)):

@@ -13,7 +13,7 @@ from rpoo.language import nodes
 from rpoo.language.model import Model
 from rpoo.language.problems import Problems
 from rpoo.language.program import Program, read_program
-from rpoo.specification.specification import Specification, read_specification
+from rpoo.specification.specification import Specification, is_dot, read_specification
 from rpoo.statespace.lts import Lts
 
 
@@ -23,11 +23,13 @@ def read_sides(
     *,
     constants: Mapping[str, str] = {},
     environment: Collection[str] = (),
+    silent: Collection[str] = (),
     **options: Any,
 ) -> tuple[Specification, Specification]:
-    """A constant or a class applies to each model file that has it, and any other option to both."""
+    """A constant or a class applies to each model that has it, `silent` to machines, and the rest to both."""
     known_constants: set[str] = set()
     known_classes: set[str] = set()
+    has_machine = is_dot(implementation) or is_dot(specification)
 
     def read(source: Model | Lts | FilePath) -> Specification:
         program = _declarations(source) if constants or environment else Program()
@@ -38,6 +40,7 @@ def read_sides(
             source,
             constants={name: text for name, text in constants.items() if composed(name) in own},
             environment=[name for name in environment if composed(name) in program.classes],
+            silent=silent if is_dot(source) or not has_machine else (),
             **options,
         )
 

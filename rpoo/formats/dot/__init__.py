@@ -1,0 +1,3 @@
+"""Private: machines and transition systems in Graphviz's DOT."""
+
+DOT_SUFFIXES = (".dot", ".gv")
