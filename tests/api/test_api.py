@@ -70,6 +70,7 @@ def test_the_page_gives_each_functions_own_parameters():
         "io",
         "hide",
         "rename",
+        "silent",
         "max_states",
         "max_memory",
         "threads",

@@ -134,7 +134,7 @@ def test_the_killing_suite_resumes_from_a_journal(cli, tmp_path):
         ([VENDING, "--budget", 5], "goes with --cover mutants"),
         ([VENDING, "--cover", "mutants", "--first"], "does not go with --first"),
         ([VENDING, "--jobs", 2], "--jobs goes with --cover mutants"),
-        (["graph.aut", "--cover", "mutants"], "ends in .rpoo"),
+        (["net.pnml", "--cover", "mutants"], "ends in .rpoo"),
         ([MODELS / "philosophers.rpoo", "--cover", "mutants"], "no environment class"),
     ],
 )
