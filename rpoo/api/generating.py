@@ -16,6 +16,7 @@ from rpoo.language.model import Model
 from rpoo.purposes.purpose import Purpose
 from rpoo.purposes.recording import purpose_from_events
 from rpoo.purposes.replaying import replayed, warn_of_open_values
+from rpoo.purposes.same_objects import with_same_objects
 from rpoo.purposes.writing import readable_text, save_purpose
 from rpoo.simulator.simulation import Simulation
 
@@ -30,10 +31,13 @@ def make_purpose(
     messages: Sequence[str] = (),
     open_arguments: bool = False,
     open_objects: bool = False,
+    same_objects: bool = False,
     avoid: Sequence[str] = (),
 ) -> Purpose:
     """The scenario's events in order, with anything in between; also written to `output` if there is one."""
     check_destination(output, [model.path, None if isinstance(scenario, Simulation) else scenario])
+    if open_objects and same_objects:
+        raise InputError("--open-objects and --same-objects exclude each other")
     if isinstance(scenario, Simulation):
         run = scenario._run
         if run.model is not model:
@@ -50,6 +54,8 @@ def make_purpose(
         open_objects=open_objects,
         avoid=avoid,
     )
+    if same_objects:
+        purpose = with_same_objects(purpose)
     if not open_arguments:
         warn_of_open_values(run)
     purpose.source = TextFile("scenario.purpose", readable_text(purpose))

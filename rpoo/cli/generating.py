@@ -21,10 +21,26 @@ from rpoo.suites.suite import DEFAULT_OBSERVATIONS
 Format = Literal["aut", "listing", "mermaid", "plantuml", "pytest"]
 
 
+def _patterns(is_wanted: bool) -> None:
+    if is_wanted:
+        from rpoo.purposes.imports import described_patterns
+
+        print_result(described_patterns(), False)
+        raise typer.Exit
+
+
 def purpose(
     model: options.ModelFile,
-    scenario: Annotated[Path, file_argument("F.scenario", "A saved simulation.")],
+    scenario: Annotated[
+        Path, file_argument("F.scenario", "A saved simulation, or a .purpose file for -o F.aut.")
+    ],
     *,
+    patterns: Annotated[
+        bool,
+        typer.Option(
+            "--patterns", metavar="", help="List the test patterns.", is_eager=True, callback=_patterns
+        ),
+    ] = False,
     output: Annotated[Path | None, file_option("-o --output", "F", "Write F.purpose or F.aut.")] = None,
     objects_only: Annotated[
         bool, flag("--objects-only", "The scenario follows the object-level rules alone.")
@@ -39,6 +55,9 @@ def purpose(
     ] = None,
     open_arguments: Annotated[bool, flag("--open-arguments", "Accept any arguments.")] = False,
     open_objects: Annotated[bool, flag("--open-objects", "Accept any object of the same class.")] = False,
+    same_objects: Annotated[
+        bool, flag("--same-objects", "Accept any object of the same class, but the same one throughout.")
+    ] = False,
     avoid: Annotated[
         list[str] | None,
         typer.Option("--avoid", metavar="EVENT", help="Refuse the runs that have this event."),
@@ -48,11 +67,17 @@ def purpose(
 ) -> None:
     """Make a test purpose from a scenario: its events in order, with anything in between."""
     from rpoo.purposes.recording import Recording
-    from rpoo.purposes.writing import form_of, readable_text
+    from rpoo.purposes.writing import form_of, readable_text, save_as_aut
 
     if output:
         form_of(output)
         check_destination(output, [model, scenario])  # Before the model is read, which may take long.
+    if scenario.suffix.lower() == ".purpose":
+        if any([objects_only, objects, messages, open_arguments, open_objects, same_objects, avoid]):
+            raise InputError("these options are for a scenario, and this is a purpose", Span(str(scenario)))
+        states = save_as_aut(scenario, rpoo.load_model(model, **reading.keywords), output)
+        print_result(f"{output}: {counted(states, 'state')}", as_json, states=states)
+        return
     made = rpoo.make_purpose(
         rpoo.load_model(model, **reading.keywords),
         scenario,
@@ -62,6 +87,7 @@ def purpose(
         messages=messages or (),
         open_arguments=open_arguments,
         open_objects=open_objects,
+        same_objects=same_objects,
         avoid=avoid or (),
     )
     assert isinstance(made, Recording)

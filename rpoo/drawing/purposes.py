@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +13,12 @@ from rpoo.drawing.cutting import Window
 from rpoo.drawing.labels import on_one_line
 from rpoo.drawing.picture import BLUE, RED, Picture
 from rpoo.drawing.states import Caption, StateGraph, Stroke, draw_states
+from rpoo.language import nodes as s
+from rpoo.language.model import Scope
 from rpoo.language.values import show_field
 from rpoo.purposes.building import parse_steps
 from rpoo.purposes.conditions import Condition, Fact
+from rpoo.purposes.guards import written
 from rpoo.purposes.patterns import OfClass, ValuePattern
 from rpoo.purposes.sequence import Step
 from rpoo.purposes.syntax import MAX_BYTES, Source
@@ -39,6 +42,9 @@ class _AnyNames(Vocabulary):
     def field(self, owner: ValuePattern, name: str, span: Span) -> ValuePattern:
         return OfClass(f"{owner}.{show_field(name)}")
 
+    def test(self, expression: s.Expr, variables: Collection[str]) -> Callable[[Scope], bool]:
+        return bool
+
     def _accept(self, *_names: object, **_options: object) -> None:
         pass
 
@@ -50,7 +56,7 @@ def draw_purpose(path: FilePath, window: Window) -> Picture:
     title = f"Purpose {Path(path).name}"
     numbers: dict[Caption, int] = {}
     edges = [(source, numbers.setdefault(text, len(numbers)), to) for source, text, to in _edges(steps)]
-    verdicts = {len(steps): "ACCEPT"} | ({len(steps) + 1: "REFUSE"} if any(s.avoided for s in steps) else {})
+    verdicts = {len(steps): "ACCEPT"} | ({len(steps) + 1: "REFUSE"} if any(e.avoided for e in steps) else {})
     sources, label_ids, targets = np.array(edges).T
     states, legend = np.arange(len(steps) + len(verdicts)), ["other events change nothing"]
     graph = StateGraph(title, states, 0, sources, label_ids, targets, list(numbers), verdicts, legend)
@@ -60,11 +66,12 @@ def draw_purpose(path: FilePath, window: Window) -> Picture:
 def _edges(steps: Sequence[Step]) -> Iterator[tuple[int, Caption, int]]:
     for state, step in enumerate(steps):
         if step.condition:
-            yield state, Caption(_condition(step.condition), _REACHED), state + 1
+            yield state, Caption(_condition(step.condition) + written(step.when), _REACHED), state + 1
         for at, event in enumerate(step.events):
-            yield state, Caption(f"{'or ' if at else 'later ' * step.later}{event}"), state + 1
+            before = "or " if at else "later " * step.later
+            yield state, Caption(f"{before}{event}{written(event.when)}"), state + 1
         for event in step.avoided:
-            yield state, Caption(str(event), _AVOIDED), len(steps) + 1
+            yield state, Caption(f"{event}{written(event.when)}", _AVOIDED), len(steps) + 1
 
 
 def _condition(condition: Condition) -> str:

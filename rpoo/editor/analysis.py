@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from rpoo._support.errors import Diagnostic, InputError
+from rpoo._support.files import read_text
 from rpoo.editor.index import Index
 from rpoo.editor.mending import longest_start, parse_mended
 from rpoo.editor.outline import entries
@@ -21,7 +22,7 @@ from rpoo.language.program import Parser, Reader
 from rpoo.language.source import Extent, Source
 from rpoo.language.symbols import Symbols
 from rpoo.purposes import syntax as purposes
-from rpoo.purposes.building import parse_steps
+from rpoo.purposes.building import OnlyPatterns, parse_steps, read_steps
 from rpoo.purposes.vocabulary import Vocabulary
 from rpoo.verification.language.declarations import Declarations
 from rpoo.verification.language.parser import parse_formula
@@ -95,16 +96,20 @@ def analyse_model(path: str, read: Reader, *, mend: bool, earlier: Model | None)
     return Analysis((), declarations, tables, model, attempt.model is not None)
 
 
-def analyse_purpose(path: str, text: str, of: Analysis | None, *, mend: bool) -> Analysis:
+def analyse_purpose(
+    path: str, text: str, of: Analysis | None, read: Reader = read_text, *, mend: bool
+) -> Analysis:
     """`of` is its model's analysis. With none, only its syntax is checked."""
     source, symbols = purposes.Source(path, text), Symbols()
     vocabulary = Vocabulary(of.model).noting(symbols) if of and of.model else None
     diagnostics: Sequence[Diagnostic] = ()
     try:
         if vocabulary:
-            parse_steps(source, vocabulary)
+            read_steps(source, vocabulary, read)
         else:
             source.parse("body")
+    except OnlyPatterns:
+        pass
     except InputError as error:
         diagnostics = error.diagnostics
         for line in _mended_lines(source) if mend and vocabulary else ():

@@ -47,6 +47,8 @@ _IN_PROPERTIES = {
 IN_PURPOSES = {
     "and not or": rf"(?!{_BLANK}*[:.!?#\[])",
     "avoid due exactly exists from later link new pending reach token WAIT": _EVENT,
+    "when": rf"""{_BLANK}+(?!or\b)[\w'"(\[$-]""",
+    "import pattern use": rf"""{_BLANK}+(?!{_one_of("and or when")})[\w'"]""",
 }
 
 Rule = tuple[Any, ...]
@@ -83,7 +85,7 @@ MODEL_RULES: list[Rule] = [
     *_keywords(UNRESERVED | _IN_PROPERTIES),
     *_LAST,
 ]
-PURPOSE_RULES: list[Rule] = [*_FIRST, *_keywords(IN_PURPOSES), *_LAST]
+PURPOSE_RULES: list[Rule] = [(rf"(\${_NAME})", Name.Variable), *_FIRST, *_keywords(IN_PURPOSES), *_LAST]
 
 SCOPES = {
     Comment.Single: "comment.line.double-slash",
@@ -95,6 +97,7 @@ SCOPES = {
     Keyword.Type: "support.type",
     Keyword.Constant: "constant.language",
     Name: "variable.other",
+    Name.Variable: "variable.parameter",
     Name.Builtin: "support.constant",
     Name.Class: "entity.name.type",
     Name.Function: "entity.name.function",

@@ -142,7 +142,10 @@ class Project:
         except InputError as error:
             return Analysis([Diagnostic(error.diagnostics[0].message, Span(file))])
         model = self._model_of_purpose(file)
-        return analyse_purpose(file, text, self.analysis(model, mend=mend) if model else None, mend=mend)
+        of = self.analysis(model, mend=mend) if model else None
+        return analyse_purpose(
+            file, text, of, lambda path, limit: self._read(os.path.realpath(path), limit), mend=mend
+        )
 
     def _read(self, file: str, limit: int) -> str:
         return read_text(TextFile(file, self.unsaved[file]) if file in self.unsaved else file, limit)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from rpoo._support.errors import LimitError, NoTestError, RpooError
@@ -113,19 +114,23 @@ class _Explainer:
             yield "No edges lead from its initial state to an accepting one."
             return
         first = _said(next(iter(goals.values())), _UNMET)
-        if self._purpose.refusing.isdisjoint(reached):
+        if not self._purpose.may_have_avoided(reached):
             yield first
             return
         self._grant(BUDGET)
-        run, is_whole = self._search(lambda place: place.at in goals, lambda _: True)
+
+        def is_goal(place: _Place) -> bool:
+            return self._purpose.progress(place.at) in goals
+
+        run, is_whole = self._search(is_goal, lambda _: True)
         if run is None:
             yield first
             yield f"{'There is' if is_whole else 'A short search found'} none even with nothing avoided."
             return
         for avoid in _avoids(run):
             if rest := _avoids(run).keys() - {avoid}:
-                run = self._search(lambda place: place.at in goals, rest.__contains__).run or run
-        yield _said(goals[run[-1].at], _UNMET)
+                run = self._search(is_goal, rest.__contains__).run or run
+        yield _said(goals[self._purpose.progress(run[-1].at)], _UNMET)
         avoids = _avoids(run)
         for avoid, event in avoids.items():
             yield _said(
@@ -138,8 +143,8 @@ class _Explainer:
         trace = [move.step.label for move in accepted if move.step.label is not None]
         self._grant(BUDGET)
         if run := self._search(lambda place: place.at in self._purpose.refusing, trace=trace).run:
-            avoid, event = next(iter(_avoids(run).items()))
-            yield _said(avoid, f"refuses `{printable(event, _WIDTH)}`{self._if_internal(event)}")
+            for avoid, event in islice(_avoids(run).items(), 1):  # None, if the last assignment lapsed.
+                yield _said(avoid, f"refuses `{printable(event, _WIDTH)}`{self._if_internal(event)}")
             if any(move.step.label is not None for move in run):
                 yield _shown("This run would be accepted:", accepted)
                 yield _shown("But on the way the tester cannot tell it from this one, which is refused:", run)
@@ -178,14 +183,16 @@ class _Explainer:
                 seen = place.seen + (trace is not None and step.label is not None)
                 if trace is None or seen == place.seen or step.label in trace[place.seen : seen]:
                     at, avoids = (place.at, []) if step.event is None else self._move(place.at, step.event)
-                    if not all(map(is_dropped, avoids)):
-                        at = min(purpose.refusing)
-                    elif step.event is not None:
+                    if step.event is not None:
+                        if not all(map(is_dropped, avoids)):
+                            at = purpose.step(place.at, step.event)
+                            # An avoid with variables may leave other assignments, with which the run goes on.
+                            avoids = avoids if at in purpose.refusing else []
                         at = purpose.settle_in(at, step.target.key)
                     yield _Move(step, avoids, at), _Place(step.target, at, seen)
 
         def weigh(_: _Place, move: _Move) -> tuple[float, float]:
-            return move.step.event is not None, -WORTH_OF_PROGRESS * move.at
+            return move.step.event is not None, -WORTH_OF_PROGRESS * purpose.progress(move.at)
 
         start = view.node(view.start)
         search = BestFirst([_Place(start, purpose.settle_in(0, start.key))], moves, weigh)

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from rpoo._support.errors import Span
 from rpoo.language.values import BLACK, Value, show
-from rpoo.purposes.patterns import ANYTHING, ValuePattern
+from rpoo.purposes.patterns import ANYTHING, Items, ValuePattern
 from rpoo.semantics.configuration import Slot, as_message
 from rpoo.semantics.labels import Action
 
@@ -31,6 +31,11 @@ class Fact:
             and self.owner.matches(slot.owner)
             and self.item.matches(item)
         )
+
+    @property
+    def values(self) -> Items:
+        """For a slot's owner and an item."""
+        return Items((self.owner, self.item))
 
     def holds(self, holding: Collection[Fact]) -> bool:
         return self in holding

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias, cast
 
-from rpoo.language.values import List, Record, Ref, Value, show, show_field
+from rpoo.language.values import List, Record, Ref, Value, holds_any, show, show_field
 from rpoo.messages.message import SIGNS, ActionKind
 from rpoo.messages.waits import WAIT
 from rpoo.semantics.labels import Action
@@ -108,9 +108,31 @@ class Fields:
         return f"{{{','.join(f'{show_field(name)}:{wanted}' for name, wanted in self.fields)}}}"
 
 
-ValuePattern: TypeAlias = Anything | Equal | OfClass | OfFamily | Items | Fields
-
 ANYTHING = Anything()
+
+
+@dataclass(frozen=True)
+class Variable:
+    """On its own it matches all that it may stand for. A model's `_` is no value, so it is not among that."""
+
+    name: str
+    """With its `$` and, in a test pattern, with `@` and a number for the `use`."""
+    among: ValuePattern = ANYTHING
+
+    def matches(self, value: Value) -> bool:
+        return self.among.matches(value) and not holds_any(value)
+
+    def __str__(self) -> str:
+        name = as_written(self.name)
+        return name if self.among == ANYTHING else f"{self.among} {name}"
+
+
+def as_written(variable: str) -> str:
+    return variable.partition("@")[0]
+
+
+ValuePattern: TypeAlias = Anything | Equal | OfClass | OfFamily | Items | Fields | Variable
+
 ANY_ARGUMENTS = Items((), more=True)
 
 
@@ -135,6 +157,11 @@ class ActionPattern:
             and self.actor.matches(action.actor)
             and self.other.matches(action.other)
         )
+
+    @property
+    def values(self) -> Items:
+        """For an action's actor, other object and terms."""
+        return Items((self.actor, self.other, self.arguments))
 
     @property
     def takes_either_sign(self) -> bool:

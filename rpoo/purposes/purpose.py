@@ -12,7 +12,7 @@ from rpoo.language.values import Value
 from rpoo.purposes.conditions import Fact
 from rpoo.semantics.configuration import Configuration, Slot
 from rpoo.semantics.events import Event as ModelEvent
-from rpoo.semantics.labels import EventLabel
+from rpoo.semantics.labels import Action, EventLabel
 
 Event = EventLabel | str
 """A model's event, or a label of a transition system."""
@@ -29,6 +29,8 @@ class Reading(NamedTuple):
 
     whole: frozenset[str] = frozenset()
     actions: tuple[frozenset[str], ...] = ()
+    told: tuple[Action | None, ...] = ()
+    """For a purpose with variables: each action that passes a test, or creates an object."""
 
 
 class Doubt(NamedTuple):
@@ -56,6 +58,7 @@ class Purpose(ABC):
     """
 
     states: int
+    """With variables, those that were met so far."""
     accepting: frozenset[int]
     refusing: frozenset[int]
     may_refuse: Collection[int]
@@ -111,7 +114,15 @@ class Purpose(ABC):
 
     @abstractmethod
     def next_steps(self, reached: Collection[int]) -> dict[int, Part]:
-        """The states just past these, each with the step to it. The nearest to acceptance come first."""
+        """The `progress` just past these states, with the step to it. The nearest to acceptance is first."""
+
+    def progress(self, state: int) -> int:
+        """Roughly how far it has got."""
+        return state
+
+    def may_have_avoided(self, reached: Collection[int]) -> bool:
+        """Whether an avoid may have stopped a run, if all runs stay in these states."""
+        return not self.refusing.isdisjoint(reached)
 
     def advance(self, state: int, holding: Collection[Fact]) -> int:
         """Where it gets to with no event, in a configuration in which just these of its facts hold."""

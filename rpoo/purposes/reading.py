@@ -5,10 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from rpoo._support.errors import InputError, Span
-from rpoo._support.files import FilePath, kept
+from rpoo._support.files import FilePath, TextFile, kept
 from rpoo.language.model import Model
 from rpoo.purposes.purpose import Purpose
-from rpoo.purposes.sequence import StepSequence
 from rpoo.purposes.vocabulary import Vocabulary
 
 
@@ -25,12 +24,12 @@ def read_purpose(path: FilePath, model: Model | None = None) -> Purpose:
         purpose = read_automaton(file := kept(path))
     else:
         # An `.aut` purpose on an `.aut` specification has no need of a parser.
-        from rpoo.purposes.building import parse_steps
+        from rpoo.purposes.assignments import purpose_of
+        from rpoo.purposes.building import read_steps
         from rpoo.purposes.syntax import MAX_BYTES, Source
 
         file = kept(path, MAX_BYTES)
-        purpose = StepSequence(
-            parse_steps(Source(file.name, file.text), Vocabulary(model) if model else None)
-        )
+        steps, text = read_steps(Source(file.name, file.text), Vocabulary(model) if model else None)
+        purpose, file = purpose_of(steps), file if text is None else TextFile(file.name, text)
     purpose.source = file
     return purpose

@@ -9,6 +9,7 @@ from rpoo._support.errors import Span
 from rpoo._support.grouping import grouped
 from rpoo.purposes.conditions import Condition, Fact
 from rpoo.purposes.expressions import Expressions
+from rpoo.purposes.guards import Guard
 from rpoo.purposes.patterns import ActionPattern
 from rpoo.purposes.purpose import Doubt, Event, Part, Purpose, Reading
 from rpoo.semantics.labels import Action
@@ -23,6 +24,7 @@ class Actions:
     patterns: tuple[ActionPattern, ...]
     exactly: bool = False
     span: Span | None = None
+    when: Guard | None = None
 
     def find(self, reading: Reading, start: int) -> int | None:
         """How many of the event's actions are spent once this is found among those from `start` on."""
@@ -48,6 +50,7 @@ class Quoted:
 
     text: str
     span: Span | None = None
+    when: Guard | None = None
 
     def find(self, reading: Reading, start: int) -> int | None:
         return None if start or self.text not in reading.whole else len(reading.actions)
@@ -73,6 +76,8 @@ class Step:
     """Whether it must not share an event with the step before."""
     condition: Condition | None = None
     span: Span | None = None
+    when: Guard | None = None
+    """That of the condition. Each event has its own."""
 
 
 class StepSequence(Purpose):
@@ -112,7 +117,7 @@ class StepSequence(Purpose):
 
     def move_past_avoids(self, state: int, reading: Reading) -> tuple[int, list[Part]]:
         state, avoided = self._walk(state, reading)
-        return state, [Part(f"avoid {_written(event.span) or event}", event.span) for event in avoided]
+        return state, list(map(avoid_part, avoided))
 
     def next_steps(self, reached: Collection[int]) -> dict[int, Part]:
         waiting = max(state for state in reached if state < len(self.steps))
@@ -155,11 +160,16 @@ class StepSequence(Purpose):
                 if next(matched_by(event), None) is None:
                     yield self._unmatched(event)
                 elif event in step.events and all(
-                    _first_end(step.avoided, found, 0) is not None for found in matched_by(event)
+                    _first_end(filter(self._is_plain, step.avoided), found, 0) is not None
+                    for found in matched_by(event)
                 ):
                     yield Doubt(f"every event that `{event}` matches is also one to avoid", event.span)
             if step.condition:
-                yield from _doubts_on(step.condition, step.span, holdings)
+                yield from _doubts_on(step.condition, step.span, holdings, is_plain=self._is_plain(step))
+
+    def _is_plain(self, part: EventPattern | Step) -> bool:
+        """Whether it has no variables and no `when`."""
+        return True
 
     def _unmatched(self, event: EventPattern) -> Doubt:
         if isinstance(event, Quoted):
@@ -177,6 +187,10 @@ class StepSequence(Purpose):
         return frozenset(p.test for p in self._by_head[head] if p.arguments.matches(action.terms))
 
 
+def avoid_part(event: EventPattern) -> Part:
+    return Part(f"avoid {_written(event.span) or event}", event.span)
+
+
 def _written(span: Span | None) -> str:
     return span.marked if span else ""
 
@@ -186,10 +200,10 @@ def _first_end(events: Iterable[EventPattern], reading: Reading, start: int) -> 
 
 
 def _doubts_on(
-    condition: Condition, span: Span | None, holdings: Sequence[Collection[Fact]]
+    condition: Condition, span: Span | None, holdings: Sequence[Collection[Fact]], *, is_plain: bool
 ) -> Iterator[Doubt]:
     never = [fact for fact in condition.facts() if not any(fact in holding for holding in holdings)]
     for fact in never:
         yield Doubt(f"`{fact.text}` holds in no configuration", fact.span, sought_fact=fact)
-    if not never and not any(map(condition.holds, holdings)):
+    if is_plain and not never and not any(map(condition.holds, holdings)):
         yield Doubt("this condition holds in no configuration, though each of its parts does in some", span)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Collection
-from typing import Literal
+from typing import Any, Literal
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
@@ -31,9 +31,12 @@ _EXPECTED = {
     "`->`": {"_ARROW"},
     "`,` or a closing bracket": {"COMMA"},
     "a closing bracket": {"RPAR", "RSQB"},
+    "`=` and what plays this role": {"EQUAL"},
     "the end of the line": {"_NL", "$END"},
     "`.` and a name": {"SIGN"},
     "`:` and a value": {"COLON"},
+    "`(`": {"LPAR"},
+    "`{`": {"LBRACE"},
 }
 
 
@@ -86,6 +89,8 @@ class Source(source.Source):
             word, span = error.char, self._character(error.pos_in_stream)
             if word in "'\"":
                 return InputError("this quote is never closed", span)
+            if word == "$":
+                return InputError("a variable is `$` and a name, and stands for an object or a value", span)
         elif error.token.type in ("$END", "_NL"):
             if brackets and (brackets[-1] != "{" or "RBRACE" in accepted):
                 return InputError(f"this `{brackets[-1]}` is never closed", self.place(brackets[-1]))
@@ -104,6 +109,11 @@ class Source(source.Source):
         hint = did_you_mean(word, [_KEYWORDS[name] for name in accepted if name in _KEYWORDS])
         shown = f"`{word[:40]}`" if word.isprintable() else f"the character U+{ord(word[0]):04X}"
         return InputError(f"expected {_expectation(accepted)}, not {shown}{hint}", span)
+
+
+def children(node: Node) -> list[Any]:
+    """Each is a node, a token or None, as the grammar says."""
+    return node.children
 
 
 def _expectation(accepted: Collection[str]) -> str:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from rpoo._support.limits import Limits
 from rpoo._support.progress import warn
 from rpoo.language.values import Value
+from rpoo.purposes.along_runs import along_runs
+from rpoo.purposes.assignments import Assignments
 from rpoo.purposes.conditions import Fact, describe_fact
 from rpoo.purposes.nearest import Nearest
 from rpoo.purposes.purpose import Doubt, Event, Purpose, Reading
@@ -80,12 +82,15 @@ def tabulate_with_doubts(
 ) -> tuple[PurposeTable, Doubts]:
     lts, events = (space, space.labels) if isinstance(space, Lts) else (space.lts, space.events)
     readings = [purpose.reading(event) for event in events]
-    label_class, moves = _moves(purpose, readings, limits)
-    state_class, holdings = _state_classes(purpose.facts, space, lts.states, limits)
-    limits.require(4 * purpose.states * len(holdings), _WORK)
-    settles = np.empty((purpose.states, len(holdings)), np.int32)
-    for column, holding in enumerate(holdings):
-        settles[:, column] = [purpose.advance(state, holding) for state in range(purpose.states)]
+    state_class, holdings = _state_classes(_facts_in(purpose, space), space, lts.states, limits)
+    if isinstance(purpose, Assignments):
+        label_class, moves, settles = along_runs(purpose, lts, readings, state_class, holdings, limits)
+    else:
+        label_class, moves = _moves(purpose, readings, limits)
+        limits.require(4 * purpose.states * len(holdings), _WORK)
+        settles = np.empty((purpose.states, len(holdings)), np.int32)
+        for column, holding in enumerate(holdings):
+            settles[:, column] = [purpose.advance(state, holding) for state in range(purpose.states)]
     used = lts.used_labels
     doubts = list(purpose.doubts({readings[label] for label in used}, holdings))
     states = np.arange(purpose.states)
@@ -115,6 +120,20 @@ def _moves(
         for state, target in unusual:
             moves[state, column] = target
     return np.array([class_of[reading] for reading in readings], np.int32), moves
+
+
+def _facts_in(purpose: Purpose, space: StateSpace | Lts) -> Sequence[Fact]:
+    """A fact with variables counts once for each assignment that makes it hold somewhere."""
+    if isinstance(space, Lts) or not (isinstance(purpose, Assignments) and purpose.facts):
+        return purpose.facts
+    found: dict[Fact, None] = {}
+
+    def collect(slot: Slot, item: Value, count: int) -> bool:
+        found.update(dict.fromkeys(purpose.instances(slot, item)))
+        return False
+
+    space.states_with(collect)
+    return list(found)
 
 
 def _state_classes(

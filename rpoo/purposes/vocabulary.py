@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from copy import copy
+from dataclasses import replace
+from functools import cached_property
 
 from rpoo._support.errors import InputError, Span
 from rpoo._support.wording import did_you_mean, shortened
-from rpoo.language.model import Class, Model, Receive, Send
+from rpoo.language import nodes as s
+from rpoo.language import shapes
+from rpoo.language.build.expressions import Builder
+from rpoo.language.check.expressions import ExpressionChecker
+from rpoo.language.check.expressions import Variable as Local
+from rpoo.language.model import Class, Model, Receive, Scope, Send
+from rpoo.language.model_names import ModelNames
+from rpoo.language.problems import Problems
 from rpoo.language.symbols import Kind, Symbol, Symbols
 from rpoo.language.values import FALSE, NULL, TRUE, Record, Ref, created_ref, show_field
-from rpoo.purposes.patterns import ANYTHING, Equal, OfClass, OfFamily, ValuePattern
+from rpoo.purposes.patterns import ANYTHING, Equal, OfClass, OfFamily, ValuePattern, Variable
 
 
 class Vocabulary:
     def __init__(self, model: Model, more_messages: Iterable[str] = ()) -> None:
-        self._classes = model.classes
+        self._model, self._classes = model, model.classes
         self._refs = {entry.ref.name: entry.ref for entry in model.objects}
         families = {name.partition("[")[0] for name in self._refs if "[" in name}
         self._objects: dict[str, ValuePattern] = {
@@ -62,6 +71,21 @@ class Vocabulary:
             problem = f"`{shortened(str(owner))}` has no field `{shortened(show_field(name))}`"
             raise InputError(problem + did_you_mean(name, fields), span)
         return Equal(fields[name], f"{owner}.{show_field(name)}")
+
+    def test(self, expression: s.Expr, variables: Collection[str]) -> Callable[[Scope], bool]:
+        """An expression of the model's language, which may also name its first objects."""
+        names = self._names
+        known = replace(names.known, problems=Problems(), symbols=self._symbols or Symbols())
+        checker = ExpressionChecker(known, in_system=True)
+        checker.variables = {name: Local(shapes.ANY, Symbol("variable", "$")) for name in variables}
+        checker.expect(expression, "bool", "`when` needs a boolean")
+        known.problems.raise_errors()
+        builder = Builder(names.definitions, variables, names)
+        return builder.metered(builder.truth(expression, "when"))
+
+    @cached_property
+    def _names(self) -> ModelNames:
+        return ModelNames(self._model)
 
     def check_message(self, name: str, span: Span | None) -> None:
         self._note(span, name, (Symbol("message", each) for each in self._messages))
@@ -154,6 +178,7 @@ class Vocabulary:
         raise InputError(f"the model has no {what} `{name}`{hint}", span)
 
     def _classes_of(self, objects: ValuePattern) -> list[Class]:
+        objects = objects.among if isinstance(objects, Variable) else objects
         if isinstance(objects, OfClass):
             names = {objects.name}
         elif isinstance(objects, OfFamily):

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rpoo._support.errors import InputError, Span
 from rpoo._support.files import MAX_TEXT_BYTES, FilePath, write_text
+from rpoo.language.model import Model
 from rpoo.messages.posix.expressions import escape
+from rpoo.purposes.assignments import Assignments
 from rpoo.purposes.expressions import OPTIONAL, OTHERWISE, VERDICTS
+from rpoo.purposes.guards import written
 from rpoo.purposes.patterns import ActionPattern
+from rpoo.purposes.purpose import Purpose
+from rpoo.purposes.reading import read_purpose
 from rpoo.purposes.recording import Recording
 from rpoo.purposes.sequence import Actions, EventPattern, Quoted
 from rpoo.purposes.syntax import MAX_BYTES
@@ -17,6 +22,8 @@ from rpoo.purposes.translation import Translator
 
 MAX_STEPS_IN_EVENT = 20
 """An `.aut` purpose needs an edge for each run of steps that one event may take."""
+
+Edge = tuple[int, str, int]
 
 
 def form_of(path: FilePath) -> str:
@@ -39,27 +46,52 @@ def save_purpose(purpose: Recording, path: FilePath) -> None:
     write_text(path, text)
 
 
+def save_as_aut(file: FilePath, model: Model, path: FilePath | None) -> int:
+    """Writes a `.purpose` file in the other form, and gives its number of states."""
+    if path is None or form_of(path) != ".aut":
+        raise InputError("this is a purpose already; -o F.aut writes it in the other form", Span(str(file)))
+    edges = _listed_edges(read_purpose(file, model), model)
+    write_text(path, _aut_text(edges))
+    return len({source for source, _, _ in edges} | {target for _, _, target in edges})
+
+
 def readable_text(purpose: Recording) -> str:
     lines = [f"avoid {event}" for event in purpose.avoided]
-    lines += ["later " * step.later + str(step.events[0]) for step in purpose.steps]
+    lines += [
+        "later " * step.later + f"{event}{written(event.when)}"
+        for step in purpose.steps
+        for event in step.events
+    ]
     return "".join(f"{line}\n" for line in lines)
 
 
 def aut_text(purpose: Recording) -> str:
+    return _aut_text(
+        _listed_edges(purpose, purpose.model) if isinstance(purpose, Assignments) else _edges(purpose)
+    )
+
+
+def _listed_edges(purpose: Purpose, model: Model) -> list[Edge]:
+    from rpoo.purposes.listing import listed_edges  # It loads numba.
+
+    return listed_edges(purpose, model)
+
+
+def _aut_text(edges: Iterable[Edge]) -> str:
     lines: list[str] = []
-    size = 0
-    for source, label, target in _edges(purpose):
+    size = states = 0
+    for source, label, target in edges:
+        states = max(states, source + 1, target + 1)
         lines.append(f'({source}, "{label}", {target})\n')
         if (size := size + len(lines[-1])) > MAX_TEXT_BYTES:
             raise InputError(
                 f"this purpose would pass the limit of {MAX_TEXT_BYTES / 2**20:g} MB in .aut form; "
                 "keep fewer events, or write a .purpose file"
             )
-    states = purpose.states if purpose.avoided else purpose.states - 1
     return f"des (0, {len(lines)}, {states})\n" + "".join(lines)
 
 
-def _edges(purpose: Recording) -> Iterator[tuple[int, str, int]]:
+def _edges(purpose: Recording) -> Iterator[Edge]:
     translator = Translator(purpose.model)
     (accepting,), (refusing,) = purpose.accepting, purpose.refusing
     avoided = dict.fromkeys(text for event in purpose.avoided for text in _expressions(event, translator))

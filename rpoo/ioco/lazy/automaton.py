@@ -56,7 +56,7 @@ class AfterSet:
     allowed: Allowed
     outlook: Outlook
     progress: int
-    """The highest of the purpose's states, which tells roughly how far that has got."""
+    """Roughly how far the purpose has got."""
     is_input_due: bool
     partly_refused: frozenset[Label] | None = None
     names_met: int = 0
@@ -270,7 +270,8 @@ class LazyAutomaton(SuspensionAutomaton):
             self._outlook({at for node, at in members if not has_unsent(node)}) if self.purpose else "open"
         )
         is_due = any(is_input_due(node) for node, _ in members)
-        return AfterSet(state, members, allowed, outlook, max(at for _, at in members), is_due)
+        progress = max(self.purpose.progress(at) for _, at in members) if self.purpose else 0
+        return AfterSet(state, members, allowed, outlook, progress, is_due)
 
     def _outlook(self, purpose_states: set[int]) -> Outlook:
         if self.purpose and purpose_states & self.purpose.refusing:

@@ -40,8 +40,8 @@ def model_words(source: Source) -> list[Word]:
     return cut_into_words(source, {each.pattern.value: each.name for each in model_grammar().terminals})
 
 
-def parse_expression(source: Source, problems: Problems) -> s.Expr | None:
-    parser = _Parser(source, problems)
+def parse_expression(source: Source, problems: Problems, words: list[Word] | None = None) -> s.Expr | None:
+    parser = _Parser(source, problems, words)
     try:
         expression: s.Expr = parser.parse("expr", range(len(parser.words)))
     except _Refusal as refusal:

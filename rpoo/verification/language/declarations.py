@@ -3,25 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
-from rpoo._support.errors import ModelError
-from rpoo._support.wording import shortened
 from rpoo.language import nodes as s
 from rpoo.language import shapes
-from rpoo.language.build.definitions import Definitions
-from rpoo.language.build.expressions import Builder, build_function
-from rpoo.language.check.checker import uses_of_definitions
-from rpoo.language.check.expressions import ExpressionChecker, Globals
 from rpoo.language.check.types import shape_of_type
-from rpoo.language.dependencies import in_order_of_use
 from rpoo.language.model import Class, Model
-from rpoo.language.problems import Problems, hint
+from rpoo.language.model_names import ModelNames
 from rpoo.language.program import Program
-from rpoo.language.shapes import ANY, INT, Shape, of_value
-from rpoo.language.source import Extent
-from rpoo.language.values import NULL, Ref, Value, show
+from rpoo.language.shapes import ANY, INT, Shape
+from rpoo.language.values import NULL
 from rpoo.purposes.vocabulary import Vocabulary
 
 
@@ -33,24 +24,14 @@ class ClassPart(NamedTuple):
     """That of a parameter."""
 
 
-class Declarations:
+class Declarations(ModelNames):
     """`model` is None for a transition system. A `plain` net has one object, and labels are only text."""
 
     def __init__(self, model: Model | None, *, plain: bool = False) -> None:
-        self.problems = Problems()
+        super().__init__(model)
         self.vocabulary = Vocabulary(model) if model and not plain else None
         self.classes = model.classes if model else {}
-        program = (model and model.program) or Program()
-        self.definitions = Definitions.of(program, model.constants if model else {})
-        self.definitions.work.loading = False
-        self._refs = {entry.ref.name: entry.ref for entry in model.objects} if model else {}
-        self.singles = {name for name in self._refs if "[" not in name}
-        self.families = {name.partition("[")[0] for name in self._refs if "[" in name}
-
-        self.known = Globals(program, self.problems)
-        self.known.values = {name: of_value(value) for name, value in self.definitions.constants.items()}
-        self._declare_objects()
-        self._define_functions(program)
+        program = self.known.program
         self.parts = {name: _parts(cls, program) for name, cls in self.classes.items()}
         self.net = next(iter(self._refs.values())) if plain else None
         self.net_places = self.parts[self.net.class_name] if self.net else {}
@@ -65,32 +46,6 @@ class Declarations:
         written = (program.classes, program.functions, program.aliases, program.values)
         roots = [program.system, *(node for each in written for node in each.values())]
         return {name for root in dict.fromkeys(roots) if root for name in fields_in(root)}
-
-    def find(self, name: str, index: Value | None, at: Extent) -> Ref:
-        full_name = name if index is None else f"{name}[{show(index)}]"
-        if full_name not in self._refs:
-            raise ModelError(
-                f"there is no object `{shortened(full_name)}`{hint(full_name, self._refs)}", at.span
-            )
-        return self._refs[full_name]
-
-    def _declare_objects(self) -> None:
-        for ref in self._refs.values():
-            name, bracket, _ = ref.name.partition("[")
-            table, shape = self.known.families if bracket else self.known.objects, of_value(ref)
-            table[name] = shapes.one_of([shape, table.get(name, shape)])
-
-    def _define_functions(self, program: Program) -> None:
-        for node in chain.from_iterable(in_order_of_use(uses_of_definitions(program))):
-            if isinstance(node, s.Function):
-                function = build_function(node, Builder(self.definitions))
-                self.definitions.functions[node.name.text] = function
-                checker = ExpressionChecker(
-                    Globals(program, Problems(), self.known.values, self.known.functions)
-                )
-                for parameter in node.parameters:
-                    checker.bind(parameter, ANY)
-                self.known.functions[node.name.text] = (checker.shape(node.body), checker.deepest)
 
 
 def fields_in(root: s.Located) -> set[str]:
