@@ -22,9 +22,9 @@ def note(message: str) -> None:
     logger.info("%s", message)
 
 
-def progress(message: str) -> None:
-    """Say how far a long job is. Each such message supersedes the one before."""
-    logger.log(PROGRESS, "%s", message)
+def progress(message: str, **facts: object) -> None:
+    """Say how far a long job is. Each such message supersedes the one before. Its record has the `facts`."""
+    logger.log(PROGRESS, "%s", message, extra=facts)
 
 
 @contextmanager

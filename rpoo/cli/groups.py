@@ -184,8 +184,8 @@ def _percentage(value: float | None) -> float | None:
 
 
 @dataclass
-class Testing:
-    """The system under test, and what is done about its failures."""
+class System:
+    """The system under test, and how it is judged."""
 
     sut: Annotated[
         str | None,
@@ -212,6 +212,24 @@ class Testing:
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", callback=above_zero, help="Silence this long is LOCK.")
     ] = defaults.TIMEOUT
+
+    @property
+    def system(self) -> rpoo.System:
+        return rpoo.System(
+            command=self.sut,
+            tcp=self.tcp,
+            adapter=self.adapter,
+            json_lines=self.json_lines,
+            options=read_options(self.adapter_options, "--adapter-option"),
+            separate_sockets=self.separate_sockets,
+            model_names=self.model_names,
+        )
+
+
+@dataclass
+class Testing(System):
+    """With what is done about its failures."""
+
     min_coverage: Annotated[
         float | None,
         typer.Option(metavar="PERCENT", callback=_percentage, help="With less coverage, there is no PASS."),
@@ -231,18 +249,6 @@ class Testing:
             raise InputError("--replay runs one trace, so it does not go with --min-coverage")
 
     @property
-    def system(self) -> rpoo.System:
-        return rpoo.System(
-            command=self.sut,
-            tcp=self.tcp,
-            adapter=self.adapter,
-            json_lines=self.json_lines,
-            options=read_options(self.adapter_options, "--adapter-option"),
-            separate_sockets=self.separate_sockets,
-            model_names=self.model_names,
-        )
-
-    @property
     def keywords(self) -> dict[str, Any]:
         own = ("min_coverage", "shrink_seconds", "failures")
         return self.judging | {name: getattr(self, name) for name in own}
@@ -251,6 +257,24 @@ class Testing:
     def judging(self) -> dict[str, Any]:
         """Those of the keywords that a replay takes too."""
         return {"ioco": self.ioco, "timeout": self.timeout}
+
+
+@dataclass
+class StudioSystem(System):
+    latency: options.Latency = None
+    virtual_time: options.VirtualTime = False
+
+    @property
+    def words(self) -> list[str]:
+        """The options that were given, for the studio's commands. Wrong ones are refused now."""
+        words = [word for option in self.adapter_options or () for word in ("-O", option)]
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if each.name != "adapter_options" and value != each.default:
+                words += [f"--{each.name.replace('_', '-')}", *[str(value)] * (value is not True)]
+        if words and [self.system.command, self.tcp, self.adapter].count(None) != 2:
+            raise InputError("name the system with exactly one of --sut, --tcp and --adapter")
+        return words
 
 
 def _writable(path: Path | None) -> Path | None:

@@ -147,12 +147,13 @@ def studio(
     ] = 0,
     no_browser: Annotated[bool, flag("--no-browser", "Only print the address.")] = False,
     reading: groups.Model,
+    system: groups.StudioSystem,
 ) -> None:
-    """Play a model in the browser, and click from a scenario to test cases."""
+    """Play a model in the browser, and click from a scenario to test cases and verdicts."""
     from rpoo.studio.project import Project
     from rpoo.studio.server import serve
 
-    project = Project(model, **reading.keywords)
+    project = Project(model, **reading.keywords, system=system.words)
     serve(project, port, open_browser=not no_browser)
 
 

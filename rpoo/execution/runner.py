@@ -166,8 +166,10 @@ def _keep_each(runs: Iterable[_Run], total: int, keep: Keep) -> None:
     failed = 0
     for done, run in enumerate(runs, 1):
         keep(run)
-        failed += run[0].outcome.verdict == "FAIL"
-        progress(f"{done:,} of {total:,} cases run, {failed:,} failed")
+        name, outcome = run[0].name, run[0].outcome
+        failed += outcome.verdict == "FAIL"
+        case = {"name": name, "verdict": outcome.verdict, "reason": outcome.reason}
+        progress(f"{done:,} of {total:,} cases run, {failed:,} failed", case=case)
 
 
 def _cases_named(suite: Suite, names: list[str]) -> Sequence[Case]:

@@ -69,10 +69,16 @@ class HandTest:
         if not self._exchanges:
             raise InputError("nothing was recorded yet")
         if not self._verdict:
+            self._is_finished = True
             self._end(End("INCONCLUSIVE", "the test ends short of its goal") if self._case else End("PASS"))
 
     def undo(self) -> None:
-        self._replay(self._exchanges[:-1])
+        """Takes back the last step, or Finish."""
+        self._replay(self._exchanges if self._is_finished else self._exchanges[:-1])
+
+    @property
+    def is_unsaved(self) -> bool:
+        return bool(self._exchanges) and self._exchanges != self._saved
 
     def save(self, path: Path) -> None:
         write_trace(
@@ -83,7 +89,7 @@ class HandTest:
     def view(self) -> Json:
         return {
             "case": self._case and self._case.name,
-            "unsaved": self._exchanges != self._saved,
+            "unsaved": self.is_unsaved,
             "time": f"{spell_seconds(self._monitor.now)} s" if self._timing else "",
             "verdict": self._verdict,
             "reason": self._reason,
@@ -99,6 +105,7 @@ class HandTest:
         self._monitor = Monitor(self._automaton, self._automaton.fixed_names, guide)
         self._exchanges: list[Exchange] = []
         self._verdict = self._reason = ""
+        self._is_finished = False
         self._decide()
         for exchange in exchanges:
             self._step(exchange)

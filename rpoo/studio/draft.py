@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rpoo._support.errors import InputError
-from rpoo._support.files import write_text
+from rpoo._support.files import read_text, write_text
 from rpoo.purposes.building import parse_events, parse_steps
 from rpoo.purposes.conditions import describe_fact
+from rpoo.purposes.reading import read_purpose
 from rpoo.purposes.recording import Recording, picked_events
 from rpoo.purposes.sequence import EventPattern
 from rpoo.purposes.syntax import Source
@@ -25,6 +26,16 @@ class Draft:
 
     avoided: list[str] = field(default_factory=list)
     goal: list[str] = field(default_factory=list)
+    goal_depth: int = 0
+    """After how many events the goal was taken."""
+    opened: str = ""
+    """The text of a purpose's file. The ticked steps follow it."""
+    suffix: str = ".purpose"
+
+    @staticmethod
+    def read(play: Play, path: Path) -> Draft:
+        read_purpose(path, play.model)
+        return Draft(opened=read_text(path).removesuffix("\n") + "\n", suffix=form_of(path))
 
     def avoid(self, play: Play, text: str) -> None:
         self.avoided = list(dict.fromkeys([*self.avoided, *map(str, _events(play, text))]))
@@ -41,24 +52,30 @@ class Draft:
         went = [f"not {fact}" for fact in start if fact not in now]
         if not came + went:
             raise InputError("no condition tells this configuration from the initial one; play further")
-        self.goal = came + went
+        self.goal, self.goal_depth = came + went, play.here.depth
 
     def text(self, play: Play) -> str:
-        """As a `.purpose` file. Empty if nothing was chosen."""
+        """As a file. Empty if nothing was chosen."""
+        avoided = "".join(f"avoid {event}\n" for event in self.avoided)
         goal = "reach " + " and\n      ".join(self.goal) + "\n" if self.goal else ""
-        return readable_text(self._recording(play)) + goal
+        return avoided + self.opened + readable_text(_recording(play, ())) + goal
 
     def checked_text(self, play: Play) -> str:
-        if not (self.goal or self._recording(play).events):
+        if not (self._recording(play).events or self.opened or self.goal):
             raise InputError("a purpose needs a step: tick an event, or take a configuration as the goal")
         text = self.text(play)
-        parse_steps(Source("purpose", text), Vocabulary(play.model))
+        if self.suffix == ".purpose":
+            parse_steps(Source("purpose", text), Vocabulary(play.model))
+        elif text != self.opened:
+            raise InputError("nothing can be added to an .aut purpose; take it back, or clear the purpose")
         return text
 
     def save(self, play: Play, path: Path) -> None:
         text = self.checked_text(play)
-        if form_of(path) == ".purpose":
+        if form_of(path) == self.suffix:
             write_text(path, text)
+        elif self.opened:
+            raise InputError(f"an opened purpose keeps its form; save it as {self.suffix}")
         elif self.goal:
             raise InputError("an .aut purpose cannot have a configuration as its goal; save it as .purpose")
         else:
@@ -67,10 +84,16 @@ class Draft:
     def view(self, play: Play) -> Json:
         shown: Json = {"avoided": self.avoided, "goal": self.goal, "text": "", "steps": [], "problem": ""}
         try:
+            opened = [self.opened] * bool(self.opened)
+            shown |= {"text": self.text(play), "steps": [*opened, *map(str, _recording(play, ()).events)]}
             recording = self._recording(play)
-            shown |= {"text": self.text(play), "steps": list(map(str, recording.events))}
-            if recording.events or self.goal:
+            if shown["steps"] or self.goal:
                 self.checked_text(play)
+            if self.goal and (late := [node for node in play.path[self.goal_depth + 1 :] if node.picks]):
+                shown["problem"] = (
+                    f"The goal was taken after event {self.goal_depth}, but it is the last step: "
+                    f"it must hold again after the ticked event {late[-1].depth}."
+                )
             if (at := recording.first_refused(node.label for node in play.path[1:])) is not None:
                 shown["problem"] = (
                     f"Event {at + 1} is one to avoid, so the purpose refuses this very scenario."
@@ -80,14 +103,24 @@ class Draft:
         return shown
 
     def _recording(self, play: Play) -> Recording:
-        objects_only = play.run.objects_only
-        events = [
-            [(action, node.picks.get(at)) for at, action in enumerate(node.label.actions)]
-            for node in play.path[1:]
-        ]
-        avoided = tuple(event for text in self.avoided for event in _events(play, text))
-        steps = picked_events(play.model, events, objects_only=objects_only)
-        return Recording(play.model, steps, avoided, apart=not objects_only)
+        avoided: list[EventPattern] = []
+        for text in self.avoided:
+            try:
+                avoided += _events(play, text)
+            except InputError as error:
+                why = error.diagnostics[0].message
+                raise InputError(f"`avoid {text}` no longer fits the model: {why}. Remove it.") from None
+        return _recording(play, tuple(avoided))
+
+
+def _recording(play: Play, avoided: tuple[EventPattern, ...]) -> Recording:
+    objects_only = play.run.objects_only
+    events = [
+        [(action, node.picks.get(at)) for at, action in enumerate(node.label.actions)]
+        for node in play.path[1:]
+    ]
+    steps = picked_events(play.model, events, objects_only=objects_only)
+    return Recording(play.model, steps, avoided, apart=not objects_only)
 
 
 def _events(play: Play, text: str) -> tuple[EventPattern, ...]:

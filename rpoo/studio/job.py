@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import subprocess
 import sys
@@ -10,9 +11,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from rpoo.studio.project import Json
+
 _MAIN = "rpoo.cli.job"
 _SECONDS_TO_END = 2.0
-_PROGRESS_LINE = re.compile(r"^\[\d+ s\] .*\n", re.MULTILINE)
+_FOR_A_TERMINAL = re.compile(r"^(\[\d+ s\] |Usage: rpoo |Try 'rpoo ).*\n+", re.MULTILINE)
+_OPTION = re.compile(r"(?<![^\s(`'])--[a-z][a-z-]*")
+_IN_THE_PAGE = {
+    "--first stops at": "To select “First case found” stops at",
+    "a suite with --purpose": "a suite with a purpose",
+    "that --cases asks for": "that you asked for",
+    "use --cover edges or timers": "select “Cover edges”",
+    "use --cover edges": "select “Cover edges”",
+    "--cover transfers": "“Cover transfers”",
+}
 
 
 class Job:
@@ -21,7 +33,7 @@ class Job:
         self._started = time.monotonic()
         self.cancelled = False
         # With -P, a file in the user's folder cannot stand in for a module.
-        command = [sys.executable, "-P", "-X", "utf8", "-m", _MAIN, str(folder / "progress"), *arguments]
+        command = [sys.executable, "-P", "-X", "utf8", "-m", _MAIN, str(folder), *arguments]
         with (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
 
@@ -39,18 +51,34 @@ class Job:
             self._process.wait()
 
     @property
+    def progress(self) -> str:
+        return f"{time.monotonic() - self._started:.0f} s: {self._read('progress') or 'working'}"
+
+    @property
+    def verdicts(self) -> list[Json]:
+        """Those of the cases that have run so far."""
+        return [json.loads(line) for line in self._read("verdicts").split("\n")[:-1]]
+
+    @property
+    def warnings(self) -> str:
+        """So far, and with its errors. They speak of the page's controls where it has some."""
+        said = _FOR_A_TERMINAL.sub("", self._read("err"))
+        for words, instead in _IN_THE_PAGE.items():
+            said = said.replace(words, instead)
+        if options := dict.fromkeys(_OPTION.findall(said)):
+            said += f"To give {' or '.join(options)}, run the command in a terminal.\n"
+        return said
+
+    @property
     def result(self) -> str:
-        return "" if self.running or self.cancelled else self._read("out")
+        return self._read("out")
 
     @property
     def remarks(self) -> str:
-        """How far it is, or else its warnings and errors."""
-        if self.running:
-            return f"{time.monotonic() - self._started:.0f} s: {self._read('progress') or 'working'}"
+        """Once it has ended."""
         if self.cancelled:
-            return "Cancelled."
-        said = _PROGRESS_LINE.sub("", self._read("err"))
-        return said if said or self.result else f"It ended with status {self._process.returncode}."
+            return f"{self.warnings}Cancelled."
+        return self.warnings or ("" if self.result else f"It ended with status {self._process.returncode}.")
 
     def _read(self, name: str) -> str:
         with suppress(FileNotFoundError):

@@ -20,8 +20,6 @@ from rpoo.studio.explaining import Finding
 MAX_AT_ONCE = 10_000
 MAX_SKIPPED = 200
 
-_numbers = count(1)
-
 
 @dataclass(eq=False)
 class Node:
@@ -31,7 +29,7 @@ class Node:
     result: Result = ()
     parent: Node | None = None
     depth: int = 0
-    number: int = field(default_factory=_numbers.__next__)
+    number: int = 0
     children: dict[tuple[str, Result], Node] = field(default_factory=dict)
     onward: Node | None = None
     """The child that was last visited."""
@@ -42,7 +40,9 @@ class Node:
 class Play:
     def __init__(self, model: Model, *, objects_only: bool) -> None:
         self._start(model, objects_only)
-        root = Node(EventLabel(()))
+        # They are the same after a restart, and differ between the two modes.
+        self._numbers = count(1 + objects_only, 2)
+        root = Node(EventLabel(()), number=next(self._numbers))
         self.path = [root]
         self.nodes = {root.number: root}
         self.leaves = {root.number: root}
@@ -157,7 +157,8 @@ class Play:
         parent, (label, result, *_) = self.here, self.run.steps[-1]
         node = parent.children.get((str(label), result))
         if node is None:
-            node = parent.children[str(label), result] = Node(label, result, parent, parent.depth + 1)
+            node = Node(label, result, parent, parent.depth + 1, next(self._numbers))
+            parent.children[str(label), result] = node
             self.nodes[node.number] = self.leaves[node.number] = node
             self.leaves.pop(parent.number, None)
         node.label, parent.onward, self._stranded = label, node, None

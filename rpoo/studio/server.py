@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import base64
-import inspect
+import asyncio
 import json
 import logging
 import mimetypes
@@ -11,12 +10,13 @@ import os
 import signal
 import socket
 import threading
+import time
 import webbrowser
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, get_type_hints
 
+import msgspec
 import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -30,13 +30,19 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rpoo._support.errors import InputError
 from rpoo._support.progress import logger
-from rpoo.studio.project import Json, Project
-from rpoo.studio.tab import ACTIONS, Tab
+from rpoo.studio.journal import Entry
+from rpoo.studio.keeping import restore, typed
+from rpoo.studio.project import Project
+from rpoo.studio.tab import ACTIONS, Tab, cancel
 from rpoo.studio.views import PANELS, Page, answer
 
 MAX_UPLOAD_BYTES = 16 * 2**20
+MAX_JOURNAL_BYTES = 256 * 2**20
 MAX_TABS = 100
 
+_SECONDS_TO_RELOAD = 5
+
+_OTHER_MODEL = "The studio now has another model: reload for it. This tab's work comes back with its own."
 _LOOPBACK = "127.0.0.1"
 _HEADERS = {
     "Content-Security-Policy": (
@@ -102,7 +108,10 @@ class _Studio:
         # Some systems' tables call scripts plain text, which a browser will not run.
         mimetypes.add_type("text/javascript", ".js")
         routes = [
-            Route("/api/edition", self._edition),
+            Route("/api/jobs/{job:int}", self._cancel, methods=["DELETE"]),
+            Route("/api/{tab}/pulse", self._pulse),
+            Route("/api/{tab}/leave", self._leave, methods=["POST"]),
+            Route("/api/{tab}/restore", self._restore, methods=["POST"]),
             Route("/api/{tab}/download/{product}", self._download),
             Route("/api/{tab}/{action}", self._act, methods=["POST"]),
             Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
@@ -117,55 +126,96 @@ class _Studio:
             for tab in self._tabs.values():
                 tab.close()
 
-    def _edition(self, _: Request) -> Response:
-        return JSONResponse(self._project.edition().number)
+    def _pulse(self, request: Request) -> Response:
+        """What a page must know to tell whether to look again, and the jobs of all tabs."""
+        if own := self._tabs.get(request.path_params["tab"]):
+            own.last_pulse = time.monotonic()
+        jobs = [
+            {"id": id(job), "name": each.name, "title": each.title, "news": each.news, "own": tab is own}
+            for tab in list(self._tabs.values())
+            for each in tab.unfinished
+            if (job := each.job) and job.running
+        ]
+        state = {"model": self._project.key, "edition": self._project.edition().number}
+        return JSONResponse(state | {"known": own is not None, "jobs": jobs})
+
+    def _cancel(self, request: Request) -> Response:
+        for tab in list(self._tabs.values()):
+            for product in tab.unfinished:
+                if id(product.job) == request.path_params["job"]:
+                    product.cancel()
+        return Response()
+
+    async def _leave(self, request: Request) -> Response:
+        """A page says so when it is closed, but also when it is reloaded."""
+
+        def cancel_if_gone(tab: Tab) -> None:
+            if time.monotonic() - tab.last_pulse > _SECONDS_TO_RELOAD - 1:
+                loop.run_in_executor(None, cancel, tab)
+
+        loop = asyncio.get_running_loop()
+        if tab := self._tabs.get(request.path_params["tab"]):
+            loop.call_later(_SECONDS_TO_RELOAD, cancel_if_gone, tab)
+        return Response()
 
     def _download(self, request: Request) -> Response:
         tab = self._tabs.get(request.path_params["tab"])
         product = tab and tab.products.get(request.path_params["product"])
-        if not (product and product.ready):
+        if not (tab and product and product.ready):
             raise HTTPException(404, "There is nothing to download.")
-        return FileResponse(product.file, filename=product.file.name)
+        with tab.lock:
+            return FileResponse(product.final_file(), filename=product.file_name)
 
     async def _act(self, request: Request) -> Response:
-        name, body = request.path_params["action"], bytearray()
-        async for chunk in request.stream():
-            if len(body) <= 2 * MAX_UPLOAD_BYTES:
-                body += chunk
-        try:
-            if len(body) > 2 * MAX_UPLOAD_BYTES:
-                raise _too_large()
-            sent = json.loads(body)
+        name, key = request.path_params["action"], request.path_params["tab"]
+        with _understanding():
+            sent = json.loads(await _body(request, 2 * MAX_UPLOAD_BYTES))
             json.dumps(sent, ensure_ascii=False).encode()  # Refuses half a surrogate pair.
-            arguments = _checked(ACTIONS[name], sent["arguments"], None)
-            page = Page(**_checked(Page, sent["page"]))
+            arguments = typed(ACTIONS[name], sent["arguments"], None)
+            page = Page(**typed(Page, sent["page"]))
             PANELS[page.panel]
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            raise HTTPException(400, "The studio does not understand this request.") from None
-        tab = self._tab(request.path_params["tab"])
+        if any(isinstance(value, bytes) and len(value) > MAX_UPLOAD_BYTES for value in arguments.values()):
+            raise _too_large()
+        if page.model not in (0, self._project.key):
+            raise HTTPException(410, _OTHER_MODEL)
+        tab = self._tabs.get(key) or Tab(self._project)
+        if page.entries > len(tab.journal):
+            raise HTTPException(409, "The studio does not know this tab's work.")
+        self._keep(key, tab)
         return JSONResponse(await run_in_threadpool(answer, tab, name, arguments, page))
 
-    def _tab(self, key: str) -> Tab:
+    async def _restore(self, request: Request) -> Response:
+        with _understanding():
+            journal = msgspec.json.decode(await _body(request, MAX_JOURNAL_BYTES), type=list[Entry])
+        is_whole = await run_in_threadpool(restore, tab := Tab(self._project), journal)
+        self._keep(request.path_params["tab"], tab)
+        return JSONResponse(is_whole)
+
+    def _keep(self, key: str, tab: Tab) -> None:
         """The tab that has been idle longest makes room."""
-        self._tabs[key] = self._tabs.pop(key) if key in self._tabs else Tab(self._project)
+        if (former := self._tabs.pop(key, tab)) is not tab:
+            former.close()
+        self._tabs[key] = tab
         if len(self._tabs) > MAX_TABS:
             self._tabs.pop(next(iter(self._tabs))).close()
-        return self._tabs[key]
 
 
-def _checked(function: Callable[..., Any], given: Json, *first: object) -> Json:
-    """Arguments of the types that a function declares. Bytes travel in base 64."""
-    inspect.signature(function).bind(*first, **given)
-    types, arguments = get_type_hints(function), {}
-    for name, value in given.items():
-        if types[name] is bytes:
-            value = base64.b64decode(value, validate=True)
-            if len(value) > MAX_UPLOAD_BYTES:
-                raise _too_large()
-        if not isinstance(value, types[name]):
-            raise TypeError(name)
-        arguments[name] = value
-    return arguments
+async def _body(request: Request, limit: int) -> bytearray:
+    body = bytearray()
+    async for chunk in request.stream():
+        if len(body) <= limit:
+            body += chunk
+    if len(body) > limit:
+        raise _too_large()
+    return body
+
+
+@contextmanager
+def _understanding() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.DecodeError):
+        raise HTTPException(400, "The studio does not understand this request.") from None
 
 
 def _too_large() -> HTTPException:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import random
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from rpoo._support.errors import InputError
 from rpoo.studio.by_hand import HandTest
 from rpoo.studio.draft import Draft
+from rpoo.studio.journal import Acted, Ended, Entry
 from rpoo.studio.play import Play
 from rpoo.studio.products import Product
-from rpoo.studio.project import Edition, Project
+from rpoo.studio.project import Edition, Input, Json, Project
 
 Action = TypeVar("Action", bound=Callable[..., None])
 Kind = TypeVar("Kind", bound=Product)
@@ -21,7 +23,7 @@ ACTIONS: dict[str, Callable[..., None]] = {}
 
 
 def action(function: Action) -> Action:
-    """Lets the page call it by its name, on its tab."""
+    """Lets the page call it by its name, on its tab. It is replayed after a restart: see `journal`."""
     ACTIONS[function.__name__] = function
     return function
 
@@ -30,15 +32,25 @@ class Tab:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.lock = threading.Lock()
+        self.last_pulse = 0.0
+        self.journal: list[Entry] = []
+        self.replayed: Acted | None = None
+        """The action that is being done again, after a restart."""
+        self.chance = random.Random()
         self.edition = Edition()
+        self.shown_edition = 0
+        """The number of the one that the page shows, if it shows any."""
         self.objects_only = False
         self.skipping = False
         self.opened = ""
         self.draft = Draft()
         self.purpose_file = project.beside(f"{project.path.stem}.purpose")
         self.products: dict[str, Product] = {}
-        self.recordings: dict[Path, bytes] = {}
+        self.attempts: dict[str, Product] = {}
+        """Those that have no result, or none yet. The earlier product stays meanwhile."""
+        self.recordings: dict[str, Input] = {}
         self.hand: HandTest | None = None
+        self.hand_edition = Edition()
         self.notice = self.command = ""
         """What the last action has to say, and the command that does the same."""
         self._plays: dict[bool, Play] = {}
@@ -56,29 +68,76 @@ class Tab:
             self.notice = play.replay_on(model) or "The model was reloaded, and the scenario replayed."
         return play
 
+    def follow(self, edition: Edition) -> None:
+        if edition.entry.sources == self.edition.entry.sources:
+            edition = edition._replace(model=self.edition.model)
+        self.edition = edition
+        if edition.model:
+            _ = self.play  # Now, so that nothing depends on which views were asked for.
+
     @property
-    def working(self) -> bool:
-        return any(product.job.running for product in self.products.values())
+    def unfinished(self) -> list[Product]:
+        return [product for product in list(self.attempts.values()) if not product.ended]
 
     def product(self, kind: type[Kind]) -> Kind | None:
         found = self.products.get(kind.name)
         return found if isinstance(found, kind) else None
 
-    def make(self, kind: type[Product], words: list[str], inputs: dict[Path, bytes], file: str) -> None:
-        if self.working:
+    def current(self, kind: type[Kind]) -> Kind | None:
+        """The product, unless the model has changed since by more than comments and layout."""
+        found = self.product(kind)
+        return found if found and found.meaning == self.edition.meaning else None
+
+    def view_of(self, kind: type[Product], contents: Sequence[bytes]) -> Json | None:
+        """The last attempt, with the `earlier` product while it has no result of its own."""
+        attempt, product = self.attempts.get(kind.name), self.products.get(kind.name)
+        shown = product.view(self.edition, contents) if product else None
+        return attempt.view(self.edition, contents) | {"earlier": shown} if attempt else shown
+
+    def make(self, kind: type[Product], words: Sequence[str], inputs: Sequence[Input]) -> None:
+        if self.unfinished:
             raise InputError("wait for the work in progress, or cancel it")
         if self.edition.error:
             raise InputError("the model has errors; mend them first")
-        if earlier := self.products.pop(kind.name, None):
-            earlier.discard()
-        self.products[kind.name] = kind(self.project, words, inputs, file)
+        _discard(self.attempts, kind.name)
+        product = kind(self.project, self.edition, words, inputs)
+        if not self.replayed:
+            product.start()
+        self.attempts[kind.name] = product
 
-    def saved(self, path: Path, command: str, *rest: str | Path) -> None:
-        self.notice, self.command = f"Saved {path}.", self.project.command(command, *rest)
+    def end(self, entry: Ended) -> None:
+        product = self.attempts[entry.product]
+        product.ended = entry
+        if product.has_result:
+            _discard(self.products, product.name)
+            self.products[product.name] = self.attempts.pop(product.name)
+
+    def save(
+        self, name: str, suffixes: Sequence[str], overwrite: bool, write: Callable[[Path], None]
+    ) -> Input:
+        """Has `write` make a file beneath the model's folder. A replay leaves the user's files alone."""
+        if self.replayed:
+            if self.replayed.failed:
+                raise InputError("it was not saved")
+            path = self.project.named(name, suffixes)
+            with self.project.scratch({}) as folder:
+                write(folder / path.name)
+                return Input(path, (folder / path.name).read_bytes())
+        if self.shown_edition not in (0, self.edition.number):
+            raise InputError("the model has just changed; look at what the page shows now, and save again")
+        write(path := self.project.destination(name, suffixes, overwrite))
+        self.notice = f"Saved {path}."
+        return Input(path, path.read_bytes())
 
     def close(self) -> None:
-        while self.products:
-            self.products.popitem()[1].discard()
+        for products in (self.attempts, self.products):
+            for name in list(products):
+                _discard(products, name)
+
+
+def _discard(products: dict[str, Product], name: str) -> None:
+    if product := products.pop(name, None):
+        product.discard()
 
 
 @action
@@ -88,5 +147,5 @@ def look(tab: Tab) -> None:
 
 @action
 def cancel(tab: Tab) -> None:
-    for product in tab.products.values():
-        product.job.cancel()
+    for product in tab.unfinished:
+        product.cancel()

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import NamedTuple
+
+import msgspec
 
 from rpoo._support.errors import RpooError
 from rpoo.studio import scenes
-from rpoo.studio.panels import generating, merging, playing, purpose, testing
+from rpoo.studio.keeping import perform
+from rpoo.studio.panels import generating, merging, playing, purpose, running, testing
 from rpoo.studio.project import Json, WouldOverwriteError
-from rpoo.studio.tab import ACTIONS, Tab
+from rpoo.studio.tab import Tab
 
 PANELS = {
     "play": playing.view,
@@ -17,6 +19,7 @@ PANELS = {
     "tests": generating.view,
     "hand": testing.view,
     "merge": merging.view,
+    "run": running.view,
 }
 
 
@@ -26,20 +29,26 @@ class Page(NamedTuple):
     panel: str = "play"
     edition: int = 0
     node: int = 0
+    model: int = 0
+    """The project's key."""
+    entries: int = 0
+    """How much of the journal it has."""
 
 
-def answer(tab: Tab, name: str, arguments: Mapping[str, object], page: Page) -> Json:
+def answer(tab: Tab, name: str, arguments: Json, page: Page) -> Json:
     with tab.lock:
-        tab.edition, tab.notice, tab.command = tab.project.edition(), "", ""
+        tab.notice = tab.command = ""
+        tab.shown_edition = page.edition
         failure: Json = {}
         try:
-            ACTIONS[name](tab, **arguments)
+            perform(tab, name, arguments)
         except RpooError as error:
             failure = {
                 "error": tab.project.without_scratch(str(error)),
                 "exists": isinstance(error, WouldOverwriteError),
             }
-        return _view(tab, page) | {"notice": tab.notice, "command": tab.command} | failure
+        view = _view(tab, page) | {"entries": msgspec.to_builtins(tab.journal[page.entries :])}
+        return view | {"notice": tab.notice, "command": tab.command} | failure
 
 
 def _view(tab: Tab, page: Page) -> Json:
@@ -47,8 +56,7 @@ def _view(tab: Tab, page: Page) -> Json:
     view: Json = {"edition": tab.edition.number, "file": tab.project.path.name, "fault": tab.edition.error}
     if model is None:
         return view
-    # Asked before the panel's view, so that the page looks once more at a job that ends in between.
-    view["working"] = tab.working
+    view |= {"working": bool(tab.unfinished), "unsaved": bool(tab.hand and tab.hand.is_unsaved)}
     view |= {"warnings": list(map(str, model.warnings)), "scenario": _scenario(tab, page)}
     return view | {page.panel: PANELS[page.panel](tab)}
 

@@ -278,6 +278,6 @@ def test_a_test_by_hand_fails_and_its_recording_opens_and_merges(studio, copy, c
     page.click("#run-merge")
     download(page, "Download the merged suite", tmp_path / "merged.json")
     assert page.locator("#merged .verdict").all_inner_texts() == ["FAIL", "PASS", "PASS", "UNREADABLE"]
-    assert "a duplicate of ann-2.trace" in page.inner_text("#merged")
+    assert "a duplicate of ann.trace (upload)" in page.inner_text("#merged")
     assert "Machine.refund" in page.inner_text("#merged")
     assert [case.name for case in read_suite(tmp_path / "merged.json").cases] == ["ann", "ann-2"]

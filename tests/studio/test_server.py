@@ -56,7 +56,7 @@ def test_the_page_comes_from_loopback_with_a_strict_policy(address):
     assert "unsafe" not in headers["Content-Security-Policy"]
 
 
-@pytest.mark.parametrize("path", ["/", "/main.js", "/api/edition"])
+@pytest.mark.parametrize("path", ["/", "/main.js", "/api/tab/pulse"])
 def test_a_foreign_host_or_origin_is_refused(address, path):
     assert ask(address, path, Host=f"localhost:{address.port}")[0] == 200
     assert ask(address, path, Origin=f"http://{address.netloc}")[0] == 200

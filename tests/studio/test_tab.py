@@ -207,9 +207,9 @@ def test_a_command_gives_the_same_file_once_its_inputs_are_saved(drive, copy, cl
         product = finished(act, panel, name)
         _, *arguments = shlex.split(product["command"])
         assert (product["unsaved"], cli(*arguments).status) == ([], 0)
-        file = act.tab.products[name].file
+        file = act.tab.products[name].final_file()
         assert file.is_relative_to(tmp_path)
-        assert (tmp_path / file.name).read_bytes() == file.read_bytes()
+        assert (tmp_path / arguments[arguments.index("-o") + 1]).read_bytes() == file.read_bytes()
     act.tab.close()
     assert not list(tmp_path.glob(".*"))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import random
+from functools import partial
 from pathlib import Path
 
 from rpoo._support.errors import InputError, RpooError
@@ -14,8 +14,8 @@ from rpoo.simulator.scenario import load_scenario, write_scenario
 from rpoo.simulator.stepping import Run
 from rpoo.studio import scenes
 from rpoo.studio.explaining import explain_trace
-from rpoo.studio.play import MAX_SKIPPED
-from rpoo.studio.project import Json, uploaded
+from rpoo.studio.play import MAX_SKIPPED, Node, Play
+from rpoo.studio.project import Input, Json, uploaded
 from rpoo.studio.tab import Tab, action
 
 _LISTED_BRANCHES = 50
@@ -55,7 +55,7 @@ def keep_skipping(tab: Tab, on: bool) -> None:
 def walk(tab: Tab, steps: int) -> None:
     if tab.objects_only:
         raise InputError("without nets there are no random events")
-    tab.play.walk(steps, random.Random())
+    tab.play.walk(steps, tab.chance)
 
 
 @action
@@ -90,9 +90,9 @@ def open_object(tab: Tab, name: str) -> None:
 
 @action
 def save_scenario(tab: Tab, name: str, overwrite: bool = False) -> None:
-    path = tab.project.destination(name, [".scenario"], overwrite)
-    write_scenario(path, tab.play.run.lines, objects_only=tab.objects_only)
-    tab.saved(path, "simulate", "--script", path)
+    write = partial(write_scenario, labels=tab.play.run.lines, objects_only=tab.objects_only)
+    saved = tab.save(name, [".scenario"], overwrite, write)
+    tab.command = tab.project.command("simulate", "--script", saved.path)
 
 
 @action
@@ -102,6 +102,13 @@ def load(tab: Tab, name: str, content: bytes) -> None:
         raise InputError(f"{name} is neither a .scenario nor a .trace")
     with tab.project.scratch({Path(name): content}) as folder:
         (_load_scenario if suffix == ".scenario" else _load_trace)(tab, folder / name)
+    ((path, is_there),) = tab.project.places([Input(Path(name), content, uploaded=True)])
+    if is_there and suffix == ".scenario":
+        tab.command = tab.project.command(
+            "simulate", "--script", path, *["--objects-only"] * tab.objects_only
+        )
+    elif is_there:
+        tab.command = tab.project.command("judge", path)
 
 
 def _load_scenario(tab: Tab, path: Path) -> None:
@@ -112,8 +119,6 @@ def _load_scenario(tab: Tab, path: Path) -> None:
     play_lines(trial, scenario.lines)
     tab.objects_only = trial.objects_only
     tab.play.graft(trial.steps)
-    mode = ["--objects-only"] * tab.objects_only
-    tab.command = tab.project.command("simulate", "--script", Path(path.name), *mode)
 
 
 def _load_trace(tab: Tab, path: Path) -> None:
@@ -124,7 +129,6 @@ def _load_trace(tab: Tab, path: Path) -> None:
     tab.objects_only = False
     tab.play.graft(trial.steps)
     tab.play.findings[tab.play.here] = finding._replace(text=tab.project.without_scratch(finding.text))
-    tab.command = tab.project.command("judge", Path(path.name))
 
 
 def view(tab: Tab) -> Json:
@@ -150,10 +154,22 @@ def view(tab: Tab) -> Json:
         "unlisted": max(0, len(moves) - scenes.MAX_LISTED_EVENTS),
         "onward": play.here.onward is not None,
         "branches": [
-            {"node": leaf.number, "length": leaf.depth, "fork": play.shared_depth(leaf)}
+            _branch(play, leaf)
             for leaf in list(play.leaves.values())[-_LISTED_BRANCHES:]
             if leaf is not play.here
         ],
         "net": opened and scenes.net(play, opened, tab.edition.classes[opened.class_name], moves),
         "finding": finding and finding._asdict(),
     }
+
+
+def _branch(play: Play, leaf: Node) -> Json:
+    """With the event at which it leaves the scenario, and the later one at which it last leaves another."""
+    fork, node = play.shared_depth(leaf), leaf
+    partings: list[str] = []
+    while node.parent and node.depth > fork:
+        if node.depth == fork + 1 or (not partings and len(node.parent.children) > 1):
+            result = f" (result {node.rank + 1})" if node.rank is not None else ""
+            partings.append(f"event {node.depth}: {node.label}{result}")
+        node = node.parent
+    return {"node": leaf.number, "length": leaf.depth, "fork": fork, "partings": partings[::-1]}

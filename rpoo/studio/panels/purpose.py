@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
+
 from rpoo._support.errors import InputError
 from rpoo.purposes.recording import Pick
 from rpoo.studio.draft import Draft
-from rpoo.studio.project import Json
+from rpoo.studio.project import Json, uploaded
 from rpoo.studio.tab import Tab, action
+
+_SUFFIXES = (".purpose", ".aut")
 
 
 @action
@@ -52,11 +57,22 @@ def clear_purpose(tab: Tab) -> None:
 
 @action
 def save_purpose(tab: Tab, name: str, overwrite: bool = False) -> None:
-    path = tab.project.destination(name, [".purpose", ".aut"], overwrite)
-    tab.draft.save(tab.play, path)
-    if path.suffix.lower() == ".purpose":
-        tab.purpose_file = path
-    tab.saved(path, "generate", path)
+    saved = tab.save(name, _SUFFIXES, overwrite, partial(tab.draft.save, tab.play))
+    if saved.path.suffix.lower() == tab.draft.suffix:
+        tab.purpose_file = saved.path
+    for product in (*tab.products.values(), *tab.attempts.values()):
+        product.rename(saved)
+    tab.command = tab.project.command("generate", saved.path)
+
+
+@action
+def open_purpose(tab: Tab, name: str, content: bytes) -> None:
+    if uploaded(name).suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{name} is no purpose: its name must end in {' or '.join(_SUFFIXES)}")
+    with tab.project.scratch({Path(name): content}) as folder:
+        draft = Draft.read(tab.play, folder / name)
+    clear_purpose(tab)
+    tab.draft, tab.purpose_file = draft, tab.project.beside(name)
 
 
 def view(tab: Tab) -> Json:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from rpoo._support.errors import InputError
 from rpoo.studio.by_hand import HandTest
+from rpoo.studio.cases import Cases
 from rpoo.studio.panels.merging import keep
-from rpoo.studio.products import Cases
 from rpoo.studio.project import Json
 from rpoo.studio.tab import Tab, action
 from rpoo.suites.suite import Case
@@ -24,6 +24,7 @@ def start_test(tab: Tab, case: int | None = None) -> None:
         tab.hand = HandTest(tab.play.model)
     else:
         tab.hand = HandTest(tab.play.model, cases.suite, offered[case])
+    tab.hand_edition = tab.edition
 
 
 @action
@@ -43,21 +44,26 @@ def finish_test(tab: Tab) -> None:
 
 @action
 def save_recording(tab: Tab, name: str, overwrite: bool = False) -> None:
-    path = tab.project.destination(name, [".trace"], overwrite)
-    _test(tab).save(path)
-    tab.recordings.pop(path, None)
-    keep(tab, path, path.read_bytes())
-    tab.saved(path, "judge", path)
+    keep(tab, saved := tab.save(name, [".trace"], overwrite, _test(tab).save))
+    if _is_outdated(tab):
+        tab.notice += " The model has changed since this test began, so `rpoo judge` may judge it otherwise."
+    else:
+        tab.command = tab.project.command("judge", saved.path)
 
 
 def view(tab: Tab) -> Json:
-    return {"cases": [case.name for case in _offered(tab)], "test": tab.hand and tab.hand.view()}
+    test = tab.hand and tab.hand.view()
+    return {"cases": [case.name for case in _offered(tab)], "test": test, "outdated": _is_outdated(tab)}
+
+
+def _is_outdated(tab: Tab) -> bool:
+    return tab.hand is not None and tab.hand_edition.meaning != tab.edition.meaning
 
 
 def _offered(tab: Tab) -> Sequence[Case]:
     """The cases of another edition would not fit the model that judges the test."""
-    cases = tab.product(Cases)
-    return cases.listed if cases and cases.edition == tab.edition.number else []
+    cases = tab.current(Cases)
+    return cases.listed if cases else []
 
 
 def _test(tab: Tab) -> HandTest:

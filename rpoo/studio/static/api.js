@@ -1,9 +1,13 @@
 // The line to the server, which keeps this tab's state. Actions go one at a time, in order.
 
 import { $, html, put } from "./dom.js";
+import { Journal } from "./journal.js";
 
 export const page = { panel: sessionStorage.getItem("panel") ?? "play", edition: 0, node: 0 };
 export const tab = await claimTab();
+const model = (await pulse())?.model ?? location.reload();
+const journal = new Journal(`${tab} ${model}`);
+const SILENT = `The studio does not answer. Start it again with --port ${location.port}, and this tab goes on.`;
 
 let queue = Promise.resolve();
 let waiting = 0;
@@ -17,9 +21,16 @@ async function claimTab() {
       navigator.locks.request(key, { signal: AbortSignal.timeout(2000) }, forever).catch(() => resolve(null));
     });
   let key = sessionStorage.getItem("tab");
-  if (!key || !(await hold(key))) await hold((key = crypto.randomUUID()));
+  if (key && (await hold(key))) return key;
+  for (const name of Object.keys(sessionStorage)) if (name.startsWith(key)) sessionStorage.removeItem(name);
+  await hold((key = crypto.randomUUID()));
   sessionStorage.setItem("tab", key);
   return key;
+}
+
+export function showPanel(name) {
+  sessionStorage.setItem("panel", (page.panel = name));
+  return act("look");
 }
 
 export function onView(listener) {
@@ -43,14 +54,30 @@ export function act(action, given = {}) {
   return queue;
 }
 
-async function send(action, given) {
-  const body = JSON.stringify({ arguments: given, page });
-  const response = await fetch(`api/${tab}/${action}`, { method: "POST", body }).catch(() => {
-    throw new Error("The studio does not answer. Is `rpoo studio` still running?");
+const post = (action, body) =>
+  fetch(`api/${tab}/${action}`, { method: "POST", body }).catch(() => {
+    throw new Error(SILENT);
   });
+
+async function send(action, given) {
+  const body = JSON.stringify({ arguments: given, page: { ...page, model, entries: journal.entries.length } });
+  let response = await post(action, body);
+  if (response.status === 409) {
+    const restored = await post("restore", `[${journal.entries}]`);
+    if (!restored.ok) throw new Error(await restored.text());
+    if (!(await restored.json()) || !journal.isWhole) {
+      // The action was meant for what the page showed, and that is not all there.
+      journal.dropTheRest();
+      page.node = 0;
+      await send("look", {});
+      throw new Error("The studio was restarted, and some of this tab's work could not be restored.");
+    }
+    response = await post(action, body);
+  }
   if (!response.ok) throw new Error(await response.text());
   const view = await response.json();
-  if (action !== "look" || view.notice) {
+  journal.add(view.entries);
+  if (action !== "look" || view.notice || $("message").textContent === SILENT) {
     tell(view.error ?? view.notice, { bad: Boolean(view.error), command: view.command });
   }
   Object.assign(page, { edition: view.edition, node: view.scenario?.node ?? 0 });
@@ -58,8 +85,16 @@ async function send(action, given) {
   return view;
 }
 
-export async function followEdits() {
-  const edition = await fetch("api/edition").then((response) => response.json(), () => page.edition);
-  if (edition !== page.edition) await act("look");
-  setTimeout(followEdits, 500);
+function pulse() {
+  return fetch(`api/${tab}/pulse`).then((response) => response.json()).catch(() => null);
 }
+
+/** Looks again after an edit or a restart, or if `onJobs` asks for that. */
+export async function followStudio(onJobs) {
+  const now = await pulse();
+  const asked = onJobs(now?.jobs ?? []);
+  if (now && (asked || !now.known || now.edition !== page.edition)) await act("look");
+  setTimeout(followStudio, 500, onJobs);
+}
+
+window.addEventListener("pagehide", () => navigator.sendBeacon(`api/${tab}/leave`));

@@ -34,7 +34,21 @@ export function say(element, text) {
   element.hidden = !text;
 }
 
-export const cut = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const drawn = {};
+
+/** A part whose content has not changed keeps its place and what was unfolded in it. Tells whether it was drawn. */
+export function redraw(id, content, draw) {
+  const key = JSON.stringify(content ?? null);
+  if (drawn[id] === key) return false;
+  drawn[id] = key;
+  return Boolean(put($(id), draw()));
+}
+
+/** Like texts mostly differ at their ends, so the middle goes. */
+export function cut(text, most) {
+  const kept = Math.max(0, most - 1);
+  return text.length > most ? `${text.slice(0, Math.floor(kept / 2))}…${text.slice(text.length - Math.ceil(kept / 2))}` : text;
+}
 
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 

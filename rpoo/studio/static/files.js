@@ -5,7 +5,7 @@ import { $, onSubmit, say } from "./dom.js";
 
 const MAX_UPLOAD_MB = 16;
 
-export function save(action, suggestion) {
+export function save(action, suggestion, more = {}) {
   const dialog = $("saving");
   const form = dialog.querySelector("form");
   const { name, replace, close } = form.elements;
@@ -18,7 +18,7 @@ export function save(action, suggestion) {
   name.oninput = () => report({});
   close.onclick = () => dialog.close();
   onSubmit(form, async (_, button) => {
-    const view = await act(action, { name: name.value, overwrite: button === replace });
+    const view = await act(action, { ...more, name: name.value, overwrite: button === replace });
     if (view.error) report(view);
     else dialog.close();
   });

@@ -1,15 +1,16 @@
 // The panel for testing by hand.
 
 import { act } from "./api.js";
-import { $, arrowKeys, hint, html, onSubmit, put } from "./dom.js";
+import { $, arrowKeys, hint, html, onSubmit, put, say } from "./dom.js";
 import { save } from "./files.js";
 import { Rows, Sequence } from "./sequence.js";
 
 const sequence = new Sequence($("recording"), { empty: "What you do and see is recorded here." });
 let unsaved = false;
 
-export function drawHand({ cases, test }) {
-  const chosen = $("hand-case").value;
+export function drawHand({ cases, test, outdated }) {
+  const chosen = $("hand-case").length ? $("hand-case").value : `${cases.indexOf(test?.case)}`;
+  say($("hand-outdated"), outdated ? "The model has changed. This test keeps the one that it was started with." : "");
   put($("hand-case"), html("option", { value: "" }, "Explore freely"), cases.map((name, at) =>
     html("option", { value: at, selected: chosen === `${at}` }, name)));
   $("other").hidden = !test || Boolean(test.verdict);

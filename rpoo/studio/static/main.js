@@ -1,20 +1,24 @@
 // The frame: panels, keys, and the model's errors.
 
-import { act, followEdits, onView, page } from "./api.js";
+import { act, followStudio, onView, showPanel } from "./api.js";
 import { $, say } from "./dom.js";
 import { drawHand } from "./hand.js";
+import { drawJobs } from "./jobs.js";
 import { drawMerge } from "./merge.js";
 import { drawPlay } from "./play.js";
 import { drawPurpose } from "./purpose.js";
+import { drawRun } from "./run.js";
 import { Rows } from "./sequence.js";
 import { drawTests } from "./tests.js";
 
-const panels = { play: drawPlay, purpose: drawPurpose, tests: drawTests, hand: drawHand, merge: drawMerge };
+const panels = { play: drawPlay, purpose: drawPurpose, tests: drawTests, hand: drawHand, merge: drawMerge, run: drawRun };
 const buttons = document.querySelectorAll("[data-panel]");
 const rows = new Rows();
 let timer;
+let last = {};
 
 onView((view) => {
+  last = view;
   $("file").textContent = view.file;
   document.title = `${view.file} · rpoo studio`;
   const meanwhile = view.fault && view.scenario ? "\nUntil this is mended, the last good model is shown." : "";
@@ -28,19 +32,14 @@ onView((view) => {
   }
   for (const button of buttons) button.ariaCurrent = Boolean(view[button.dataset.panel]);
   clearTimeout(timer);
-  // Elsewhere there is no progress to show, and to draw again would swallow clicks.
-  const isWaiting = view.tests || view.merge || (view.hand && !view.hand.test);
-  if (view.working && isWaiting) timer = setTimeout(() => act("look"), 300);
+  // Elsewhere, to draw again would swallow clicks.
+  if (view.working && (view.tests || view.merge || view.run)) timer = setTimeout(() => act("look"), 300);
 });
 
-for (const button of buttons) {
-  button.onclick = () => {
-    sessionStorage.setItem("panel", (page.panel = button.dataset.panel));
-    act("look");
-  };
-}
+for (const button of buttons) button.onclick = () => showPanel(button.dataset.panel);
+window.addEventListener("beforeunload", (event) => last.unsaved && event.preventDefault());
 // The server keeps all but these settings. The event lets a panel follow the value that comes back.
-for (const field of ["search", "steps", "way", "count", "cover"].map($)) {
+for (const field of ["search", "steps", "way", "count", "cover", "run-steps"].map($)) {
   field.value = sessionStorage.getItem(field.id) ?? field.value;
   field.dispatchEvent(new Event("change"));
   window.addEventListener("pagehide", () => sessionStorage.setItem(field.id, field.value));
@@ -71,4 +70,7 @@ function enterList(event) {
 }
 
 await act("look");
-followEdits();
+followStudio((jobs) => {
+  drawJobs(jobs);
+  return last.working && !jobs.some((job) => job.own);
+});

@@ -3,12 +3,12 @@
 import { act } from "./api.js";
 import { $, counted, hint, html, put } from "./dom.js";
 import { uploads } from "./files.js";
-import { drawJob } from "./jobs.js";
+import { drawJob, resultOf } from "./jobs.js";
 
 export function drawMerge({ files, merged }) {
   put($("recordings"), files.length ? files.map(file) : hint("Add recordings, or save one under Test by hand."));
   drawJob("merged", merged, "merged suite");
-  put($("merged"), merged?.coverage ? report(merged) : hint("Nothing was merged yet."));
+  put($("merged"), resultOf(merged) ? report(resultOf(merged)) : hint("Nothing was merged yet."));
 }
 
 function file(name) {
@@ -26,15 +26,19 @@ function report({ recordings, cases, coverage: { criterion, covered, total, unco
   ];
 }
 
-function row({ path, verdict, reason, line, duplicate_of: original, covers, adds }, criterion) {
+function row({ path, verdict, reason, line, text, allowed, duplicate_of: original, covers, adds }, criterion) {
   const gain = html("details", {}, html("summary", {}, `${adds.count} of its ${covers} ${criterion}`), list(adds));
   const cells = [
     path,
     html("span", { class: ["verdict", verdict] }, verdict),
-    line ? `line ${line}: ${reason}` : reason,
+    [line ? `line ${line}: ${reason}` : reason, text && html("pre", { class: "code" }, text), allowedHere(allowed)],
     original ? `a duplicate of ${original}` : adds.count ? gain : "nothing",
   ];
   return html("tr", {}, cells.map((cell) => html("td", {}, cell)));
+}
+
+export function allowedHere(labels) {
+  return labels?.length > 0 && [html("h3", {}, "Allowed here"), list({ count: labels.length, first: labels.slice(0, 8) })];
 }
 
 function list({ count, first }) {

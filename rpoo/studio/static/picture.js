@@ -31,6 +31,9 @@ export function fit(picture, width, height) {
 
 export const widthOf = (texts) => Math.max(0, ...texts.map((text) => text.length)) * LETTER;
 
+/** The whole text, in lines that end at a comma or a bracket where they can. */
+export const wrapped = (text, most) => text.match(new RegExp(`.{1,${most}}$|.{${most >> 1},${most - 1}}[,( ]|.{${most}}`, "gsu")) ?? [];
+
 export const lines = (texts, x = 0, y = 0) =>
   texts.map((text, at) => svg("text", { x, y: y + (at - (texts.length - 1) / 2) * LINE }, text));
 
@@ -47,7 +50,7 @@ export function laidOut(prefix, nodes, edges, settings) {
     const { points, x, y } = graph.edge(from, to, `${at}`);
     const d = settings.rankdir === "LR" ? level(points, x, widthOf(texts) / 2) : curve(points);
     const path = svg("path", { d, "marker-end": marker && `url(#${prefix}-${marker})` });
-    return svg("g", { class: ["edge", kind] }, title && svg("title", {}, title), path, lines(texts, x, y));
+    return svg("g", { class: ["edge", kind].flat() }, title && svg("title", {}, title), path, lines(texts, x, y + (settings.rankdir === "LR" && texts.length % 2 ? -LINE / 2 : 0)));
   });
   for (const { id, element } of nodes) {
     element.setAttribute("transform", `translate(${graph.node(id).x} ${graph.node(id).y})`);
@@ -56,7 +59,7 @@ export function laidOut(prefix, nodes, edges, settings) {
   return fit(picture, graph.graph().width, graph.graph().height);
 }
 
-/** From left to right, a line runs level between the two lines of its text. */
+/** From left to right, a line runs level between two lines of its text. */
 function level(points, middle, reach) {
   const way = Math.sign(points.at(-1).x - points[0].x);
   if (!way) return curve(points);

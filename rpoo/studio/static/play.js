@@ -36,10 +36,10 @@ export function drawPlay(play, { scenario }, rows) {
 
 function drawBranches(branches, here) {
   put($("show-branches"), `Branches (${branches.length})`).disabled = !branches.length;
-  put($("branches").querySelector("div"), branches.map(({ node, length, fork }) => {
+  put($("branches").querySelector("div"), branches.map(({ node, length, fork, partings }) => {
     const where = fork === here ? "goes on from here" : fork ? `parts after event ${fork}` : "parts at the start";
     const onclick = () => act("go_to", { node });
-    return html("button", { class: "event", onclick }, `${counted(length, "event")}, ${where}`);
+    return html("button", { class: "event", onclick }, `${counted(length, "event")}, ${where}`, html("small", {}, partings.join("\n")));
   }));
 }
 

@@ -2,7 +2,7 @@
 
 import { act } from "./api.js";
 import { $, hint, html, onSubmit, put, say } from "./dom.js";
-import { save } from "./files.js";
+import { save, uploads } from "./files.js";
 import { Sequence } from "./sequence.js";
 
 let picks = {};
@@ -66,6 +66,7 @@ function picture({ steps, goal, avoided }) {
   ];
 }
 
+uploads($("open-purpose"), $("upload-purpose"), "open_purpose");
 $("aim").onclick = () => act("aim");
 $("clear-purpose").onclick = () => act("clear_purpose");
 onSubmit($("avoid"), async ({ text }) => {

@@ -1,40 +1,62 @@
 // The Generate panel: the test graph around a state, and the cases.
 
 import { act } from "./api.js";
-import { $, arrowKeys, counted, cut, hint, html, onSubmit, pressable, put, svg } from "./dom.js";
-import { drawJob } from "./jobs.js";
-import { laidOut, lines, widthOf } from "./picture.js";
+import { $, arrowKeys, counted, hint, html, onSubmit, pressable, put, redraw, say, svg } from "./dom.js";
+import { drawJob, resultOf } from "./jobs.js";
+import { laidOut, lines, widthOf, wrapped } from "./picture.js";
 
-const drawn = {};
+const LONGEST_LINE = 34;
 
-/** A part that has not changed keeps its place and what was unfolded in it. */
-function redraw(id, content, draw) {
-  const key = JSON.stringify(content ?? null);
-  if (drawn[id] === key) return;
-  drawn[id] = key;
-  put($(id), draw());
-  $(id).querySelector(".centre")?.scrollIntoView({ block: "center", inline: "center" });
-}
-
-export function drawTests({ purpose, graph, suite }) {
-  $("tests-purpose").textContent = purpose || "None yet. Without one, cases cover the whole model.";
-  drawJob("graph", graph);
-  drawJob("suite", suite);
-  $("browse").elements.state.disabled = $("browse").elements.show.disabled = !graph?.ready;
+export function drawTests(tests) {
+  const [graph, suite] = [tests.graph, tests.suite].map(resultOf);
+  redraw("tests-purpose", [tests.purpose, tests.notes], () => purpose(tests));
+  say($("tests-problem"), tests.problem);
+  drawJob("graph", tests.graph);
+  drawJob("suite", tests.suite);
+  for (const control of $("browse").elements) control.disabled = !graph;
+  $("graph-back").ariaDisabled = !(graph?.trail.length > 1);
   const more = graph?.hidden ? `; ${counted(graph.hidden, "edge")} of this state not shown` : "";
-  $("graph-note").textContent = graph?.ready ? `around state ${graph.centre}; click another to move${more}` : "";
-  redraw("graph", [graph?.centre, graph?.edges], () => {
+  $("graph-note").textContent = graph ? `around state ${graph.centre}${more}` : "";
+  if (redraw("graph", [graph?.centre, graph?.edges], () => (graph ? picture(graph) : hint("Nothing was generated yet.")))) {
     $("browse").elements.state.value = graph?.centre ?? 0;
-    return graph?.ready ? picture(graph) : hint("Nothing was generated yet.");
-  });
-  redraw("cases", suite?.cases, () => (suite?.ready ? cases(suite) : hint("No cases were selected yet.")));
+    $("graph").querySelector(".centre")?.scrollIntoView({ block: "center", inline: "center" });
+  }
+  redraw("trail", graph?.trail, () => graph && trail(graph));
+  redraw("way-to-pass", [graph?.centre, graph?.way], () => graph && wayToPass(graph));
+  redraw("cases", suite?.cases, () => (suite ? cases(suite) : hint("No cases were selected yet.")));
 }
 
-function picture({ centre, edges, unfinished }) {
+/** Why it gives no test stands beside the lines that are to blame. */
+function purpose({ purpose: text, notes }) {
+  if (!text) return "None yet. Without one, cases cover the whole model.";
+  const blamed = (line, note) => html("span", { class: "blamed" }, html("b", {}, line), html("span", { class: "bad" }, note.trim()));
+  return text.trimEnd().split("\n").map((line, at) => (notes[at + 1] ? blamed(line, notes[at + 1]) : `${line}\n`));
+}
+
+function trail({ trail: states }) {
+  const step = (state, at) => {
+    const onclick = () => act("browse_back", { steps: states.length - 1 - at });
+    return [at > 0 && "›", html("button", { class: "quiet", "aria-label": `Back to state ${state}`, onclick }, state)];
+  };
+  return ["Trail", states.map(step), html("span", { class: "hint" }, "Green edges lie on a shortest way to PASS.")];
+}
+
+function wayToPass({ centre, toPass, way }) {
+  if (!way.length) return hint(toPass[centre] ? "No way leads from this state to PASS." : "This state is PASS.");
+  const step = ({ to, text, sent }) => {
+    const attributes = { class: "event", "data-focus": `${to}`, onclick: () => act("browse", { state: to }) };
+    const tag = html("span", { class: ["tag", sent ? "input" : "output"] }, sent ? "send" : "see");
+    return html("button", attributes, tag, text === "LOCK" ? "silence" : text);
+  };
+  return [html("h3", {}, `${counted(toPass[centre], "step")} to PASS`), way.map(step)];
+}
+
+function picture({ centre, edges, unfinished, toPass }) {
   const verdicts = new Map(edges.map((edge) => [edge.to, edge.verdict]));
   const loops = edges.filter((edge) => edge.from === edge.to && edge.text === "LOCK");
   const nodes = [...new Set([centre, ...edges.flatMap((edge) => [edge.from, edge.to])])].map((state) => {
     const texts = [verdicts.get(state) ?? `${state}${unfinished.includes(state) ? " …" : ""}`];
+    if (toPass[state] > 0) texts.push(`PASS in ${toPass[state]}`);
     if (loops.some((edge) => edge.from === state)) texts.push("↻ silence");
     const [width, height] = [widthOf(texts) + 22, 14 + 14 * texts.length];
     const attributes = pressable(`State ${state}`, () => act("browse", { state }));
@@ -46,10 +68,10 @@ function picture({ centre, edges, unfinished }) {
     );
     return { id: `${state}`, width, height, element };
   });
-  const arrows = edges.filter((edge) => !loops.includes(edge)).map(({ from, to, text, sent }) => {
+  const arrows = edges.filter((edge) => !loops.includes(edge)).map(({ from, to, text, sent, nearer }) => {
     const [, ends, message] = text.match(/^(.*?)\.(\w+\(.*)$/s) ?? [null, "", text === "LOCK" ? "silence" : text];
-    const texts = [cut(`${sent ? "send" : "see"} ${message}`, 34), cut(ends.replace(":", " → "), 34)];
-    return { from: `${from}`, to: `${to}`, kind: sent && "sent", title: text, texts };
+    const texts = [`${sent ? "send" : "see"} ${message}`, ends.replace(":", " → ")].flatMap((each) => wrapped(each, LONGEST_LINE));
+    return { from: `${from}`, to: `${to}`, kind: [sent && "sent", nearer && "nearer"], title: text, texts };
   });
   return laidOut("graph", nodes, arrows, { rankdir: "LR", ranksep: 44 });
 }
@@ -68,4 +90,6 @@ arrowKeys($("graph"), ".state");
 $("generate").onclick = () => act("generate");
 $("select").onclick = () => act("select", { way: $("way").value, paths: Math.trunc($("count").value) });
 $("way").onchange = () => ($("count").hidden = !["random", "dissimilar"].includes($("way").value));
+$("graph-back").onclick = () => act("browse_back", { steps: 1 });
+$("show-way").onclick = ({ target }) => (target.ariaExpanded = !($("way-to-pass").hidden ^= true));
 onSubmit($("browse"), ({ state }) => act("browse", { state: Math.trunc(state.value) }));
