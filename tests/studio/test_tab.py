@@ -279,6 +279,7 @@ def test_a_case_by_hand_is_followed_as_a_run_follows_it(drive, copy):
     assert test["verdict"] == "PASS"
     act("unrecord")
     assert act("finish_test", Page("hand"))["hand"]["test"]["verdict"] == "INCONCLUSIVE"
+    act("unrecord")  # Takes back Finish.
     act("unrecord")
     test = act("record", Page("hand"), label="LOCK", is_input=False)["hand"]["test"]
     assert (test["verdict"], test["reason"]) == ("FAIL", f"an output is missing\nAllowed here:\n  {plan[-2]}")

@@ -169,7 +169,6 @@ def _branch(play: Play, leaf: Node) -> Json:
     partings: list[str] = []
     while node.parent and node.depth > fork:
         if node.depth == fork + 1 or (not partings and len(node.parent.children) > 1):
-            result = f" (result {node.rank + 1})" if node.rank is not None else ""
-            partings.append(f"event {node.depth}: {node.label}{result}")
+            partings.append(", ".join([f"event {node.depth}: {node.label}", *node.result]))
         node = node.parent
     return {"node": leaf.number, "length": leaf.depth, "fork": fork, "partings": partings[::-1]}
