@@ -81,6 +81,15 @@ class Draft:
         else:
             save_purpose(self._recording(play), path)
 
+    def goal_remark(self, play: Play) -> str:
+        """A likely reason why no run meets the goal."""
+        if not (self.goal and (later := [node for node in play.path[self.goal_depth + 1 :] if node.picks])):
+            return ""
+        return (
+            f"The goal was taken after event {self.goal_depth}, and event {later[-1].depth} is ticked. "
+            "A goal is the last step, so it must hold again after that."
+        )
+
     def view(self, play: Play) -> Json:
         shown: Json = {"avoided": self.avoided, "goal": self.goal, "text": "", "steps": [], "problem": ""}
         try:
@@ -89,11 +98,6 @@ class Draft:
             recording = self._recording(play)
             if shown["steps"] or self.goal:
                 self.checked_text(play)
-            if self.goal and (late := [node for node in play.path[self.goal_depth + 1 :] if node.picks]):
-                shown["problem"] = (
-                    f"The goal was taken after event {self.goal_depth}, but it is the last step: "
-                    f"it must hold again after the ticked event {late[-1].depth}."
-                )
             if (at := recording.first_refused(node.label for node in play.path[1:])) is not None:
                 shown["problem"] = (
                     f"Event {at + 1} is one to avoid, so the purpose refuses this very scenario."

@@ -52,11 +52,11 @@ def view(tab: Tab) -> Json:
     return {
         "purpose": draft["text"],
         "problem": draft["problem"],
-        "notes": explanation(tab, draft["text"]),
+        "notes": _explanation(tab, draft["text"]),
     } | jobs
 
 
-def explanation(tab: Tab, text: str) -> dict[int, str]:
+def _explanation(tab: Tab, text: str) -> dict[int, str]:
     """Why this purpose has given no test, by its lines."""
     for attempt in tab.attempts.values():
         is_current = attempt.is_made_from(tab.edition, [text.encode()])
@@ -64,6 +64,8 @@ def explanation(tab: Tab, text: str) -> dict[int, str]:
             notes: dict[int, str] = {}
             for line, note in zip(map(int, parts[::2]), parts[1::2], strict=True):
                 notes[line] = notes.get(line, "") + note
+            if (goal := text.count("\n") + 1 - len(tab.draft.goal)) in notes:
+                notes[goal] += "\n" * (not notes[goal].endswith("\n")) + tab.draft.goal_remark(tab.play)
             return notes
     return {}
 

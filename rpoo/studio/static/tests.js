@@ -30,7 +30,12 @@ export function drawTests(tests) {
 function purpose({ purpose: text, notes }) {
   if (!text) return "None yet. Without one, cases cover the whole model.";
   const blamed = (line, note) => html("span", { class: "blamed" }, html("b", {}, line), html("span", { class: "bad" }, note.trim()));
-  return text.trimEnd().split("\n").map((line, at) => (notes[at + 1] ? blamed(line, notes[at + 1]) : `${line}\n`));
+  let next = 1;
+  return text.trimEnd().split(/(?<! and)\n/).map((step) => {
+    const note = notes[next];
+    next += step.split("\n").length;
+    return note ? blamed(step, note) : `${step}\n`;
+  });
 }
 
 function trail({ trail: states }) {
