@@ -74,7 +74,7 @@ def compare(
         plots.check_plot(plot)
     comparison = comparing.compare(
         open_subject(model, reading.keywords, uioco),
-        strategies or comparing.DEFAULT_STRATEGIES,
+        strategies,
         seeds=seeds,
         cases=cases,
         extra_states=extra_states,

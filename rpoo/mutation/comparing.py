@@ -19,6 +19,7 @@ from rpoo.mutation.analysis import judge_all
 from rpoo.mutation.comparing_results import MUTANTS, Comparison, Row, Trial
 from rpoo.mutation.judging import original_of
 from rpoo.mutation.killing import find_aims, plans_of_aims
+from rpoo.mutation.machine_mutants import MachineSubject
 from rpoo.mutation.mutants import Subject, mutants
 from rpoo.semantics.samples import sampled
 from rpoo.suites.assembling import assembled
@@ -35,6 +36,7 @@ SEEDED = ("random", "dissimilar")
 _COMPARED = ("messages", "responses", "transitions", "conditions", "boundaries", "states", "edges")
 STRATEGIES = (*SEEDED, *CRITERIA, "timers", TRANSFERS, "shortest", MUTANTS)
 DEFAULT_STRATEGIES = (*SEEDED, *_COMPARED, MUTANTS, "conditions+boundaries", "responses+dissimilar")
+_FOR_MACHINES = (*SEEDED, "messages", "responses", "states", "edges", TRANSFERS, MUTANTS)
 DEFAULT_SEEDS = 5
 
 _Move = tuple[int, Label]
@@ -56,7 +58,7 @@ _KILLING = _Recipe(MUTANTS, 0)
 
 def compare(
     subject: Subject,
-    strategies: Iterable[str] = DEFAULT_STRATEGIES,
+    strategies: Iterable[str] | None = None,
     *,
     seeds: int = DEFAULT_SEEDS,
     cases: int = DEFAULT_CASES,
@@ -66,6 +68,7 @@ def compare(
     campaign: Campaign = Campaign(),
 ) -> Comparison:
     """`a+b` stands for the cases of both. `cases` is the size of the random and dissimilar suites."""
+    strategies = strategies or (_FOR_MACHINES if isinstance(subject, MachineSubject) else DEFAULT_STRATEGIES)
     wanted = {parts: _recipes(parts, seeds) for parts in map(_parts, strategies)}
     original = original_of(subject)
     original.require_observable()

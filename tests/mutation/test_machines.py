@@ -1,5 +1,6 @@
 """Mutants of machines and transition systems, held to plain simulation and to `conforms`."""
 
+import json
 import random
 from collections import Counter
 
@@ -76,6 +77,14 @@ def test_a_killing_suite_and_its_report(cli, write, tmp_path):
     result = cli("mutate", path, "--io", io, "--suite", suite, "--jobs", 1, "--html", tmp_path / "a.html")
     assert (result.status, result.out.startswith("17 mutants: ")) == (0, True), result.out
     assert "(Ajar, stuck_o, Shut)" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_default_strategies_fit_a_machine(cli, write):
+    path = write("a.dot", dot_text(small_machine(0)))
+    result = cli("compare", path, "--silent", "NONE", "--seeds", 1, "--sample", 10, "--jobs", 1, "--json")
+    scores = {row["strategy"]: row["trials"][0]["score"] for row in json.loads(result.out)["strategies"]}
+    assert (scores["transfers"], scores["mutants"]) == (100, 100)
 
 
 @pytest.mark.slow
