@@ -13,20 +13,21 @@ from rpoo.execution.logs.judging import for_a_recording
 from rpoo.execution.logs.traces import write_trace
 from rpoo.execution.monitor.excuses import Silence
 from rpoo.execution.monitor.monitor import Monitor
-from rpoo.execution.results import Exchange
+from rpoo.execution.results import Exchange, Outcome
 from rpoo.execution.session.following import CaseFollower
 from rpoo.execution.session.session import End
 from rpoo.execution.session.timed_cases import TimedCaseFollower
 from rpoo.execution.vacuity import vacuity
-from rpoo.ioco.lazy.directed import is_unshown
+from rpoo.ioco.lazy.directed import has_open_values, is_unshown
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.ioco.timing import VIRTUAL
 from rpoo.language.model import Model
-from rpoo.messages.message import LOCK, Label
-from rpoo.messages.parser import read_label
+from rpoo.messages.message import LOCK, Label, Message, spell_name
+from rpoo.messages.parser import read_label, read_name
 from rpoo.messages.waits import Wait, milliseconds_in, seconds_of, spell_seconds, waited_in
 from rpoo.specification.specification import read_specification
 from rpoo.studio.project import Json
+from rpoo.studio.recorded import Recorded
 from rpoo.suites.suite import Case, Suite
 
 
@@ -39,99 +40,144 @@ class HandTest:
     def __init__(self, model: Model, suite: Suite | None = None, case: Case | None = None) -> None:
         self._automaton = automaton_for_verdicts(read_specification(model), timing=VIRTUAL)
         self._timing = self._automaton.timing()
-        self._suite, self._case = suite, case
-        self._saved: list[Exchange] = []
-        self._replay([])
+        self._suite, self.case = suite, case
+        self._is_open = has_open_values(model)
+        self._saved: Sequence[Exchange] = ()
+        self._earlier: list[Recorded] = []
+        self._replay(Recorded())
 
-    def record(self, text: str, is_input: bool) -> None:
-        label, before = read_label(text), list(self._exchanges)
-        if self._verdict:
+    def record(self, text: str, is_input: bool, *, is_verbatim: bool = False) -> None:
+        exchange, recorded = self._read(text, is_input), self._recorded
+        if not exchange.is_input and recorded.unnamed:
+            recorded = self._named_by(exchange)
+        self._change_to(recorded.then(exchange, is_verbatim=is_verbatim))
+
+    def name(self, unnamed: str, text: str) -> None:
+        """Calls an object as the system does, in the whole recording."""
+        if unnamed not in self._recorded.unnamed or self.outcome:
+            raise InputError(f"`{unnamed}` needs no name now")
+        real = read_name(text.strip()) or spell_name(text.strip())
+        recorded = self._recorded.renamed({unnamed: real})
+        if not (text.strip() and self._allows(recorded.exchanges)):
+            raise InputError(f"`{unnamed}` needs a name that no other object has")
+        self._change_to(recorded)
+
+    def finish(self) -> None:
+        if not self._exchanges:
+            raise InputError("nothing was recorded yet")
+        if not self.outcome:
+            self._earlier.append(self._recorded)
+            self._end(End("INCONCLUSIVE", "the test ends short of its goal") if self.case else End("PASS"))
+
+    def undo(self) -> None:
+        """Takes back the last step, name or Finish."""
+        if self._earlier:
+            self._replay(self._earlier.pop())
+
+    @property
+    def is_unsaved(self) -> bool:
+        return bool(self._exchanges) and self._recorded.exchanges != self._saved
+
+    def save(self, path: Path) -> None:
+        verdict = self.outcome.verdict if self.outcome else "not finished"
+        write_trace(path, self._exchanges, f"Tested by hand: {verdict}", timing=self._timing)
+        self._saved = self._recorded.exchanges
+
+    def view(self) -> Json:
+        step, planned = len(self._exchanges) + 1, len(self.case.plan) if self.case else 0
+        return {
+            "case": self.case and self.case.name,
+            "unsaved": self.is_unsaved,
+            # A timed plan has a step for each tick, and any plan may be left.
+            "step": f"step {step}" + f" of {planned}" * (step <= planned and not self._timing),
+            "time": f"{spell_seconds(self._monitor.now)} s" if self._timing else "",
+            "verdict": self.outcome.verdict if self.outcome else "",
+            "reason": self._reason,
+            "inputs": [_choice(label, True) for label in self._inputs],
+            "takesValues": self._takes_values,
+            "outputs": [_choice(label, False) for label in self._outputs],
+            "unnamed": self._recorded.unnamed,
+            "rows": [row for step, each in enumerate(self._exchanges, 1) for row in self._rows(step, each)],
+        }
+
+    def _read(self, text: str, is_input: bool) -> Exchange:
+        label = read_label(text)
+        if self.outcome:
             raise InputError("this test has its verdict; undo a step, or start another")
         if self._timing and (duration := waited_in(text)) is not None:
             if not self._is_quiet:
                 raise InputError("first record what the system does, until it stays silent")
-            label, is_input = Wait(seconds_of(milliseconds_in(duration))), True
-        elif is_input and label not in self._inputs:
+            return Exchange(Wait(seconds_of(milliseconds_in(duration))), True)
+        if is_input and not (label in self._inputs or (self._takes_values and self._monitor.takes(label))):
             raise InputError(f"`{label}` is not an input to give now")
         if not label:
             raise InputError("say what the system did")
         if is_unshown(label):
             raise InputError("put the value that the system chose in place of each `?`")
-        if not is_input and _squeezed(str(label)) in (_squeezed(each["text"]) for each in self._outputs):
-            raise InputError("that is in the list; pick it there, so that its sender and receiver are known")
+        if isinstance(label, str) and isinstance(whole := read_label(f"SENDER:RECEIVER.{label}"), Message):
+            raise InputError(f"the verdict depends on who sent this to whom; write it as {whole}")
+        return Exchange(label, is_input)
+
+    def _named_by(self, output: Exchange) -> Recorded:
+        """With the names under which the monitor allows this output, if there are any."""
+        recorded = self._recorded
+        namings = recorded.namings(output.label, self._outputs)
+        if any(namings):
+            namings = [each for each in namings if self._allows([*recorded.renamed(each).exchanges, output])]
+        if len(namings) > 1:
+            unclear = " or ".join(dict.fromkeys(name for each in namings for name in each))
+            raise InputError(f"this fits several objects; first say what the system calls {unclear}")
+        return recorded.renamed(namings[0]) if namings else recorded
+
+    def _allows(self, exchanges: Sequence[Exchange]) -> bool:
+        monitor = Monitor(self._automaton, self._automaton.fixed_names)
+        return all(_tell(monitor, each) for each in exchanges)
+
+    def _change_to(self, recorded: Recorded) -> None:
+        before = self._recorded
         try:
-            self._step(Exchange(label, is_input))
+            if recorded.exchanges[:-1] == before.exchanges:
+                self._recorded = recorded
+                self._step(recorded.exchanges[-1])
+            else:
+                self._replay(recorded)
         except RpooError:  # An error of the model must leave the recording as it was.
             self._replay(before)
             raise
+        self._earlier.append(before)
 
-    def finish(self) -> None:
-        if not self._exchanges:
-            raise InputError("nothing was recorded yet")
-        if not self._verdict:
-            self._is_finished = True
-            self._end(End("INCONCLUSIVE", "the test ends short of its goal") if self._case else End("PASS"))
-
-    def undo(self) -> None:
-        """Takes back the last step, or Finish."""
-        self._replay(self._exchanges if self._is_finished else self._exchanges[:-1])
-
-    @property
-    def is_unsaved(self) -> bool:
-        return bool(self._exchanges) and self._exchanges != self._saved
-
-    def save(self, path: Path) -> None:
-        write_trace(
-            path, self._exchanges, f"Tested by hand: {self._verdict or 'not finished'}", timing=self._timing
-        )
-        self._saved = list(self._exchanges)
-
-    def view(self) -> Json:
-        return {
-            "case": self._case and self._case.name,
-            "unsaved": self.is_unsaved,
-            "time": f"{spell_seconds(self._monitor.now)} s" if self._timing else "",
-            "verdict": self._verdict,
-            "reason": self._reason,
-            "inputs": [_choice(label, True) for label in self._inputs],
-            "outputs": self._outputs,
-            "rows": [row for step, each in enumerate(self._exchanges, 1) for row in self._rows(step, each)],
-        }
-
-    def _replay(self, exchanges: Sequence[Exchange]) -> None:
+    def _replay(self, recorded: Recorded) -> None:
         """From the start, since a monitor cannot go back."""
         self._follower = self._new_follower()
         guide = self._follower.guide if self._follower and not self._timing else None
         self._monitor = Monitor(self._automaton, self._automaton.fixed_names, guide)
+        self._recorded = recorded
         self._exchanges: list[Exchange] = []
-        self._verdict = self._reason = ""
-        self._is_finished = False
+        self.outcome: Outcome | None = None
+        self._reason = ""
         self._decide()
-        for exchange in exchanges:
+        for exchange in recorded.exchanges:
             self._step(exchange)
 
     def _new_follower(self) -> CaseFollower | None:
-        if self._suite is None or self._case is None:
+        if self._suite is None or self.case is None:
             return None
         if self._timing:
-            return TimedCaseFollower(self._suite, self._case, self._timing)
-        return CaseFollower(self._case, self._suite.purpose is not None)
+            return TimedCaseFollower(self._suite, self.case, self._timing)
+        return CaseFollower(self.case, self._suite.purpose is not None)
 
     def _step(self, exchange: Exchange) -> None:
         self._exchanges.append(exchange)
-        if exchange.is_input:
-            self._monitor.send(exchange.label)
-        else:
-            self._monitor.observe(exchange.label, Silence.TIMED)
+        _tell(self._monitor, exchange)
         self._decide()
 
     def _decide(self) -> None:
         """Ends the test, or works out what to offer. With no input, the person is to watch."""
         monitor = self._monitor
         self._inputs: list[Label] = []
-        self._outputs = [_choice(label, False) for label in monitor.allowed_observations() if label != LOCK]
+        self._outputs = [label for label in monitor.allowed_observations() if label != LOCK]
         if outcome := monitor.outcome:
-            self._verdict = outcome.verdict
+            self.outcome = outcome
             self._reason = for_a_recording(outcome.reason) + _listed("Allowed here:", outcome.allowed)
         elif self._timing and not self._is_quiet:
             return
@@ -141,6 +187,11 @@ class HandTest:
             self._end(choice)
         elif choice is not None:
             self._inputs = [choice]
+
+    @property
+    def _takes_values(self) -> bool:
+        """Whether an input may have other values than the listed samples."""
+        return self._is_open and not self.case and bool(self._inputs)
 
     @property
     def _is_quiet(self) -> bool:
@@ -168,12 +219,12 @@ class HandTest:
             end = End("INCONCLUSIVE", vacuous)
         owed = () if self._monitor.allows_silence else self._monitor.allowed_observations()
         allowed = f"the specification allows the log's {counted(len(self._exchanges), 'step')}"
-        self._verdict = end.verdict
+        self.outcome = self._monitor.ending(end.verdict, end.reason)
         self._reason = allowed + (end.reason and f", but {end.reason}") + _listed("Still owed:", owed)
 
     def _rows(self, step: int, exchange: Exchange) -> list[Json]:
         row = {"step": step, "label": str(exchange.label)}
-        row["wrong"] = self._verdict == "FAIL" and step == len(self._exchanges)
+        row["wrong"] = self.outcome and self.outcome.verdict == "FAIL" and step == len(self._exchanges)
         if exchange.label == LOCK:
             return [row | {"text": "silence", "ends": []}]
         if isinstance(exchange.label, Wait):
@@ -188,8 +239,12 @@ def _listed(title: str, labels: Sequence[Label]) -> str:
     return "\n  ".join([f"\n{title}", *said]) if said else ""
 
 
-def _squeezed(text: str) -> str:
-    return text.replace(" ", "")
+def _tell(monitor: Monitor, exchange: Exchange) -> bool:
+    """Whether it is allowed."""
+    if not exchange.is_input:
+        return monitor.observe(exchange.label, Silence.TIMED)
+    monitor.send(exchange.label)
+    return True
 
 
 def _choice(label: Label, is_input: bool) -> Json:

@@ -17,6 +17,7 @@ from rpoo.semantics.configuration import Configuration
 from rpoo.semantics.labels import Action, EventLabel
 from rpoo.simulator.describing import (
     change_lines,
+    mail_by_receiver,
     object_text,
     timer_texts,
     timers_in,
@@ -24,6 +25,7 @@ from rpoo.simulator.describing import (
     window_text,
 )
 from rpoo.simulator.obstacles import Obstacles
+from rpoo.simulator.samples import open_choices_made
 from rpoo.simulator.stepping import Move
 from rpoo.simulator.timers import TIME_KINDS, length_of
 from rpoo.studio.play import Node, Play
@@ -36,12 +38,7 @@ _LONGEST_ACTION = 80
 def objects(model: Model, now: Configuration, before: Configuration) -> list[Json]:
     """With what has changed since `before`, which includes the objects and links that went."""
     changed = {slot.owner for slot in {*now.bags, *before.bags} if now.bag(slot) != before.bag(slot)}
-    mail: dict[Ref, list[Json]] = {}
-    earlier = before.pending
-    for message, count in now.pending.items():
-        text = times(count, message.name + show(message.arguments))
-        entry = {"text": text, "sender": message.sender.name, "fresh": count > earlier.get(message, 0)}
-        mail.setdefault(message.receiver, []).append(entry)
+    mail = _mail(now, before)
     alive = set(now.objects)
     return [
         {
@@ -57,6 +54,19 @@ def objects(model: Model, now: Configuration, before: Configuration) -> list[Jso
         }
         for ref in dict.fromkeys([*before.objects, *now.objects])
     ]
+
+
+def _mail(now: Configuration, before: Configuration) -> dict[Ref, list[Json]]:
+    """For an ordered class, in the order of each sender's queue."""
+    mail: dict[Ref, list[Json]] = {}
+    earlier = Counter(before.pending)
+    for receiver, lines in mail_by_receiver(now).items():
+        for message, count in ((message, count) for line, count in lines for message in line):
+            earlier[message] -= count
+            text = times(count, message.name + show(message.arguments))
+            entry = {"text": text, "count": count, "sender": message.sender.name}
+            mail.setdefault(receiver, []).append(entry | {"fresh": earlier[message] < 0})
+    return mail
 
 
 def _links(now: list[Ref], before: list[Ref]) -> list[Json]:
@@ -84,6 +94,7 @@ def _event(play: Play, move: Move) -> Json:
         "title": _addressed(main[0]),
         "detail": "\n".join(details),
         "avoid": str(main[0]),
+        "open": any(open_choices_made(move.event)),
         "kind": "time" if main[0].kind in TIME_KINDS else kind,
     }
 

@@ -254,7 +254,7 @@ def test_a_test_by_hand_has_the_verdict_of_its_recording(drive, copy, cli, tmp_p
     act("record", label="LOCK", is_input=False)
     act("unrecord")
     typed = {"label": "serve( tea )", "is_input": False}
-    assert "that is in the list" in answer(act.tab, "record", typed, Page())["error"]
+    assert "write it as SENDER:RECEIVER.serve(tea)" in answer(act.tab, "record", typed, Page())["error"]
     act("record", label=f"machine:user.{seen}", is_input=False)
     assert act("finish_test", Page("hand"))["hand"]["test"]["verdict"] == verdict
     act("save_recording", name="mine")

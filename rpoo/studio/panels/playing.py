@@ -7,25 +7,41 @@ from pathlib import Path
 
 from rpoo._support.errors import InputError, RpooError
 from rpoo.execution.logs.recordings import SUFFIXES
-from rpoo.language.model import Create
+from rpoo.language.model import Create, Model
 from rpoo.messages.waits import duration_text
 from rpoo.simulator.replay import play as play_lines
 from rpoo.simulator.scenario import load_scenario, write_scenario
-from rpoo.simulator.stepping import Run
+from rpoo.simulator.stepping import ImpossibleEventError, Run
+from rpoo.simulator.vocabulary import Vocabulary
 from rpoo.studio import scenes
 from rpoo.studio.explaining import explain_trace
 from rpoo.studio.play import MAX_SKIPPED, Node, Play
 from rpoo.studio.project import Input, Json, uploaded
 from rpoo.studio.tab import Tab, action
+from rpoo.verification.early.ends import is_proper_end
 
 _LISTED_BRANCHES = 50
 
 
 @action
 def fire(tab: Tab, label: str, rank: int | None = None) -> None:
+    if tab.objects_only:
+        _refuse_unknown_steps(tab.play.model, label)
     tab.play.fire(label, rank)
     if tab.skipping:
         tab.play.skip_internal()
+
+
+def _refuse_unknown_steps(model: Model, label: str) -> None:
+    """Without nets any word is a step of the object's own, so a typo would pass for an event."""
+    for step in Vocabulary(model).label(label).actions:
+        if step.kind == "step" and all(
+            each.name != step.name for each in model.classes[step.actor.class_name].transitions
+        ):
+            raise InputError(
+                f"`{step.actor.name}` has no transition `{step.name}`. After its name and `:`, write "
+                "`other.message(1)`, `new Class(1)`, `-other` or `end`."
+            )
 
 
 @action
@@ -115,8 +131,13 @@ def _load_scenario(tab: Tab, path: Path) -> None:
     scenario = load_scenario(path)
     if not scenario.lines:
         raise InputError(f"{path.name} has no event")
-    trial = Run(tab.play.model, objects_only=scenario.objects_only or tab.objects_only)
-    play_lines(trial, scenario.lines)
+    trial = Run(tab.play.model, objects_only=scenario.objects_only)
+    try:
+        play_lines(trial, scenario.lines)
+    except ImpossibleEventError:
+        if not tab.objects_only:
+            raise
+        play_lines(trial := Run(tab.play.model, objects_only=True), scenario.lines)
     tab.objects_only = trial.objects_only
     tab.play.graft(trial.steps)
 
@@ -151,6 +172,9 @@ def view(tab: Tab) -> Json:
         "alternatives": len(play.run.configurations),
         "events": scenes.events(play, moves),
         "sampled": sampled,
+        "ended": not (moves or sampled or problem or tab.objects_only)
+        and is_proper_end(model, *play.run.configurations),
+        "classes": list(model.classes) * tab.objects_only,
         "unlisted": max(0, len(moves) - scenes.MAX_LISTED_EVENTS),
         "onward": play.here.onward is not None,
         "branches": [

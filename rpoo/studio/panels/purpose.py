@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from rpoo._support.errors import InputError
-from rpoo.purposes.recording import Pick
+from rpoo.purposes.recording import Pick, picked_events
 from rpoo.studio.draft import Draft
+from rpoo.studio.play import Node, Play
 from rpoo.studio.project import Json, uploaded
 from rpoo.studio.tab import Tab, action
 
@@ -19,10 +20,23 @@ def tick(tab: Tab, node: int, at: int, on: bool, arguments: bool = False, object
     event = tab.play.node(node, at)
     if on and event.label.is_wait:
         raise InputError("a purpose lets any time pass between its steps; tick the `due` event instead")
+    if on and tab.objects_only and not _shows_on_any_net(tab.play, event, at):
+        tab.notice = (
+            "A net may take this message at once, and then no event shows its receive. Tick its send."
+        )
+        return
     picks = event.picks
     picks.pop(at, None)
     if on:
         picks[at] = Pick(arguments, objects)
+
+
+def _shows_on_any_net(play: Play, event: Node, at: int) -> bool:
+    events = [
+        [(each, Pick() if (node, n) == (event, at) else None) for n, each in enumerate(node.label.actions)]
+        for node in play.path[1:]
+    ]
+    return bool(picked_events(play.model, events, objects_only=True))
 
 
 @action

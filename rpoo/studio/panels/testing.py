@@ -28,8 +28,13 @@ def start_test(tab: Tab, case: int | None = None) -> None:
 
 
 @action
-def record(tab: Tab, label: str, is_input: bool) -> None:
-    _test(tab).record(label, is_input)
+def record(tab: Tab, label: str, is_input: bool, verbatim: bool = False) -> None:
+    _test(tab).record(label, is_input, is_verbatim=verbatim)
+
+
+@action
+def name_object(tab: Tab, unnamed: str, name: str) -> None:
+    _test(tab).name(unnamed, name)
 
 
 @action

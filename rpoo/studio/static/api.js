@@ -77,7 +77,7 @@ async function send(action, given) {
   if (!response.ok) throw new Error(await response.text());
   const view = await response.json();
   journal.add(view.entries);
-  if (action !== "look" || view.notice || $("message").textContent === SILENT) {
+  if (action !== "look" || view.notice || view.edition !== page.edition || $("message").textContent === SILENT) {
     tell(view.error ?? view.notice, { bad: Boolean(view.error), command: view.command });
   }
   Object.assign(page, { edition: view.edition, node: view.scenario?.node ?? 0 });

@@ -2,9 +2,13 @@
 
 export const $ = (id) => document.getElementById(id);
 
+/** A double click's second half would hit whatever the first has put in the element's place. */
+const once = (handle) => (event) => void (event.detail > 1 || handle(event));
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element[name] = value;
+    if (name === "onclick") element.onclick = once(value);
+    else if (name.startsWith("on")) element[name] = value;
     else if (name === "style") Object.assign(element.style, value);
     else if (name === "class") element.setAttribute(name, [value].flat().filter(Boolean).join(" "));
     else if (value !== false && value != null) element.setAttribute(name, value);
@@ -53,6 +57,10 @@ export function cut(text, most) {
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const hint = (text) => html("p", { class: "hint" }, text);
+
+/** A small button that shows only a sign. */
+export const quiet = (sign, name, onclick) =>
+  html("button", { class: "quiet", title: name, "aria-label": name, "data-focus": name, onclick }, sign);
 
 /** The attributes that make a part of a picture behave as a button. */
 export function pressable(name, press) {

@@ -1,12 +1,13 @@
 // The panel for testing by hand.
 
-import { act } from "./api.js";
-import { $, arrowKeys, hint, html, onSubmit, put, say } from "./dom.js";
+import { act, tell } from "./api.js";
+import { $, arrowKeys, hint, html, onSubmit, put, quiet, say } from "./dom.js";
 import { save } from "./files.js";
 import { Rows, Sequence } from "./sequence.js";
 
 const sequence = new Sequence($("recording"), { empty: "What you do and see is recorded here." });
 let unsaved = false;
+let completing = null;
 
 export function drawHand({ cases, test, outdated }) {
   const chosen = $("hand-case").length ? $("hand-case").value : `${cases.indexOf(test?.case)}`;
@@ -22,38 +23,56 @@ export function drawHand({ cases, test, outdated }) {
   sequence.draw(new Rows().replaceAfter(0, test?.rows ?? []));
 }
 
-/** The system chooses a value of this output, so the tester types it. */
-function complete(label) {
-  const input = $("other").elements.label;
-  input.value = label;
-  input.focus();
-  input.setSelectionRange(label.indexOf("?"), label.indexOf("?") + 1);
+/** Puts a listed message in the box, for the tester to fill in its values. */
+function complete(label, isInput) {
+  const [box, gap] = [$("other").elements.label, label.indexOf("?")];
+  completing = { isInput, start: label.slice(0, label.indexOf("(") + 1) };
+  box.value = label;
+  box.focus();
+  if (gap >= 0) box.setSelectionRange(gap, gap + 1);
 }
 
-function instruction({ verdict, reason, inputs, outputs, time }) {
+function choice({ label, text, open, from, to }, isInput) {
+  const onclick = () => (open ? complete(label, false) : act("record", { label, is_input: isInput }));
+  return html(
+    "button",
+    { class: "event", title: label, "data-focus": label, onclick },
+    html("span", { class: ["tag", isInput ? "input" : "output"] }, isInput ? "done" : "seen"),
+    html("span", {}, from && html("b", {}, `${from} → ${to}`), text),
+  );
+}
+
+function inputChoice(input, takesValues) {
+  const { label, from } = input;
+  const copy = () => navigator.clipboard.writeText(label).then(() => tell(`Copied ${label}`), () => tell(label));
+  const editor = takesValues && from && quiet("✎", `Enter other values for ${label}`, () => complete(label, true));
+  return [choice(input, true), html("div", { class: "choice line" }, html("code", {}, label), editor, quiet("Copy", `Copy ${label}`, copy))];
+}
+
+function naming(unnamed) {
+  const box = html("input", { name: "real", required: "", autocomplete: "off", "aria-label": `The system's name for ${unnamed}` });
+  const form = html("form", { class: "bar" }, `The system calls ${unnamed}`, box, html("button", {}, "Set"));
+  onSubmit(form, () => act("name_object", { unnamed, name: box.value }));
+  return form;
+}
+
+function instruction({ verdict, reason, step, inputs, takesValues, outputs, unnamed, time }) {
   if (verdict) {
     return [html("h2", { class: ["verdict", verdict], tabindex: -1, "data-focus": "" }, verdict), html("pre", {}, reason)];
   }
-  const choice = (isInput) => ({ label, text, open, from, to }) => {
-    const onclick = () => (open ? complete(label) : act("record", { label, is_input: isInput }));
-    return html(
-      "button",
-      { class: "event", title: label, "data-focus": label, onclick },
-      html("span", { class: ["tag", isInput ? "input" : "output"] }, isInput ? "done" : "seen"),
-      html("span", {}, text, from && html("small", {}, `from ${from} to ${to}`)),
-    );
-  };
-  const [done, seen] = [inputs.map(choice(true)), outputs.map(choice(false))];
+  const heading = (text) => html("h2", {}, text, html("span", { class: "hint" }, step));
+  const [done, seen] = [inputs.map((each) => inputChoice(each, takesValues)), outputs.map((each) => choice(each, false))];
   if (!done.length) {
-    const silence = choice(false)({ label: "LOCK", text: "Nothing: it stays silent" });
-    return [html("h2", {}, "Watch the system. What does it do?"), seen, silence];
+    const silence = choice({ label: "LOCK", text: "Nothing: it stays silent" }, false);
+    return [heading("Watch the system. What does it do?"), seen, silence, unnamed.map(naming)];
   }
   return [
-    html("h2", {}, "Do this to the system, then click it"),
+    heading("Do this to the system, then click it"),
     done[0],
     done.length > 1 && [html("h3", {}, "or one of these"), done.slice(1)],
     time && hint(`Its clock is at ${time}. To move it on by any other time, type WAIT 1.5 below.`),
     seen.length > 0 && [html("h3", {}, "unless it speaks first"), seen],
+    unnamed.map(naming),
   ];
 }
 
@@ -66,6 +85,8 @@ $("unrecord").onclick = () => act("unrecord");
 $("finish-test").onclick = () => act("finish_test");
 $("save-recording").onclick = () => save("save_recording", "untitled.trace");
 onSubmit($("other"), async ({ label }) => {
-  if (!(await act("record", { label: label.value, is_input: false })).error) label.value = "";
+  const isCompleted = Boolean(completing) && label.value.startsWith(completing.start);
+  const given = { label: label.value, is_input: isCompleted && completing.isInput, verbatim: !isCompleted };
+  if (!(await act("record", given)).error) [label.value, completing] = ["", null];
 });
-arrowKeys($("instruction"), "button");
+arrowKeys($("instruction"), ".event");

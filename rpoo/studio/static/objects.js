@@ -83,8 +83,9 @@ function drawObject(object, { x, y }, { width, height, across, messages }) {
   const marks = ["environment", "changed", "ended"].filter((mark) => object[mark]);
   element.setAttribute("class", ["object", ...marks].join(" "));
   element.style.transform = `translate(${x}px, ${y}px)`;
+  const unshown = notes.slice(messages).reduce((sum, { count = 1 }) => sum + count, 0);
   const chips = notes.slice(0, messages).map(({ text, fresh, timer }, at) => {
-    const more = at === messages - 1 && notes.length > messages ? ` +${notes.length - messages}` : "";
+    const more = at === messages - 1 && unshown ? ` +${unshown}` : "";
     const shown = cut(text, Math.floor((across - 14) / LETTER) - more.length) + more;
     const [wide, top] = [widthOf([shown]) + 10, height / 2 + 2 + at * CHIP];
     const chip = svg("rect", { x: -wide / 2, y: top, width: wide, height: 16, rx: 8 });

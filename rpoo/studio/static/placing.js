@@ -1,5 +1,8 @@
 // Where objects stand, in cells of a grid. The first objects never move; a created one goes to those it is linked with.
 
+// Created objects of one partner share its column, since the next column would tell of another partner.
+const STACKED = 4;
+
 /** Depth first along links, so that neighbours come one after the other. */
 function alongLinks(objects) {
   const neighbours = new Map(objects.map(({ name }) => [name, []]));
@@ -46,7 +49,7 @@ export class Placing {
     const wishes = environment.map((object) => [object.name, this.#meanColumn(partners(object))]);
     const taken = new Set();
     for (const [name, wish] of wishes.sort((a, b) => (a[1] === null) - (b[1] === null))) {
-      this.#fixed.set(name, this.#claim(taken, wish ?? 0, 0, (row) => row + 1));
+      this.#fixed.set(name, this.#claim(taken, wish ?? 0, 0, (row) => row + 1, 1));
     }
   }
 
@@ -59,7 +62,8 @@ export class Placing {
     const guests = objects
       .filter(({ name }) => !this.#fixed.has(name))
       .map(({ name, links }) => {
-        const wish = this.#meanColumn(held(links)) ?? this.#meanColumn(holders.get(name) ?? []);
+        const mutual = held(links).filter((other) => holders.get(name).includes(other));
+        const wish = this.#meanColumn(mutual) ?? this.#meanColumn(held(links)) ?? this.#meanColumn(holders.get(name));
         const cell = this.#guests.get(name);
         return { name, wish, cell, stays: cell && (wish === null || wish === cell.wish) };
       });
@@ -69,7 +73,7 @@ export class Placing {
       this.#guests.set(name, cell);
     }
     for (const { name, wish } of guests.filter((guest) => !guest.stays)) {
-      const cell = this.#claim(taken, wish ?? 0, this.guestRow, (row) => Math.max(row + 1, this.rows));
+      const cell = this.#claim(taken, wish ?? 0, this.guestRow, (row) => Math.max(row + 1, this.rows), STACKED);
       this.#guests.set(name, { ...cell, wish });
     }
     return new Map([...this.#fixed, ...this.#guests]);
@@ -80,13 +84,16 @@ export class Placing {
     return columns.length ? columns.reduce((a, b) => a + b) / columns.length : null;
   }
 
-  #claim(taken, wish, firstRow, nextRow) {
+  /** It tries `depth` rows of the nearest column, before those of the next. */
+  #claim(taken, wish, firstRow, nextRow, depth) {
     const nearest = [...Array(this.columns).keys()].sort((a, b) => Math.abs(a - wish) - Math.abs(b - wish));
-    for (let row = firstRow; ; row = nextRow(row)) {
-      const column = nearest.find((each) => !taken.has(`${each},${row}`));
-      if (column === undefined) continue;
-      taken.add(`${column},${row}`);
-      return { column, row };
+    for (let rows = [firstRow]; ; rows = [nextRow(rows.at(-1))]) {
+      while (rows.length < depth) rows.push(nextRow(rows.at(-1)));
+      const cells = nearest.flatMap((column) => rows.map((row) => ({ column, row })));
+      const cell = cells.find(({ column, row }) => !taken.has(`${column},${row}`));
+      if (!cell) continue;
+      taken.add(`${cell.column},${cell.row}`);
+      return cell;
     }
   }
 }

@@ -1,7 +1,7 @@
 // The Purpose panel: ticks beside the scenario, and the purpose as a picture and as text.
 
 import { act } from "./api.js";
-import { $, hint, html, onSubmit, put, say } from "./dom.js";
+import { $, hint, html, onSubmit, put, quiet, say } from "./dom.js";
 import { save, uploads } from "./files.js";
 import { Sequence } from "./sequence.js";
 
@@ -50,11 +50,8 @@ export function drawPurpose(purpose, _, rows) {
 
 /** A chain of states that ends in acceptance, and beside it what leads to refusal. */
 function picture({ steps, goal, avoided }) {
-  const droppable = (text) => {
-    const attributes = { class: "quiet", "aria-label": `Remove ${text}`, "data-focus": text };
-    const button = html("button", { ...attributes, onclick: () => act("drop", { text }) }, "×");
-    return html("div", { class: "choice" }, html("span", {}, text), button);
-  };
+  const droppable = (text) =>
+    html("div", { class: "choice" }, html("span", {}, text), quiet("×", `Remove ${text}`, () => act("drop", { text })));
   const stages = [...steps, ...(goal.length ? [["a configuration with", goal.map(droppable)]] : [])];
   const stage = (state, content, kind) => html("li", { class: kind }, html("b", {}, state), html("div", {}, content));
   const chain = (...items) => html("ol", { class: "chain" }, items);

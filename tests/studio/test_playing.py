@@ -1,0 +1,220 @@
+"""Playing and testing by hand, in a browser. One studio serves all, and follows its model's file."""
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browser import LAPTOP, running_studio
+from tests.paths import LOCKER, MODELS, PURPOSES, ROOT
+from tests.simulator.test_chosen_results import DEALER, FIVE
+from tests.studio.test_browser import COIN, download, fire, press, save, settle, upload
+
+pytestmark = pytest.mark.slow
+
+VENDING, CONFERENCE = ((MODELS / f"{name}.rpoo").read_text() for name in ("vending", "conference"))
+OFFICE = """
+class Office(p: Printer) {
+  place ready = 1
+  transition print { take ready  do p.page(1) & p.eject() & p.page(2) & p.eject() & p.page(1) }
+}
+class Printer ordered { transition work { do _?* } }
+system { office = Office(printer)  printer = Printer() }
+"""
+TWINS = """
+class Nest(user: User) {
+  place eggs = 2
+  transition hatch { take eggs  do bird = new Bird(user) }
+}
+class Bird(user: User) {
+  place calls: int = 1
+  transition call { take calls(n)  when n < 3  do user.call(n)  put calls(n + 1) }
+}
+environment class User connected {}
+system { nest = Nest(user)  user = User() }
+"""
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    (file := tmp_path_factory.mktemp("playing") / "model.rpoo").write_text(VENDING)
+    return file
+
+
+@pytest.fixture(scope="module")
+def address(model):
+    with running_studio(model) as started:
+        yield started
+
+
+@pytest.fixture
+def open_on(browser, model, address):
+    """Gives a new tab on a model's text."""
+    errors = []
+
+    def open_tab(text):
+        model.write_text(text)
+        page = context.new_page()
+        page.goto(address)
+        expect(page.locator("#length")).to_have_text("0 events")
+        return page
+
+    with browser.new_context(viewport=LAPTOP, permissions=["clipboard-read", "clipboard-write"]) as context:
+        context.on("weberror", lambda error: errors.append(error.error))
+        yield open_tab
+    assert not errors
+
+
+def click(page, name, **options):
+    page.get_by_role("button", name=name).first.click(**options)
+    settle(page)
+
+
+def paste(page, line):
+    page.locator("#other input").fill(line)
+    press(page, "Enter")
+
+
+def by_hand(page, *clicks):
+    press(page, "4")
+    for name in ("Start a test", *clicks):
+        click(page, name)
+    return page
+
+
+def test_a_chosen_result_is_saved_and_outlasts_an_edit(open_on, model):
+    page = open_on(DEALER)
+    click(page, "hand: 5")
+    save(page, "#save-scenario", "five")
+    assert model.with_name("five.scenario").read_text() == FIVE
+    click(page, "Restart")
+    page.set_input_files("#upload", model.with_name("five.scenario"))
+    expect(page.locator("#length")).to_have_text("1 event")
+    model.write_text(DEALER.replace("1..6", "0..6"))
+    expect(page.locator("#message")).to_contain_text("reloaded")
+    click(page, "dealer")
+    assert page.locator("#net .marked text").all_text_contents() == ["hand", "5"]
+
+    model.write_text("class {")
+    expect(page.locator("#fault")).to_be_visible()
+    assert page.inner_text("#message") == ""
+
+
+def test_by_hand_the_systems_names_are_learnt_and_a_wrong_receiver_fails(open_on, model, cli):
+    page = by_hand(open_on(CONFERENCE), "show()", "generate_forms(member,1)", "show_review(1)")
+    click(page, "Copy screen[member]:Form#1.forward(1,reviewer1,true)")
+    assert page.evaluate("navigator.clipboard.readText()").endswith("Form#1.forward(1,reviewer1,true)")
+    for name in ("forward(1,reviewer1,true)", "show_review(1)", "finish(1,1)"):
+        click(page, name)
+    assert page.inner_text("#instruction .event b") == "Form#1 → screen[member]"
+
+    paste(page, "show_approval(1, 1)")
+    assert "who sent this to whom" in page.inner_text("#message")
+    paste(page, "form_101:screen[reviewer1].show_approval(1,1)")
+    assert page.inner_text("#instruction .verdict") == "FAIL"
+    click(page, "Undo")
+    paste(page, " form_101 : screen[ member ] . show_approval( 1, 1 ) ")
+    assert page.inner_text("#instruction code") == "screen[member]:form_101.approve(1)"
+    assert "Form#1" not in page.inner_text("#recording")
+    click(page, "approve(1)")
+    paste(page, "coordinator:screen[chair].show_result(1,1)")
+    save(page, "#save-recording", "learnt")
+    assert cli("judge", model, model.with_name("learnt.trace")).status == 0
+
+
+def test_a_name_that_fits_two_objects_is_asked_for_and_then_holds(open_on):
+    page = by_hand(open_on(TWINS), "Bird#1 → user call(1)", "Bird#2 → user call(1)")
+    paste(page, "tweety:user.call(2)")
+    assert "first say what the system calls Bird#" in page.inner_text("#message")
+    page.get_by_label("The system's name for Bird#2").fill("tweety")
+    press(page, "Enter")
+    paste(page, "tweety:user.call(2)")
+    assert page.locator("#instruction .event b").all_inner_texts() == ["Bird#1 → user"]
+    paste(page, "tweety:user.call(2)")
+    assert page.inner_text("#instruction .verdict") == "FAIL"
+
+
+def test_a_double_click_counts_once_and_escape_shows_all_events(open_on):
+    page = open_on(VENDING)
+    click(page, "input coin()", click_count=2, delay=100)
+    assert page.inner_text("#length") == "1 event"
+    page.fill("#search", "tea")
+    press(page, "Escape")
+    assert page.locator("#events .event").count() == 2
+
+    press(page, "2")
+    click(page, "Take the present configuration")
+    parts = page.locator("#purpose-picture .choice").count()
+    click(page, "Remove", click_count=2, delay=100)
+    assert page.locator("#purpose-picture .choice").count() == parts - 1
+    click(by_hand(page), "coin()", click_count=2, delay=100)
+    assert page.locator("#recording .row").count() == 1
+
+
+def test_a_proper_end_is_no_deadlock_and_nothing_hides_a_deadlock(open_on, model):
+    page = open_on(CONFERENCE)
+    page.fill("#steps", "999")
+    click(page, "Run at random")
+    assert "this is a proper end" in page.inner_text("#events")
+
+    page = open_on(DEALER)
+    page.check("#objects-only")
+    page.fill("#search", "deal")
+    upload(page, "#upload", {"stuck.scenario": "dealer:deal"})
+    expect(page.locator("#events")).to_contain_text("this is a deadlock")
+
+
+def test_an_ordered_mailbox_is_drawn_in_order(open_on):
+    page = open_on(OFFICE)
+    press(page, "r")
+    assert page.locator(".mail text").all_text_contents() == ["page(1)", "eject() +3"]
+    press(page, "r")
+    assert page.locator(".mail text").all_text_contents() == ["eject()", "page(2) +2"]
+
+
+def test_forms_stand_in_the_column_of_their_agency(open_on):
+    page = open_on(CONFERENCE)
+    columns = "es => Object.fromEntries(es.map(e => [e.ariaLabel, parseFloat(e.style.transform.slice(10))]))"
+    fire(page, "show()", "generate_forms(member,2)")
+    for site in ("member", "reviewer1"):
+        for _ in range(2):
+            press(page, "s")
+            fire(page, ".show_review")
+        at = page.locator(".object").evaluate_all(columns)
+        assert at["Form#1"] == at["Form#2"] == at[f"agency[{site}]"]
+        if site == "member":
+            fire(page, "forward(1,reviewer1,true)", "forward(2,reviewer1,true)")
+
+
+def test_without_nets_a_typo_is_refused_and_a_hidden_receive_is_explained(open_on):
+    page = open_on(VENDING)
+    page.check("#objects-only")
+    for typo in ("user:new", "user:machine"):
+        fire(page, typo)
+        assert "has no transition" in page.inner_text("#message")
+    click(page, "new User")
+    page.locator("#search").evaluate("box => (box.value = box.value.replace('()', '(machine)'))")
+    press(page, "Enter")
+    fire(page, "user:machine.coin()", "machine:user?coin()")
+    assert page.inner_text("#length") == "3 events"
+    press(page, "2")
+    page.get_by_role("checkbox", name="Keep receive coin()").click()
+    expect(page.locator("#message")).to_contain_text("Tick its send")
+
+
+def test_an_open_value_is_entered_in_play_and_by_hand(open_on):
+    page = open_on(LOCKER.read_text())
+    click(page, "Enter other values for user:locker!store({size:0,")
+    page.fill("#search", page.input_value("#search").replace("size:0", "size:7"))
+    press(page, "Enter", "Escape")
+    assert "size:7" in page.inner_text("#sequence")
+    click(by_hand(page), "Enter other values for user:locker.store({size:0,")
+    paste(page, page.input_value("#other input").replace("size:0", "size:77"))
+    assert "size:77" in page.inner_text("#recording")
+    assert "stored(" in page.inner_text("#instruction")
+
+
+def test_timers_run_down_as_time_passes(open_on):
+    page = open_on((ROOT / "tests" / "simulator" / "keep_alive.rpoo").read_text())
+    fire(page, "client:broker!connect()")
+    page.get_by_label("How long to wait").fill("500ms")
+    press(page, "Enter")
+    assert page.text_content(".timer text") == "due in 1 s to 1.5 s"
