@@ -30,8 +30,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rpoo._support.errors import InputError
 from rpoo._support.progress import logger
+from rpoo.studio.cases import Cases
 from rpoo.studio.journal import Entry
 from rpoo.studio.keeping import restore, typed
+from rpoo.studio.panels import testing
 from rpoo.studio.project import Project
 from rpoo.studio.tab import ACTIONS, Tab, cancel
 from rpoo.studio.views import PANELS, Page, answer
@@ -112,6 +114,7 @@ class _Studio:
             Route("/api/{tab}/pulse", self._pulse),
             Route("/api/{tab}/leave", self._leave, methods=["POST"]),
             Route("/api/{tab}/restore", self._restore, methods=["POST"]),
+            Route("/api/{tab}/checklist", self._checklist),
             Route("/api/{tab}/download/{product}", self._download),
             Route("/api/{tab}/{action}", self._act, methods=["POST"]),
             Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
@@ -165,6 +168,15 @@ class _Studio:
             raise HTTPException(404, "There is nothing to download.")
         with tab.lock:
             return FileResponse(product.final_file(), filename=product.file_name)
+
+    def _checklist(self, request: Request) -> Response:
+        tab = self._tabs.get(request.path_params["tab"])
+        if not (tab and tab.current(Cases)):
+            raise HTTPException(404, "There is nothing to download.")
+        with tab.lock:
+            return Response(
+                testing.report_page(tab), headers={"Content-Disposition": "attachment; filename=by-hand.html"}
+            )
 
     async def _act(self, request: Request) -> Response:
         name, key = request.path_params["action"], request.path_params["tab"]

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from rpoo._support.errors import InputError
 from rpoo.studio.by_hand import HandTest
+from rpoo.studio.checklist import Checklist
 from rpoo.studio.draft import Draft
 from rpoo.studio.journal import Acted, Ended, Entry
 from rpoo.studio.play import Play
@@ -51,6 +52,7 @@ class Tab:
         self.recordings: dict[str, Input] = {}
         self.hand: HandTest | None = None
         self.hand_edition = Edition()
+        self.checklist = Checklist()
         self.notice = self.command = ""
         """What the last action has to say, and the command that does the same."""
         self._plays: dict[bool, Play] = {}

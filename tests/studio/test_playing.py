@@ -4,9 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import LAPTOP, running_studio
-from tests.paths import LOCKER, MODELS, PURPOSES, ROOT
+from tests.paths import LOCKER, MODELS, ROOT
 from tests.simulator.test_chosen_results import DEALER, FIVE
-from tests.studio.test_browser import COIN, download, fire, press, save, settle, upload
+from tests.studio.test_browser import download, fire, press, save, settle, upload
 
 pytestmark = pytest.mark.slow
 
@@ -130,6 +130,30 @@ def test_a_name_that_fits_two_objects_is_asked_for_and_then_holds(open_on):
     assert page.locator("#instruction .event b").all_inner_texts() == ["Bird#1 → user"]
     paste(page, "tweety:user.call(2)")
     assert page.inner_text("#instruction .verdict") == "FAIL"
+
+
+def test_the_checklist_has_each_verdict_and_a_report(open_on, model):
+    page = open_on(VENDING)
+    press(page, "3")
+    page.select_option("#way", "random")
+    page.fill("#count", "3")
+    page.click("#select")
+    expect(page.locator("#cases summary")).to_have_count(3)
+    first, steps = page.locator("#cases summary").first.inner_text().split(": ")
+    press(page, "4")
+    page.on("dialog", lambda question: question.accept())
+    click(page, f"{first} to do")
+    for step in range(1, int(steps.split()[0]) + 1):
+        assert page.inner_text("#instruction h2 .hint") == f"step {step} of {steps.split()[0]}"
+        press(page, "Enter")
+    click(page, "Save recording")
+    assert page.get_by_label("File name").input_value() == f"{first}.trace"
+    press(page, "Escape")
+    click(page, "to do")
+    paste(page, "machine:user.explode()")
+    assert page.locator("#checked span").all_inner_texts() == ["PASS", "FAIL", "to do"]
+    download(page, "Download the report", report := model.with_name("report.html"))
+    assert all(text in report.read_text() for text in (">PASS<", "explode()", "it was not tested"))
 
 
 def test_a_double_click_counts_once_and_escape_shows_all_events(open_on):

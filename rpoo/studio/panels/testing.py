@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rpoo._support.errors import InputError
+from rpoo.execution.reports.html import write_html
 from rpoo.studio.by_hand import HandTest
 from rpoo.studio.cases import Cases
 from rpoo.studio.panels.merging import keep
@@ -25,6 +26,7 @@ def start_test(tab: Tab, case: int | None = None) -> None:
     else:
         tab.hand = HandTest(tab.play.model, cases.suite, offered[case])
     tab.hand_edition = tab.edition
+    tab.checklist.add(tab.edition, tab.hand)
 
 
 @action
@@ -58,7 +60,19 @@ def save_recording(tab: Tab, name: str, overwrite: bool = False) -> None:
 
 def view(tab: Tab) -> Json:
     test = tab.hand and tab.hand.view()
-    return {"cases": [case.name for case in _offered(tab)], "test": test, "outdated": _is_outdated(tab)}
+    outcomes = [(case, tab.checklist.outcome(tab.edition, case)) for case in _offered(tab)]
+    cases = [
+        {"name": case.name, "title": case.title, "verdict": run and run.verdict} for case, run in outcomes
+    ]
+    return {"cases": cases, "test": test, "outdated": _is_outdated(tab)}
+
+
+def report_page(tab: Tab) -> bytes:
+    """The checklist, as the page that `rpoo run --html` writes."""
+    report = tab.checklist.report(f"{tab.project.path.name}, tested by hand", tab.edition, _offered(tab))
+    with tab.project.scratch({}) as folder:
+        write_html(report, folder / "report")
+        return (folder / "report").read_bytes()
 
 
 def _is_outdated(tab: Tab) -> bool:

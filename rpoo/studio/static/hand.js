@@ -1,6 +1,6 @@
 // The panel for testing by hand.
 
-import { act, tell } from "./api.js";
+import { act, tab, tell } from "./api.js";
 import { $, arrowKeys, hint, html, onSubmit, put, quiet, say } from "./dom.js";
 import { save } from "./files.js";
 import { Rows, Sequence } from "./sequence.js";
@@ -10,17 +10,37 @@ let unsaved = false;
 let completing = null;
 
 export function drawHand({ cases, test, outdated }) {
-  const chosen = $("hand-case").length ? $("hand-case").value : `${cases.indexOf(test?.case)}`;
+  const chosen = $("hand-case").length ? $("hand-case").value : `${cases.findIndex(({ name }) => name === test?.case)}`;
   say($("hand-outdated"), outdated ? "The model has changed. This test keeps the one that it was started with." : "");
-  put($("hand-case"), html("option", { value: "" }, "Explore freely"), cases.map((name, at) =>
+  put($("hand-case"), html("option", { value: "" }, "Explore freely"), cases.map(({ name }, at) =>
     html("option", { value: at, selected: chosen === `${at}` }, name)));
   $("other").hidden = !test || Boolean(test.verdict);
   $("hand-tools").hidden = !test;
+  $("save-recording").onclick = () => save("save_recording", `${test.case ?? "untitled"}.trace`);
   unsaved = test?.unsaved;
+  drawChecklist(cases, !outdated && test?.case);
   put($("instruction"), test ? instruction(test) : hint(
     "Start the real system afresh, and then a test. The cases that you select under Generate are offered here.",
   ));
   sequence.draw(new Rows().replaceAfter(0, test?.rows ?? []));
+}
+
+function drawChecklist(cases, current) {
+  $("checklist").hidden = !cases.length;
+  $("tested").textContent = `${cases.filter(({ verdict }) => verdict).length} of ${cases.length} done`;
+  put($("checked"), cases.map(({ name, title, verdict }, at) => html(
+    "button",
+    { title: title || "Start this case", "aria-current": `${name === current}`, "data-focus": name, onclick: () => start(`${at}`) },
+    `${name} `,
+    html("span", { class: verdict ? ["verdict", verdict] : "hint" }, verdict ?? "to do"),
+  )));
+}
+
+async function start(chosen) {
+  if (unsaved && !confirm("The present recording is not saved. Start another all the same?")) return;
+  $("hand-case").value = chosen;
+  await act("start_test", { case: chosen ? Number(chosen) : null });
+  $("instruction").querySelector("button")?.focus();
 }
 
 /** Puts a listed message in the box, for the tester to fill in its values. */
@@ -76,14 +96,10 @@ function instruction({ verdict, reason, step, inputs, takesValues, outputs, unna
   ];
 }
 
-$("start-test").onclick = async () => {
-  if (unsaved && !confirm("The present recording is not saved. Start another all the same?")) return;
-  await act("start_test", { case: $("hand-case").value ? Number($("hand-case").value) : null });
-  $("instruction").querySelector("button")?.focus();
-};
+$("start-test").onclick = () => start($("hand-case").value);
+$("hand-report").href = `api/${tab}/checklist`;
 $("unrecord").onclick = () => act("unrecord");
 $("finish-test").onclick = () => act("finish_test");
-$("save-recording").onclick = () => save("save_recording", "untitled.trace");
 onSubmit($("other"), async ({ label }) => {
   const isCompleted = Boolean(completing) && label.value.startsWith(completing.start);
   const given = { label: label.value, is_input: isCompleted && completing.isInput, verbatim: !isCompleted };
