@@ -11,6 +11,7 @@ from rpoo.purposes.building import parse_events, parse_steps
 from rpoo.purposes.conditions import describe_fact
 from rpoo.purposes.reading import read_purpose
 from rpoo.purposes.recording import Recording, picked_events
+from rpoo.purposes.same_objects import with_same_objects
 from rpoo.purposes.sequence import EventPattern
 from rpoo.purposes.syntax import Source
 from rpoo.purposes.vocabulary import Vocabulary
@@ -31,6 +32,8 @@ class Draft:
     opened: str = ""
     """The text of a purpose's file. The ticked steps follow it."""
     suffix: str = ".purpose"
+    same_objects: bool = False
+    """Whether any object of its class may play an object's part, in all the steps."""
 
     @staticmethod
     def read(play: Play, path: Path) -> Draft:
@@ -58,7 +61,7 @@ class Draft:
         """As a file. Empty if nothing was chosen."""
         avoided = "".join(f"avoid {event}\n" for event in self.avoided)
         goal = "reach " + " and\n      ".join(self.goal) + "\n" if self.goal else ""
-        return avoided + self.opened + readable_text(_recording(play, ())) + goal
+        return avoided + self.opened + readable_text(self._steps(play)) + goal
 
     def checked_text(self, play: Play) -> str:
         if not (self._recording(play).events or self.opened or self.goal):
@@ -94,7 +97,7 @@ class Draft:
         shown: Json = {"avoided": self.avoided, "goal": self.goal, "text": "", "steps": [], "problem": ""}
         try:
             opened = [self.opened] * bool(self.opened)
-            shown |= {"text": self.text(play), "steps": [*opened, *map(str, _recording(play, ()).events)]}
+            shown |= {"text": self.text(play), "steps": [*opened, *map(str, self._steps(play).events)]}
             recording = self._recording(play)
             if shown["steps"] or self.goal:
                 self.checked_text(play)
@@ -114,17 +117,17 @@ class Draft:
             except InputError as error:
                 why = error.diagnostics[0].message
                 raise InputError(f"`avoid {text}` no longer fits the model: {why}. Remove it.") from None
-        return _recording(play, tuple(avoided))
+        return self._steps(play, tuple(avoided))
 
-
-def _recording(play: Play, avoided: tuple[EventPattern, ...]) -> Recording:
-    objects_only = play.run.objects_only
-    events = [
-        [(action, node.picks.get(at)) for at, action in enumerate(node.label.actions)]
-        for node in play.path[1:]
-    ]
-    steps = picked_events(play.model, events, objects_only=objects_only)
-    return Recording(play.model, steps, avoided, apart=not objects_only)
+    def _steps(self, play: Play, avoided: tuple[EventPattern, ...] = ()) -> Recording:
+        objects_only = play.run.objects_only
+        events = [
+            [(action, node.picks.get(at)) for at, action in enumerate(node.label.actions)]
+            for node in play.path[1:]
+        ]
+        steps = picked_events(play.model, events, objects_only=objects_only)
+        recording = Recording(play.model, steps, avoided, apart=not objects_only)
+        return with_same_objects(recording) if self.same_objects else recording
 
 
 def _events(play: Play, text: str) -> tuple[EventPattern, ...]:

@@ -236,6 +236,33 @@ def test_an_open_value_is_entered_in_play_and_by_hand(open_on):
     assert "stored(" in page.inner_text("#instruction")
 
 
+def test_ticks_with_the_same_object_give_the_purpose_of_the_command(open_on, model, cli):
+    page = open_on(TWINS)
+    fire(page, "new Bird#1", "call(1)", "call(2)")
+    save(page, "#save-scenario", "calls")
+    press(page, "2", "ArrowDown", "Space", "ArrowUp", "Space")
+    page.check("#same-objects")
+    expect(page.locator("#purpose-text")).to_contain_text("$bird1")
+    wanted = cli("purpose", model, model.with_name("calls.scenario"), "--message", "call", "--same-objects")
+    assert page.text_content("#purpose-text") == wanted.out
+    page.get_by_label("An event to avoid").fill("call(2)")
+    press(page, "Enter")
+    assert "Event 3 is one to avoid" in page.inner_text("#purpose-problem")
+
+
+@pytest.mark.parametrize("width", [640, 700, 960])
+def test_nothing_is_cut_off_or_overlaps_in_a_narrow_window(open_on, width):
+    page = open_on(VENDING)
+    page.set_viewport_size({"width": width, "height": 768})
+    crowded = """parts => parts.filter((part) => {
+      const [own, around] = [part, part.closest("aside, .card, header")].map((e) => e.getBoundingClientRect());
+      return own.right > Math.min(around.right, innerWidth) || part.scrollWidth > part.clientWidth + 1;
+    }).map((part) => part.textContent)"""
+    for key in "123456":
+        press(page, key)
+        assert page.locator("nav button, .bar > :not(select):visible").evaluate_all(crowded) == []
+
+
 def test_timers_run_down_as_time_passes(open_on):
     page = open_on((ROOT / "tests" / "simulator" / "keep_alive.rpoo").read_text())
     fire(page, "client:broker!connect()")

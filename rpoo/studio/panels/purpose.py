@@ -53,6 +53,11 @@ def avoid(tab: Tab, text: str) -> None:
 
 
 @action
+def keep_same_objects(tab: Tab, on: bool) -> None:
+    tab.draft.same_objects = on
+
+
+@action
 def aim(tab: Tab) -> None:
     tab.draft.aim_at_present(tab.play)
 
@@ -91,4 +96,5 @@ def open_purpose(tab: Tab, name: str, content: bytes) -> None:
 
 def view(tab: Tab) -> Json:
     picks = {f"{node.number}:{at}": pick for node in tab.play.path for at, pick in node.picks.items()}
-    return tab.draft.view(tab.play) | {"picks": picks, "file": tab.project.name_of(tab.purpose_file)}
+    file = tab.project.name_of(tab.purpose_file)
+    return tab.draft.view(tab.play) | {"picks": picks, "file": file, "sameObjects": tab.draft.same_objects}

@@ -41,6 +41,7 @@ const sequence = new Sequence($("ticks"), { empty: "Play a scenario first.", gut
 
 export function drawPurpose(purpose, _, rows) {
   picks = purpose.picks;
+  $("same-objects").checked = purpose.sameObjects;
   $("save-purpose").onclick = () => save("save_purpose", purpose.file);
   sequence.draw(rows);
   say($("purpose-problem"), purpose.problem);
@@ -64,6 +65,7 @@ function picture({ steps, goal, avoided }) {
 }
 
 uploads($("open-purpose"), $("upload-purpose"), "open_purpose");
+$("same-objects").onchange = ({ target }) => act("keep_same_objects", { on: target.checked });
 $("aim").onclick = () => act("aim");
 $("clear-purpose").onclick = () => act("clear_purpose");
 onSubmit($("avoid"), async ({ text }) => {
