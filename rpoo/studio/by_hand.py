@@ -44,7 +44,8 @@ class HandTest:
         self._is_open = has_open_values(model)
         self._saved: Sequence[Exchange] = ()
         self._earlier: list[Recorded] = []
-        self._replay(Recorded())
+        self._recorded = Recorded()
+        self._replay(self._recorded)
 
     def record(self, text: str, is_input: bool, *, is_verbatim: bool = False) -> None:
         exchange, recorded = self._read(text, is_input), self._recorded

@@ -255,8 +255,8 @@ def test_nothing_is_cut_off_or_overlaps_in_a_narrow_window(open_on, width):
     page = open_on(VENDING)
     page.set_viewport_size({"width": width, "height": 768})
     crowded = """parts => parts.filter((part) => {
-      const [own, around] = [part, part.closest("aside, .card, header")].map((e) => e.getBoundingClientRect());
-      return own.right > Math.min(around.right, innerWidth) || part.scrollWidth > part.clientWidth + 1;
+      const edge = Math.min(part.closest("aside, .card, header").getBoundingClientRect().right, innerWidth);
+      return part.getBoundingClientRect().right > edge || part.scrollWidth > part.clientWidth + 1;
     }).map((part) => part.textContent)"""
     for key in "123456":
         press(page, key)
