@@ -53,6 +53,12 @@ WORK = {
         "generate @/in.aut @/end.aut -o @/out.aut", (3, 20, 21), "states", text=lambda n: aut_text(window(n))
     ),
     "generate": Work(f"generate {_CONFERENCE} purposes/itinerary.purpose -o @/out.aut", (2, 6, 7), "states"),
+    "itinerary": Work(
+        "generate models/conference.rpoo purposes/itinerary.purpose -DREVIEWS={n} -DFORWARDS={n} -DGRADES=2 "
+        "-o @/out.aut",
+        (1, 3, 3),
+        "",
+    ),
     "first": Work(f"generate {_REFUND} -o @/out.aut", (2, 2, 2), "states", is_first=True),
     "verify": Work(f"verify {_RING} -p {_ELECTION}", (3, 8, 8), "holds"),
     "reduce": Work(f"reduce {_RING} --by branching", (3, 8, 8), "states"),

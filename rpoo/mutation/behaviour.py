@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 from rpoo._support.errors import LimitError
+from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy.after_sets import Member, Subsets
 from rpoo.ioco.lazy.graph import LazyGraph, MidEvent, Node, Step
 from rpoo.messages.message import LOCK, Label
 from rpoo.messages.waits import Wait
 from rpoo.mutation.inputs import Inputs
-from rpoo.mutation.open_system import OpenSystem, State
+from rpoo.mutation.open_system import Move, OpenSystem, State
 from rpoo.specification.boundary import EventView, Interaction
 
 CRASH = "CRASH"
@@ -165,12 +166,26 @@ class ModelBehaviour(Behaviour):
         if state is None:
             yield from self._unfold(node, _CRASHING, None)
         elif isinstance(state, State):
-            for view, target in self._system.own_events(state):
+            for view, target in self._events(node, state):
                 yield from self._unfold(node, view, target)
+
+    def _events(self, node: Node[SystemState], state: State) -> Iterable[Move]:
+        """`rpoo.ioco.lazy.one_order` says why some may stand for all."""
+
+        def targets(at: Node[SystemState]) -> list[Node[SystemState]]:
+            return [step.target for step in at.steps or ()] if at.is_reduced else []
+
+        for moves in self._system.persistent_sets(state):
+            if node not in reachable([self.node(target) for _, target in moves], targets):
+                node.is_reduced = True
+                return moves
+        return self._system.own_events(state)
 
     def _arrivals(self, node: Node[SystemState], label: Label) -> list[Node[SystemState]]:
         if isinstance(label, Wait):
             return self._waiting(node, int(1000 * label.seconds))
+        if self._system.is_reduced and self.steps(node) and node.is_reduced:
+            return []
         return super()._arrivals(node, label)
 
     def _waiting(self, node: Node[SystemState], milliseconds: int) -> list[Node[SystemState]]:

@@ -16,6 +16,7 @@ from rpoo._support.wording import printable
 from rpoo.formats.machine import Edge
 from rpoo.graphs.search import reachable
 from rpoo.ioco.compiled.automaton import CompiledAutomaton
+from rpoo.ioco.compiled.one_order import space_for_traces
 from rpoo.ioco.lazy.directed import has_open_values
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.ioco.suspension import MUTE, UNKNOWN, Allowed, SuspensionAutomaton, is_mute
@@ -225,7 +226,9 @@ class Original:
             return MachineSystem(self._edge_table, mutant if isinstance(mutant, EdgeMutant) else None)
         model = self.subject.load(mutant)
         model = with_samples_for(mutant, model) if mutant and self._has_open_values else model
-        return OpenSystem(model, self.tick)
+        return OpenSystem(
+            model, self.tick, is_reduced=not isinstance(self._space, Lts) and self._space.is_reduced
+        )
 
     def difference(self, mutant: Mutant | None, system: System, budget: int | None) -> Difference | None:
         """None if it conforms, which only a tick that fits both can show. Else raises `LimitError`."""
@@ -342,7 +345,7 @@ def _mismatch(subject: Subject, sources: Sources | None, odd: Collection[Label])
 
 def _explored(specification: Specification) -> StateSpace | Lts:
     try:
-        return specification.explore(limits=Limits(DEFAULT_MAX_STATES, is_fixed=True), threads=1)
+        return space_for_traces(specification, Limits(DEFAULT_MAX_STATES, is_fixed=True), threads=1)
     except LimitError as error:
         raise LimitError(f"{error}\nMutants need the model's whole state space; make it smaller.") from None
 

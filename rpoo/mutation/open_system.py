@@ -15,9 +15,10 @@ from rpoo._support.errors import LimitError, ModelError, ValueTooLargeError
 from rpoo.language.model import Model
 from rpoo.language.values import ANY, Member, Ref, Value, holds_any, mentioned
 from rpoo.mutation.inputs import substituted
-from rpoo.semantics.configuration import Bag, Configuration, Effect, PendingMessage, Slot
+from rpoo.semantics.configuration import Bag, Configuration, PendingMessage, Slot
 from rpoo.semantics.decision_trees import DecisionTrees
 from rpoo.semantics.events import Event, fire
+from rpoo.semantics.independence.stubborn import Independence
 from rpoo.semantics.labels import Action, EventLabel
 from rpoo.semantics.objects import Draft, initial_configuration
 from rpoo.semantics.passing import wait
@@ -54,8 +55,10 @@ Move = tuple[EventView, State | None]
 
 
 class _Outcome:
-    def __init__(self, view: EventView, effect: Effect) -> None:
-        self.view, self.effect = view, effect
+    def __init__(self, view: EventView, event: Event) -> None:
+        self.view, self.event = view, event
+        self.effect = effect = event.effect
+        self.is_visible = bool(view.runs) or view.lazy
         self.owners = {slot.owner: None for slot in effect.added} | {a: None for a, _ in effect.links}
         self.after: dict[tuple[Ref, Part], Part] = {}
 
@@ -88,7 +91,10 @@ class _Reader:
 
 
 class OpenSystem:
-    def __init__(self, model: Model, tick: int = 0) -> None:
+    def __init__(self, model: Model, tick: int = 0, *, is_reduced: bool = False) -> None:
+        self.is_reduced = is_reduced and not model.is_timed
+        """Whether it has `persistent_sets`."""
+        self._independence = Independence(model, is_open=True) if self.is_reduced else None
         self._tick = self.divisor = tick
         """The longest tick that fits the given one, and all the timers that were started so far."""
         self._older: dict[tuple[Part, int], Part] = {}
@@ -115,6 +121,23 @@ class OpenSystem:
                     yield self._move(state, reader, outcome)
         if state.ahead and not is_busy and (later := self.waiting(state, 0)):
             yield EventView(()), later
+
+    def persistent_sets(self, state: State) -> Iterator[list[Move]]:
+        """Internal events that may stand for all others, and for the inputs. The fewest come first."""
+        if not self._independence:
+            return
+        reader = _Reader(state)
+        starters = (ref for ref in state.objects if ref.class_name not in self._environment)
+        outcomes = [outcome for ref in starters for outcome in self._outcomes(ref, reader)]
+        by_event = {id(each.event): each for each in outcomes if each}
+        if None in outcomes or all(each.is_visible for each in by_event.values()):
+            return
+        configuration = Configuration({slot: bag for part in state.parts for slot, bag in part.bags.items()})
+        events = [each.event for each in by_event.values()]
+        for chosen in self._independence.persistent_sets(
+            configuration, events, lambda event: by_event[id(event)].is_visible
+        ):
+            yield [self._move(state, reader, by_event[id(event)]) for event in chosen]
 
     def waiting(self, state: State, milliseconds: int) -> State | None:
         """After the first part of a wait, which ends at a tick or at a timer's bound. None if one is due."""
@@ -157,7 +180,7 @@ class OpenSystem:
                 actions = (_filled_in(a) if holds_any(a.arguments) else a for a in found.label.actions)
                 crossing = self._boundary.crossing(EventLabel(tuple(actions)))
                 outputs = tuple(sorted(crossing, key=lambda each: each.connection or str(each.label)))
-                yield _Outcome(EventView((outputs,) if outputs else (), lazy=found.label.lazy), found.effect)
+                yield _Outcome(EventView((outputs,) if outputs else (), lazy=found.label.lazy), found)
 
     def _start(self, starter: Ref, way: Way) -> Event:
         return fire(Draft(self._model, way), [(starter, None)], absent=self._environment)
@@ -214,7 +237,7 @@ class _Delivery(Draft):
 
 
 def _silent(event: Event) -> _Outcome:
-    return _Outcome(EventView((), lazy=event.label.lazy), event.effect)
+    return _Outcome(EventView((), lazy=event.label.lazy), event)
 
 
 def _filled_in(action: Action) -> Action:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,15 +51,19 @@ class StateSpace:
         self._words = store.words
         self.tick = search.tick
         """In milliseconds; 0 if none was given, and no timer has a duration."""
+        self.is_reduced = bool(search.encoding.totals["lone_root"])
+        """Whether it leaves out orders of independent events."""
         self.unpassed_guards = search.learner.unpassed_guards
-        ordered = sorted((str(label), label.lazy, number) for number, label in labels.items())
-        self.events = [labels[number] for _, _, number in ordered]
+        # In a reduced search, a label may have several numbers.
+        texts = {label: str(label) for label in dict.fromkeys(labels[number] for number in sorted(labels))}
+        self.events = sorted(texts, key=lambda label: (texts[label], label.lazy))
         self.firings = [search.learner.firings[event.actions] for event in self.events]
         renumbered = np.zeros(max(labels, default=0) + 1, np.int32)
-        renumbered[[number for _, _, number in ordered]] = range(len(ordered))
+        places = {label: at for at, label in enumerate(self.events)}
+        renumbered[list(labels)] = [places[label] for label in labels.values()]
         for start in range(0, len(label_ids), _CHUNK):
             label_ids[start : start + _CHUNK] = renumbered[label_ids[start : start + _CHUNK]]
-        self.lts = Lts(offsets, label_ids, targets, [text for text, _, _ in ordered])
+        self.lts = Lts(offsets, label_ids, targets, [texts[label] for label in self.events])
 
     def configuration(self, state: int) -> Configuration:
         packed = PackedState(self._encoding, self._words, state)
@@ -106,9 +111,12 @@ def finished_search(
     model: Model, limits: Limits, threads: int | None, *, keep_edges: bool, ticking: Ticking | None = None
 ) -> Search:
     ticking = ticking or Ticking.of(model)
+    return run_to_the_end(partial(Search, model, limits, threads, keep_edges, ticking), ticking)
 
+
+def run_to_the_end(begin: Callable[[], Search], ticking: Ticking) -> Search:
     def finished() -> Search:
-        search = interruptibly(Search, model, limits, threads, keep_edges, ticking)
+        search = interruptibly(begin)
         try:
             interruptibly(search.run)
         finally:

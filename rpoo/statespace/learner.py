@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import islice
 from operator import itemgetter
@@ -52,7 +52,7 @@ class Learner:
         self._slots_met = 0
         self._rules: dict[int, Callable[[Way], Event]] = {}
         self._trees: dict[tuple[int, frozenset[Any]], int] = {}
-        self._text_ids: dict[tuple[Any, ...], int] = {}
+        self._text_ids: dict[tuple[tuple[Action, ...], Hashable], int] = {}
         self.labels: dict[int, EventLabel] = {}
         self.firings: dict[tuple[Action, ...], set[frozenset[str]]] = {}
         self.errors: list[ModelError] = []
@@ -162,14 +162,17 @@ class Learner:
         if question[0] == "pick" or question[0] == "contents":
             slot = question[1]
             number = encoding.item_id(slot, answer) if question[0] == "pick" else state.bag_id(slot)
-            while not kernel.set_child(encoding.tables, parent, number, child):
-                encoding.make_room()
+            self._set_child(parent, number, child)
             if question[0] == "pick" and not (node := encoding.tables.nodes[parent])["item"]:
                 node["item"], node["yes"] = number, child
         elif question[0] != "either":
             encoding.tables.nodes["yes" if answer else "no"][parent] = child
         elif child != DEAD_END:
             options.setdefault(parent, []).append(child)
+
+    def _set_child(self, node: int, answer: int, child: int) -> None:
+        while not kernel.set_child(self._encoding.tables, node, answer, child):
+            self._encoding.make_room()
 
     def _add_question(self, question: Question, parent: int, answer: Any) -> int:
         encoding = self._encoding
@@ -192,18 +195,26 @@ class Learner:
         if isinstance(outcome, ModelError):
             self.errors.append(outcome)
             return self._add_node(kernel.ERROR, item=len(self.errors) - 1)
-        encoding = self._encoding
-        if self._ticking and outcome.label.actions not in self._text_ids:
-            encoding.add_row("roles", _role(EventLabel(outcome.label.actions), self._ticking))
-        label = 2 * self._text_ids.setdefault(outcome.label.actions, len(self._text_ids)) + outcome.label.lazy
-        self.labels[label] = outcome.label
-        self.firings.setdefault(outcome.label.actions, set()).add(outcome.transition_names)
-        change = frozenset() if self._has_resets else _net_change(outcome.effect)
-        if self._trees.setdefault((label // 2, change), root) != root:
-            encoding.totals["trees_overlap"] = True
+        encoding, label = self._encoding, self._label(outcome, root)
         changes = encoding.as_list(encoding.changes(outcome.effect))
         ended = encoding.as_list(map(encoding.object_id, outcome.effect.ended))
         return self._add_node(kernel.EVENT, changes, label, ended)
+
+    def _label(self, event: Event, root: int) -> int:
+        label = 2 * self._text_id(event) + event.label.lazy
+        self.labels[label] = event.label
+        self.firings.setdefault(event.label.actions, set()).add(event.transition_names)
+        change = frozenset() if self._has_resets else net_change(event.effect)
+        if self._trees.setdefault((label // 2, change), root) != root:
+            self._encoding.totals["trees_overlap"] = True
+        return label
+
+    def _text_id(self, event: Event, key: Hashable = None) -> int:
+        """Events with the same actions share a text, unless their keys differ."""
+        actions = event.label.actions
+        if self._ticking and (actions, key) not in self._text_ids:
+            self._encoding.add_row("roles", _role(EventLabel(actions), self._ticking))
+        return self._text_ids.setdefault((actions, key), len(self._text_ids))
 
     def _add_node(self, kind: int, subject: int = 0, item: int = 0, ended: int = 0, count: int = 0) -> int:
         return self._encoding.add_row("nodes", kind, subject, item, kernel.UNKNOWN, ended, count)
@@ -219,7 +230,7 @@ def _role(event: EventLabel, ticking: Ticking) -> int:
     return _OF_URGENCY[ticking.urgency(event)] | kernel.IS_OVERDUE * event.is_expiry
 
 
-def _net_change(effect: Effect) -> frozenset[Any]:
+def net_change(effect: Effect) -> frozenset[Any]:
     """Two events with one label can have one result only if this is equal, or one of them resets."""
     return frozenset(
         (slot, item, count)

@@ -45,10 +45,16 @@ class PartialSearch(Search):
         self, model: Model, limits: Limits, threads: int | None, ticking: Ticking | None = None
     ) -> None:
         super().__init__(model, limits, threads, keep_edges=True, ticking=ticking)
+        self._begin()
+
+    def _begin(self) -> None:
         self._parked = slice(0, 0)
         self._before_lookahead = self.tally.copy()
         self._lookahead: Lookahead | None = None
         self._ways = 0
+
+    def reconsider(self, needed: int) -> None:
+        """It is told how many states are needed so far."""
 
     def space(self) -> StateSpace:
         """What is known now. Its configurations can be read until the search goes on."""

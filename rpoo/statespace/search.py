@@ -73,9 +73,12 @@ class Search:
         self.tally = self.storage.tally
         self.encoding = Encoding(limits)
         self.encoding.totals["max_contents"] = growth.MAX_CONTENTS if limits.max_states is None else MAX_ROWS
-        self.learner = Learner(model, self.encoding, ticking)
+        self.learner = self._new_learner()
         if ticking.is_given or not (ticking.tick and model.is_timed):  # Else an earlier search has warned.
             growth.warn_of_long_ranges(model)
+
+    def _new_learner(self) -> Learner:
+        return Learner(self._model, self.encoding, self._ticking)
 
     def run(self) -> None:
         try:

@@ -47,6 +47,8 @@ def for_purpose(
     observations: int,
     limits: Limits,
     threads: int | None,
+    *,
+    all_orders: bool,
 ) -> tuple[CompiledAutomaton, PurposeTable | None]:
     """Raises NoTestError if the purpose is decided at the start."""
     for findings in rounds(
@@ -54,6 +56,7 @@ def for_purpose(
         purpose,
         observations=observations,
         first=first,
+        all_orders=all_orders,
         limits=limits,
         search_limits=limits_to_explore(specification, limits),
         threads=threads,

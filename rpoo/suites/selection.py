@@ -104,7 +104,16 @@ def select_suite(
     if criterion.on_values:
         specification = with_aimed_values(specification, name, uioco, limits, threads)
     if purpose and not criterion.needs_whole_space:
-        suspension, table = for_purpose(specification, purpose, first, uioco, observations, limits, threads)
+        suspension, table = for_purpose(
+            specification,
+            purpose,
+            first,
+            uioco,
+            observations,
+            limits,
+            threads,
+            all_orders=not criterion.on_traces,
+        )
     else:
         suspension, table = whole(specification, purpose, uioco, limits, threads)
     if has_timers and (tick := halved_tick(specification)):

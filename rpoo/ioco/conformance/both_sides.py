@@ -14,6 +14,7 @@ from rpoo._support.errors import InputError
 from rpoo._support.limits import Limits
 from rpoo.graphs.paths import NONE
 from rpoo.ioco.compiled.input_enabling import identities_of
+from rpoo.ioco.compiled.one_order import space_for_traces
 from rpoo.ioco.compiled.product import NO_TICK, Product, Transitions, multiply
 from rpoo.messages.atoms import created_names, is_pattern
 from rpoo.messages.matching import is_instance
@@ -132,7 +133,7 @@ def _on_one_tick(
 
 
 def _side(specification: Specification, limits: Limits, threads: int | None) -> _Side:
-    space = specification.explore(limits=limits, threads=threads)
+    space = space_for_traces(specification, limits, threads)
     view = specification.view(space, limits=limits)
     product = multiply(view, None, limits)
     labels = specification.side_labels(space) if specification.boundary.is_adjusted else None

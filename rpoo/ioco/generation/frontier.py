@@ -11,11 +11,12 @@ import numpy as np
 from rpoo._native.arrays import Flags, Ids, Offsets, offsets_of
 from rpoo._native.compiled import hot, interruptibly
 from rpoo._support.limits import Limits
-from rpoo._support.progress import held_back, release
+from rpoo._support.progress import held_back, note, release
 from rpoo.graphs.distances import BARRED, distances, reached
 from rpoo.graphs.paths import FAR
 from rpoo.ioco.compiled.after_sets import ACCEPTED, UNSETTLED, AfterSets, determinise
 from rpoo.ioco.compiled.product import HOPELESS, OPEN, UNKNOWN_OUTLOOKS, multiply
+from rpoo.ioco.generation.shortcuts import with_shortcuts
 from rpoo.purposes.purpose import Purpose
 from rpoo.purposes.table import tabulate_with_doubts
 from rpoo.specification.specification import Specification
@@ -24,6 +25,7 @@ from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 
 _EXAMPLE_LINES = 20
+_REDUCED = "the state space is large, so independent internal events were followed in one order"
 _LONG_CLOSING = (
     "The test graph is complete, but not what the system may do after PASS with no further input. "
     "The closing observations need that; a lower --observe needs less."
@@ -50,6 +52,7 @@ class Findings:
         """So many outputs after an accepting set are needed too. `until_accepted` is for `determinise`."""
         self._specification, self.space, self.unexplored = specification, space, unexplored
         self._observations, self._until_accepted, self._limits = observations, until_accepted, limits
+        self._is_reduced = isinstance(space, StateSpace) and space.is_reduced
         with held_back() as self._warnings:
             self.view = view = specification.view(space, limits=limits)
         self.table, self._doubts = tabulate_with_doubts(purpose, space, limits)
@@ -68,6 +71,8 @@ class Findings:
 
     def warn(self, *, is_current: bool = True) -> None:
         """Once the search has gone on, the configurations of `space` cannot be read."""
+        if self._is_reduced:
+            note(_REDUCED)
         self._specification.warn_of_side_files(self.space if self.is_whole else None)
         release(self._warnings)
         if isinstance(self.space, StateSpace):
@@ -79,7 +84,8 @@ class Findings:
         """None unless the initial set is open."""
         if self.product.outlook[0] != OPEN:
             return None
-        return determinise(self.product, self._limits, until_accepted=self._until_accepted)
+        product = with_shortcuts(self.product) if self._is_reduced else self.product
+        return determinise(product, self._limits, until_accepted=self._until_accepted)
 
     @cached_property
     def wanted(self) -> Flags:

@@ -18,6 +18,7 @@ from rpoo._native.compiled import interruptibly
 from rpoo._support.errors import LimitError
 from rpoo._support.limits import Limits
 from rpoo._support.progress import note, progress
+from rpoo.ioco.compiled.one_order import search_for_traces
 from rpoo.ioco.generation.frontier import Findings
 from rpoo.purposes.purpose import Purpose
 from rpoo.semantics.ticks import OffTickError
@@ -25,6 +26,7 @@ from rpoo.specification.specification import Specification
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.partial import Lookahead, PartialSearch
+from rpoo.statespace.reduction import StartedAgainError
 
 FIRST_LOOKAHEAD = Lookahead(size=2**18, ways=2048, share=0.5)
 LEAST_LOOKAHEAD = Lookahead(size=2048, ways=64, share=0.5)
@@ -48,6 +50,7 @@ def rounds(
     *,
     observations: int = 0,
     first: bool = False,
+    all_orders: bool = False,
     limits: Limits,
     search_limits: Limits | None = None,
     threads: int | None,
@@ -55,6 +58,7 @@ def rounds(
     """Ever more findings, up to exact ones. The caller calls `warn` on those that it uses.
 
     A suite gives the number of its closing `observations`. With `first`, the caller may stop early.
+    A large space keeps only its suspension traces and the purpose's verdicts, unless it has `all_orders`.
     """
     find = partial(
         Findings,
@@ -72,16 +76,23 @@ def rounds(
 
     model, ticking = specification.runnable, specification.ticking
     begin = partial(PartialSearch, model, search_limits or limits, threads, ticking)
+    if not all_orders:
+        begin = partial(search_for_traces, specification, purpose, search_limits or limits, threads)
     search = interruptibly(begin)
     explorer, findings = _Explorer(specification, search, find), None
     advice, is_advised = [_FIRST] * (not first), False
     while findings is None or not findings.is_exact:
-        if not is_advised and findings and np.count_nonzero(findings.needed) > MANY_STATES:
-            is_advised = True
-            many = f"over {MANY_STATES:,} states are needed, perhaps endlessly many."
-            note(" ".join([many, _NARROW, *advice]))
+        needed = int(np.count_nonzero(findings.needed)) if findings else 0
         try:
+            search.reconsider(needed)
+            if not is_advised and needed > MANY_STATES:
+                is_advised = True
+                many = f"over {MANY_STATES:,} states are needed, perhaps endlessly many."
+                note(" ".join([many, _NARROW, *advice]))
             findings = explorer.after(findings)
+        except StartedAgainError:
+            explorer, findings = _Explorer(specification, search, find), None
+            continue
         except OffTickError as error:
             ticking.refine(error)
             search = interruptibly(begin)

@@ -38,10 +38,14 @@ class OneOrder:
             yield from self._independence.persistent_sets(state, events, self.is_visible, is_unlisted)
 
     def is_visible(self, event: Event) -> bool:
-        """A lazy event counts, as it need not happen."""
-        return (
-            event.label.lazy
-            or event.untold is not None
-            or any(map(self._boundary.crosses, event.label.actions))
-            or (self._purpose is not None and self._purpose.notices(event))
-        )
+        return is_visible(self._boundary, self._purpose, event)
+
+
+def is_visible(boundary: Boundary, purpose: Purpose | None, event: Event) -> bool:
+    """A lazy event counts, as it need not happen."""
+    return (
+        event.label.lazy
+        or event.untold is not None
+        or any(map(boundary.crosses, event.label.actions))
+        or (purpose is not None and purpose.notices(event))
+    )

@@ -13,6 +13,7 @@ it must follow all events somewhere on each cycle.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias, cast
@@ -48,12 +49,19 @@ Unlisted: TypeAlias = Callable[[Ref, Transition], bool]
 
 
 class Independence:
-    """Without `exact_names`, events commute up to those names of created objects that nothing tells apart."""
+    """Without `exact_names`, events commute up to those names of created objects that nothing tells apart.
 
-    def __init__(self, model: Model, *, exact_names: bool = False) -> None:
+    If the model `is_open`, its environment may send its kinds of message at any time, with any values.
+    """
+
+    def __init__(self, model: Model, *, exact_names: bool = False, is_open: bool = False) -> None:
         flow = Flow(model.program) if model.program else None
         made = footprints(model, flow)
-        self.model = model
+        for each in made if is_open else ():
+            if each.cls.environment:
+                sends = (part for mode, part, _ in each.accesses if (mode, part.kind) == ("adds", "mailbox"))
+                each.accesses += [Access("adds", part, (UNKNOWN, UNKNOWN)) for part in sends]
+        self.model, self.is_open = model, is_open
         self.tells_names = flow is not None and tells_names(model, flow)
         self.exact_names = exact_names or self.tells_names
         self.goals = Goals(made)
@@ -112,21 +120,31 @@ class Independence:
         return next(sets, events)
 
 
-class _Search:
-    """In one configuration."""
+class StubbornSearch(ABC):
+    """In one configuration, which it reads only by the abstract methods."""
 
     def __init__(
         self,
         independence: Independence,
-        state: Configuration,
         events: Sequence[Event],
         is_visible: Callable[[Event], bool],
         is_unlisted: Unlisted | None,
     ) -> None:
         self._known, self._goals = independence, independence.goals
-        self._state, self._events = state, events
+        self._events = events
         self._is_visible, self._is_unlisted = is_visible, is_unlisted
         self._next: dict[_Node, list[_Node]] = {}
+
+    @abstractmethod
+    def _present(self, owner: Ref, part: Part, wanted: Partial) -> list[Value]:
+        """The items that may be the wanted one."""
+
+    @abstractmethod
+    def _living(self, class_name: str) -> Iterable[Ref]: ...
+
+    @abstractmethod
+    def _possible(self, actor: Ref, goal: Goal) -> Iterable[int]:
+        """The events with one of the goal's firings."""
 
     def stubborn(self, seed: int) -> tuple[int, ...] | None:
         members = []
@@ -172,22 +190,33 @@ class _Search:
         """A new object gets the first name that is free, and only the name of one that has ended can be."""
         known, effect = self._known, event.effect
         gone = (item for items in effect.added.values() for item, count in items.items() if count < 0)
-        freed = known.enders if effect.ended else [ref.class_name for item in gone for ref in mentioned(item)]
-        for name in freed:
-            yield from self._any(known.creators.get(name, ()) if name in known.enders else ())
+        for name in known.enders if effect.ended else ():
+            yield from self._any(known.creators.get(name, ()))
+        for ref in dict.fromkeys(ref for item in gone for ref in mentioned(item) if ref.created):
+            if ref.class_name in known.enders:
+                lives = self._present(ref, LIFE, UNKNOWN)
+                yield from self._enders(ref) if lives else self._any(known.creators[ref.class_name])
         created = [action.other for action in event.label.actions if action.kind == "new"]
         for ref in created:
-            yield from self._any([*known.creators[ref.class_name], *known.enders.get(ref.class_name, ())])
-            earlier = (created_ref(ref.class_name, n) for n in range(1, int(ref.name.partition("#")[2])))
-            if not all(each in created or Slot(each, "life") in self._state.bags for each in earlier):
-                yield None
+            yield from self._any(known.creators[ref.class_name])
+            for earlier in (
+                created_ref(ref.class_name, n) for n in range(1, int(ref.name.partition("#")[2]))
+            ):
+                if earlier not in created:
+                    yield from self._enders(earlier) if self._present(earlier, LIFE, UNKNOWN) else [None]
+
+    def _enders(self, ref: Ref) -> list[Goal]:
+        ends = self._goals.that("removes", LIFE, (ref, UNKNOWN))
+        return [end for end in ends if end.footprint.cls.name == ref.class_name]
 
     def _any(self, made: Iterable[Footprint]) -> Iterator[Goal]:
         return filter(None, (self._goals.of(each, {}) for each in made))
 
     def _obstacles(self, goal: Goal) -> Iterator[_Node]:
         """The goal's events that are possible now, and what must come first for any other to be."""
-        if not goal.actor:
+        if self._known.is_open and goal.footprint.cls.environment:
+            yield None
+        elif not goal.actor:
             yield from self._by_each_actor(goal)
         elif (placed := self._by(goal.actor, goal)) != [goal]:
             yield from placed
@@ -196,7 +225,7 @@ class _Search:
 
     def _by(self, actor: Ref, goal: Goal) -> list[Goal]:
         """With the actor's arguments. None if it has ended."""
-        lives = cast("Iterable[Arguments]", self._state.bag(Slot(actor, "life")))
+        lives = cast("Iterable[Arguments]", self._present(actor, LIFE, UNKNOWN))
         return list(filter(None, (goal.by(actor, arguments) for arguments in lives)))
 
     def _by_its_needs(self, goal: Goal, actor: Ref) -> Iterator[_Node]:
@@ -213,14 +242,12 @@ class _Search:
             return
         for need, _ in offers:
             yield from () if need.need.is_single else need.sources
-        for at in self._firings.get((actor, goal.footprint.transition.name), ()):
-            if all(each in self._events[at].used for each in goal.uses):
-                yield at
+        yield from self._possible(actor, goal)
         yield from self._enablers(goal)
 
     def _by_each_actor(self, goal: Goal) -> Iterator[_Node]:
         name = goal.footprint.cls.name
-        for actor in self._objects.get(name, ()):
+        for actor in self._living(name):
             yield from self._by(actor, goal)
         if name in self._known.creators:
             yield from self._any(self._known.creators[name])
@@ -261,8 +288,32 @@ class _Search:
     def _items(self, owner: Ref, need: OpenNeed) -> list[Value]:
         return [item for part in need.need.parts for item in self._present(owner, part, need.item)]
 
+
+class _Search(StubbornSearch):
+    """With the configuration and its events at hand."""
+
+    def __init__(
+        self,
+        independence: Independence,
+        state: Configuration,
+        events: Sequence[Event],
+        is_visible: Callable[[Event], bool],
+        is_unlisted: Unlisted | None,
+    ) -> None:
+        super().__init__(independence, events, is_visible, is_unlisted)
+        self._state = state
+
+    def _living(self, class_name: str) -> Iterable[Ref]:
+        return self._objects.get(class_name, ())
+
+    def _possible(self, actor: Ref, goal: Goal) -> Iterable[int]:
+        firing = self._firings.get((actor, goal.footprint.transition.name), ())
+        return [at for at in firing if all(each in self._events[at].used for each in goal.uses)]
+
     def _present(self, owner: Ref, part: Part, wanted: Partial) -> list[Value]:
         bag = self._state.bag(Slot(owner, *part))
+        if wanted is UNKNOWN:
+            return list(bag)
         if not bag or is_known(wanted):
             return [wanted] * (wanted in bag)
         return [item for item in bag if meet(wanted, item) is not None]

@@ -22,6 +22,7 @@ from rpoo.statespace.kernel.bags import (
     MODEL_ERROR,
     TOO_MANY_IDLE,
 )
+from rpoo.statespace.kernel.lone import keep_lone_event
 from rpoo.statespace.kernel.tables import (
     IS_IDLE,
     IS_OVERDUE,
@@ -277,6 +278,8 @@ def expand(
         expanded = _expand_state(tables, batch, memo, words, state, width)
         if is_timed and expanded == DONE:
             expanded = _pass_time(tables, batch, memo, words, state, done)
+        if tables.totals[0].lone_root and expanded == DONE:
+            expanded = keep_lone_event(tables, batch, words, state, done)
         if status == DONE:
             status = expanded
         if status == DONE:

@@ -36,7 +36,13 @@ def row_type(*fields: str) -> np.dtype[Any]:
 #   EITHER     go to every node in the list `subject`
 #   EVENT      label `item`; apply the list of changes `subject`, then end the list of objects `yes`
 #   ERROR      the model is at fault, by error number `item`
-PICK, CONTENTS, HOLDS, EMPTY, MENTIONED, EITHER, EVENT, ERROR = range(8)
+# In a reduced search, the text of each event has a tree too, as a child of `lone_root`. Those that pass
+# the sieve `last_resorts` are tried after the others.
+#   SIFT       go from child to child by each item that passes the sieve `subject`, and then to `no`
+#   SIEVE      passes the items or texts that it has a child for; such items lie in the slots `subject`
+#   RIVALS     go to `no`, unless the text of another of the state's events passes the sieve `subject`
+#   LONE       the event may stand for all of the state's
+PICK, CONTENTS, HOLDS, EMPTY, MENTIONED, EITHER, EVENT, ERROR, SIFT, SIEVE, RIVALS, LONE = range(12)
 UNKNOWN, DEAD_END = 0, 1
 NODE = row_type("kind", "subject", "item", "no", "yes", "count")
 
@@ -72,7 +78,17 @@ ABSENT = -1
 # `trees_overlap` is set once two trees may give the same label and result.
 # `lock`, which must be the first word, is 1 while a thread adds cells and pairs.
 TOTALS = row_type(
-    "lock", "trees_overlap", "cells", "pieces", "pairs", "epoch", "max_contents", "expanding", "is_timed"
+    "lock",
+    "trees_overlap",
+    "cells",
+    "pieces",
+    "pairs",
+    "epoch",
+    "max_contents",
+    "expanding",
+    "is_timed",
+    "lone_root",
+    "last_resorts",
 )
 
 

@@ -140,11 +140,11 @@ def _apply(
 
 
 @inlined
-def _miss(batch: Batch, state: int, node: int, answer: int) -> None:
+def miss(batch: Batch, state: int, node: int, answer: int) -> None:
     counts = batch.counts[0]
     if counts.misses < len(batch.misses):
-        miss = batch.misses[counts.misses]
-        miss.state, miss.node, miss.answer = state, node, answer
+        entry = batch.misses[counts.misses]
+        entry.state, entry.node, entry.answer = state, node, answer
         counts.misses += 1
 
 
@@ -227,7 +227,7 @@ def walk(
                 item = row(tables.cells, bag).item
                 child = node.yes if item == node.item else recall(tables, pair_key(CHILD_OF, at, item), 0)
                 if child == ABSENT:
-                    _miss(batch, state, at, item)
+                    miss(batch, state, at, item)
                     status = MISSED
                 elif child != DEAD_END:
                     stack[u(depth)] = child
@@ -252,7 +252,7 @@ def walk(
             else:
                 continue
             if child == UNKNOWN:
-                _miss(batch, state, at, answer)
+                miss(batch, state, at, answer)
                 status = MISSED
             elif child != DEAD_END:
                 stack[u(depth)] = child
