@@ -35,11 +35,16 @@ class Work(NamedTuple):
     """What the file `@/in.aut` or `@/in.trace` holds, at a size."""
     is_first: bool = False
     """Whether each run has an empty cache. Then the start-up is not taken off."""
+    after: str = ""
+    """A command that each commit runs last, untimed. The `answer` is then that one's."""
 
 
 _PHILOSOPHERS = "models/philosophers.rpoo -DN={n}"
 _RING = "models/ring.rpoo -DN={n}"
 _CONFERENCE = "models/conference.rpoo -DFORWARDS={n}"
+_ITINERARY = f"generate {_CONFERENCE} purposes/itinerary.purpose -o @/out.aut"
+# Test graphs with the same traces and verdicts may differ in size, until they are minimal.
+_MINIMAL = "reduce @/out.aut --by strong"
 _REFUND = "models/vending.rpoo tests/conformance/graphs/vending-refund.purpose.aut -DCUPS={n}"
 _ADAPTER = "--adapter benchmarks.running:Shelf"
 _ELECTION = "AG(pending(vote)>0->AF(pending(vote)==0))"
@@ -52,13 +57,8 @@ WORK = {
     "determinise": Work(
         "generate @/in.aut @/end.aut -o @/out.aut", (3, 20, 21), "states", text=lambda n: aut_text(window(n))
     ),
-    "generate": Work(f"generate {_CONFERENCE} purposes/itinerary.purpose -o @/out.aut", (2, 6, 7), "states"),
-    "itinerary": Work(
-        "generate models/conference.rpoo purposes/itinerary.purpose -DREVIEWS={n} -DFORWARDS={n} -DGRADES=2 "
-        "-o @/out.aut",
-        (1, 3, 3),
-        "",
-    ),
+    "generate": Work(_ITINERARY, (2, 6, 7), "transitions", after=_MINIMAL),
+    "itinerary": Work(f"{_ITINERARY} -DREVIEWS={{n}} -DGRADES=2", (1, 3, 3), "transitions", after=_MINIMAL),
     "first": Work(f"generate {_REFUND} -o @/out.aut", (2, 2, 2), "states", is_first=True),
     "verify": Work(f"verify {_RING} -p {_ELECTION}", (3, 8, 8), "holds"),
     "reduce": Work(f"reduce {_RING} --by branching", (3, 8, 8), "states"),
@@ -120,24 +120,31 @@ def _least_seconds(work: Work, trees: Sequence[Path], size: int, runs: int) -> l
             measure(command)  # Compiles the kernels.
         run = first_run if work.is_first else measure
         rounds = [[run(command) for command in commands] for _ in range(runs)]
-    require(*(json.loads(cost.output)[work.answer] for cost in rounds[0][-len(trees) :]))
+        answers = rounds[0][-len(trees) :]
+        if work.after:
+            last = list(enumerate(cases))[-len(trees) :]
+            answers = [
+                measure(_command(work.after, tree, n, Path(scratch, str(at)))) for at, (tree, n) in last
+            ]
+    require(*(json.loads(cost.output)[work.answer] for cost in answers))
     least = [min(cost.seconds for cost in costs) for costs in zip(*rounds, strict=True)]
     return [0.0] * len(trees) + least if work.is_first else least
 
 
-def _prepared(work: Work, tree: Path, size: int, folder: Path) -> Command:
-    def command(line: str) -> Command:
-        words = (word.replace("@", str(folder)) for word in line.format(n=size).split())
-        return [*rpoo_in(tree), *words, "--json"]
+def _command(line: str, tree: Path, size: int, folder: Path) -> Command:
+    words = (word.replace("@", str(folder)) for word in line.format(n=size).split())
+    return [*rpoo_in(tree), *words, "--json"]
 
+
+def _prepared(work: Work, tree: Path, size: int, folder: Path) -> Command:
     folder.mkdir()
     (folder / "shelf.rpoo").write_text(SHELF)
     (folder / "end.aut").write_text(PURPOSE)
     if work.text:
         (folder / ("in.trace" if "in.trace" in work.command else "in.aut")).write_text(work.text(size))
     if work.before:
-        measure(command(work.before))
-    return command(work.command)
+        measure(_command(work.before, tree, size, folder))
+    return _command(work.command, tree, size, folder)
 
 
 def rpoo_in(tree: Path) -> Command:
