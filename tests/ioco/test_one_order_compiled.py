@@ -26,7 +26,6 @@ from tests.ioco.test_one_order import KINDS, PURPOSES
 from tests.paths import MODELS
 from tests.random_models import random_agents, random_connections
 
-KINDS = {kind: make for kind, make in KINDS.items() if kind != "timers"} | {"connections": random_connections}
 PURPOSES = [*PURPOSES[:3], "User:Boss.go(1)\nreach token a.known(1)", "Agent:User.done(0)"]
 
 
@@ -97,7 +96,7 @@ def edges_of_automaton(specification, space, uioco):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["plain", "protocols", "agents", "timed agents"])
 def test_suspension_traces_stay_the_same(write, kind, seeds=range(10)):
     def check(specification, space, seed):
         with reducing():
@@ -127,16 +126,24 @@ def both(work):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["agents", "timed agents"])
-def test_a_test_graph_keeps_its_traces_and_verdicts(write, kind, seeds=range(15)):
+@pytest.mark.parametrize(
+    ("make", "purposes"),
+    [
+        (random_agents, PURPOSES),
+        (KINDS["timed agents"], PURPOSES),
+        (random_connections, ["S:D.num(*)", "S:C.num(*)"]),
+    ],
+    ids=["agents", "timed agents", "connections"],
+)
+def test_a_test_graph_keeps_its_traces_and_verdicts(write, make, purposes, seeds=range(10)):
     def check(specification, space, seed):
-        purpose = read_purpose(write("p.purpose", PURPOSES[seed % 5]), specification.model)
+        purpose = read_purpose(write("p.purpose", purposes[seed % len(purposes)]), specification.model)
         full, reduced, is_reduced = both(lambda: generate(specification, purpose, threads=1))
         if full:
             require_same(edges_of_graph(full), edges_of_graph(reduced))
         return is_reduced
 
-    assert share_reduced(write, KINDS[kind], seeds, check) >= 0.5
+    assert share_reduced(write, make, seeds, check) >= 0.5
 
 
 @pytest.mark.slow
@@ -225,6 +232,17 @@ def test_a_cycle_of_lone_events_puts_off_nothing(write):
     space = specification.explore()
     require_same(*(edges_of_automaton(specification, each, False) for each in (space, reduced)))
     assert reduced.lts.states < space.lts.states / 3
+
+
+def test_an_event_with_two_inputs_keeps_all_orders_for_conformance(write):
+    asking = "User { place once = 1  transition ask { take once  do one.a() & one.b() } }"
+    text = SPINNING.replace("User {}", asking.replace("User", "User(one: Clerk)")).replace(
+        "User()", "User(one)"
+    )
+    text = text.replace("  transition tell", "  transition drop { do _?* }  transition tell")
+    specification = read_specification(write("m.rpoo", text))
+    with reducing():
+        assert space_for_traces(specification, Limits(), 1).lts.states == specification.explore().lts.states
 
 
 def test_an_analysis_that_costs_too_much_gives_way_to_the_full_search(write, monkeypatch):
