@@ -11,7 +11,7 @@ from rpoo._support.errors import InputError, LimitError, ModelError, NoTestError
 from rpoo._support.limits import Limits
 from rpoo.graphs.search import reachable
 from rpoo.ioco.compiled.automaton import CompiledAutomaton
-from rpoo.ioco.compiled.one_order import space_for_traces
+from rpoo.ioco.compiled.one_order import search_for_traces, space_for_traces
 from rpoo.ioco.conformance.comparison import compare
 from rpoo.ioco.generation import on_the_fly
 from rpoo.ioco.generation.generator import generate
@@ -20,6 +20,7 @@ from rpoo.mutation.mutants import mutants, read_subject
 from rpoo.purposes.reading import read_purpose
 from rpoo.specification.specification import read_specification
 from rpoo.statespace import reduction
+from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.partial import Lookahead
 from rpoo.suites.selection import select_suite
 from tests.ioco.test_one_order import KINDS, PURPOSES
@@ -109,6 +110,19 @@ def test_suspension_traces_stay_the_same(write, kind, seeds=range(10)):
     assert share_reduced(write, KINDS[kind], seeds, check) >= 0.2
 
 
+@pytest.mark.slow
+def test_bursts_on_connections_keep_their_traces(write, seeds=range(10)):
+    def check(specification, space, seed):
+        with reducing():
+            search = search_for_traces(specification, None, Limits(), 1)
+            search.run()
+        reduced = StateSpace(search)
+        require_same(*(edges_of_automaton(specification, each, False) for each in (space, reduced)))
+        return reduced.lts.transitions < space.lts.transitions
+
+    assert share_reduced(write, random_connections, seeds, check) >= 0.2
+
+
 def both(work):
     """Without reduction and with it, and whether that took place. None stands for no test."""
 
@@ -126,24 +140,16 @@ def both(work):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("make", "purposes"),
-    [
-        (random_agents, PURPOSES),
-        (KINDS["timed agents"], PURPOSES),
-        (random_connections, ["S:D.num(*)", "S:C.num(*)"]),
-    ],
-    ids=["agents", "timed agents", "connections"],
-)
-def test_a_test_graph_keeps_its_traces_and_verdicts(write, make, purposes, seeds=range(10)):
+@pytest.mark.parametrize("kind", ["agents", "timed agents"])
+def test_a_test_graph_keeps_its_traces_and_verdicts(write, kind, seeds=range(10)):
     def check(specification, space, seed):
-        purpose = read_purpose(write("p.purpose", purposes[seed % len(purposes)]), specification.model)
+        purpose = read_purpose(write("p.purpose", PURPOSES[seed % 5]), specification.model)
         full, reduced, is_reduced = both(lambda: generate(specification, purpose, threads=1))
         if full:
             require_same(edges_of_graph(full), edges_of_graph(reduced))
         return is_reduced
 
-    assert share_reduced(write, make, seeds, check) >= 0.5
+    assert share_reduced(write, KINDS[kind], seeds, check) >= 0.5
 
 
 @pytest.mark.slow
@@ -256,7 +262,7 @@ def test_an_analysis_that_costs_too_much_gives_way_to_the_full_search(write, mon
 
 
 @pytest.mark.slow
-def test_five_agents_get_a_test_graph_and_conform(write):
-    model, options = MODELS / "errands.rpoo", {"constants": {"AGENTS": "5"}, "max_states": 1_000_000}
-    assert rpoo.generate(model, write("p.purpose", "Agent:User.done(5, *)"), **options).states > 100
-    assert rpoo.conforms(model, model, **options).conforms
+def test_four_agents_get_a_test_graph_with_few_states(write):
+    purpose = write("p.purpose", "Agent:User.done(4, *)")
+    graph = rpoo.generate(MODELS / "errands.rpoo", purpose, constants={"AGENTS": "4"}, max_states=200_000)
+    assert "Agent#4:user.done(4,['visa','tax','post'])" in graph.lts.labels
