@@ -16,6 +16,7 @@ _HOMES = {
     "api.judging": "JudgeResult judge",
     "api.models": "load_model parse_model",
     "api.mutating": "MutateResult mutate",
+    "api.relating": "relate",
     "api.results": "Result",
     "api.running": "CaseResult RunResult replay run_online run_suite",
     "api.suites": "Suite load_suite select_suite update_suite",
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from rpoo.api.judging import JudgeResult as JudgeResult, judge as judge
     from rpoo.api.models import load_model as load_model, parse_model as parse_model
     from rpoo.api.mutating import MutateResult as MutateResult, mutate as mutate
+    from rpoo.api.relating import relate as relate
     from rpoo.api.results import Result as Result
     from rpoo.api.running import (
         CaseResult as CaseResult,

@@ -135,10 +135,11 @@ def _are_names(value: object) -> bool:
 _RULES = {
     name: rule
     for names, rule in {
-        "path output io hide rename journal failures": _Rule("a path", _is_path),
+        "path output io hide rename journal failures replay": _Rule("a path", _is_path),
         "text name proper_end scheduler": _Rule("a string", lambda text: isinstance(text, str)),
         "environment properties only silent": _Rule("a list of strings", _are_names),
         "trace": _Rule("a path or a list of steps", lambda log: isinstance(log, os.PathLike | Iterable)),
+        "recordings": _Rule("a list of logs", lambda logs: isinstance(logs, list | tuple)),
         "values": _Rule("a dict from names to values", lambda given: _is_mapping(given, object)),
         "constants": _Rule(
             "a dict from names to expressions as text (`values` takes Python values)",
@@ -148,7 +149,7 @@ _RULES = {
         "for_tool": _Rule("`cadp` or `mcrl2`", lambda tool: tool in get_args(Tool)),
         "seed": _Rule("a whole number", lambda n: isinstance(n, int)),
         "retries threads extra_states": _whole(0),
-        "steps jobs cases observe budget max_steps sample seeds max_failures": _whole(1),
+        "steps jobs cases observe budget max_steps sample seeds max_failures sources follow_ups": _whole(1),
         "weights": _Rule("a dict from transitions to numbers, each 0 or more", _are_weights),
         "max_states max_memory": _Rule("a number above 0", lambda n: isinstance(n, Real) and float(n) > 0),
         "timeout seconds": _Rule(

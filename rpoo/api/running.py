@@ -146,10 +146,10 @@ def run_suite(
         "shrink_seconds": shrink_seconds,
         "failures": failures,
     }
-    name = _name({}, opened.specification, suite_name(suite))
+    name = name_of_test({}, opened.specification, suite_name(suite))
     if scheduler is None and journal is None:
-        report = runner.run_suite(opened, _launcher(system, timeout), jobs=jobs, **settings)
-        return _result(report, name, min_coverage)
+        report = runner.run_suite(opened, launcher_of(system, timeout), jobs=jobs, **settings)
+        return result_of(report, name, min_coverage)
 
     from rpoo.campaigns.campaign import Campaign
     from rpoo.execution.campaign import run_campaign
@@ -159,7 +159,7 @@ def run_suite(
         raise InputError('a campaign needs its adapter by name, as in `System(adapter="module:Class")`')
     check_destination(journal, input_files({}, suite))
     campaign = Campaign(jobs if jobs > 1 else None, scheduler, journal, task_seconds)
-    return _result(run_campaign(opened, vars(named), campaign, **settings), name, min_coverage)
+    return result_of(run_campaign(opened, vars(named), campaign, **settings), name, min_coverage)
 
 
 @checked(TimeOptions)
@@ -200,7 +200,7 @@ def run_online(
     seed = new_seed() if seed is None else seed
     settings: dict[str, Any] = {"seed": seed, "shrink_seconds": shrink_seconds, "failures": failures}
     if scheduler is None and (seeds or jobs) == 1:
-        controls, start = controls.checked(automaton), _launcher(system, timeout)
+        controls, start = controls.checked(automaton), launcher_of(system, timeout)
         note(f"Using --seed {seed}")
         report = testing.run_online(automaton, start, **settings, **vars(controls))
     else:
@@ -210,7 +210,7 @@ def run_online(
         opener = partial(automaton_of, options=limits, ioco=ioco, uioco=uioco, timeout=timeout)
         settings |= {"seeds": seeds, "jobs": jobs, "scheduler": scheduler}
         report = run_many(automaton, opener, system_of(system), controls, **settings)
-    return _result(report, _name(options, automaton.specification.path, purpose), min_coverage, seed)
+    return result_of(report, name_of_test(options, automaton.specification.path, purpose), min_coverage, seed)
 
 
 @checked(TimeOptions)
@@ -227,18 +227,17 @@ def replay(
 ) -> RunResult:
     """Sends a trace's inputs to a fresh system, whose answers the specification or the suite judges."""
     if isinstance(specification, Suite):
-        if uioco or any(value for name, value in options.items() if name not in ("latency", "virtual_time")):
-            raise InputError("a suite holds its specification, so it takes no options for reading one")
+        refuse_reading_options({**options, "uioco": uioco})
         suite = replace(open_current(specification), ioco=ioco, timing=timing_of(options, timeout))
         automaton, names, title = suite.judge, suite.fixed_names, suite.specification
-        name = _name({}, title, suite_name(specification), trace)
+        name = name_of_test({}, title, suite_name(specification), trace)
     else:
         automaton = lazy = open_automaton(
             specification, None, options, ioco=ioco, uioco=uioco, timeout=timeout
         )
         names, title = lazy.fixed_names, lazy.specification.path
-        name = _name(options, title, trace)
-    start = _launcher(system, timeout)
+        name = name_of_test(options, title, trace)
+    start = launcher_of(system, timeout)
     keeps_latency = options.get("latency") is not None
     report = replaying.replay(
         automaton,
@@ -250,7 +249,12 @@ def replay(
         retries=retries,
         keeps_latency=keeps_latency,
     )
-    return _result(report, name)
+    return result_of(report, name)
+
+
+def refuse_reading_options(options: Mapping[str, Any]) -> None:
+    if any(value for name, value in options.items() if name not in ("latency", "virtual_time")):
+        raise InputError("a suite holds its specification, so it takes no options for reading one")
 
 
 def new_seed() -> int:
@@ -258,14 +262,14 @@ def new_seed() -> int:
     return random.SystemRandom().randrange(10**6)
 
 
-def _name(options: Mapping[str, Any], *sources: object) -> str:
+def name_of_test(options: Mapping[str, Any], *sources: object) -> str:
     """The files and constants that make a test. A path beneath the current folder starts there."""
     paths = (Path(each).absolute() for each in input_files(options, *sources) if each is not None)
     shown = (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path for path in paths)
     return " ".join([*map(str, shown), *(f"{name}={text}" for name, text in expressions(options).items())])
 
 
-def _result(
+def result_of(
     report: Report, name: str, min_coverage: float | None = None, seed: int | None = None
 ) -> RunResult:
     """An interrupt goes on to the caller, with what was found as its `result`."""
@@ -277,5 +281,5 @@ def _result(
     return result
 
 
-def _launcher(system: SystemLike, timeout: float) -> Launcher:
+def launcher_of(system: SystemLike, timeout: float) -> Launcher:
     return launcher(**vars(system_of(system)), timeout=timeout)

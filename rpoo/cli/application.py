@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from rpoo._support.errors import InputError, LimitError, RpooError
-from rpoo.cli import analysing, compiling, demo, generating, modelling, mutating, starting, testing
+from rpoo.cli import analysing, compiling, demo, generating, modelling, mutating, relating, starting, testing
 from rpoo.cli.groups import flattened
 from rpoo.cli.terminal import reporting
 
@@ -30,6 +30,7 @@ COMMANDS: list[Callable[..., None]] = [
     testing.run,
     testing.test,
     testing.judge,
+    relating.relate,
     generating.merge,
     analysing.conforms,
     mutating.mutate,

@@ -277,6 +277,12 @@ class StudioSystem(System):
         return words
 
 
+@dataclass
+class Relating(Testing):
+    min_coverage: Annotated[float | None, typer.Option(hidden=True)] = None
+    replay: Annotated[Path | None, file_option("--replay", "F.trace", "Try a saved violation again.")] = None
+
+
 def _writable(path: Path | None) -> Path | None:
     """Refuses before the tests run, which may take long."""
     check_destination(path)

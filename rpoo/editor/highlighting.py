@@ -27,14 +27,22 @@ _NAME = r"[^\W\d][\w\u0300-\u036f]*"
 _BLANK = r"[ \t]"
 _OPTION = _one_of("ordered connected")
 _OPERAND = rf"""{_BLANK}+(?:(?!{_one_of(RESERVED)})[\w'"(\[{{]|-\S|{_one_of("if not pending")})"""
+_MESSAGE = rf"{_BLANK}+{_NAME}\("
 _EVENT = rf"""{_BLANK}+(?!{_one_of("and or")})[\w"(*$-]"""
 
 UNRESERVED = {
     "type": rf"{_BLANK}+{_NAME}{_BLANK}*=",
-    "property": rf"{_BLANK}+{_NAME}{_BLANK}*\{{",
+    "property relation": rf"{_BLANK}+{_NAME}{_BLANK}*\{{",
     "ordered connected": rf"(?<!\bin ordered)(?<!\bin connected)(?:{_BLANK}+{_OPTION})?{_BLANK}*\{{",
     "covers": rf"""{_BLANK}*['"]""",
     "after due try": _OPERAND,
+    "on compare": _MESSAGE,
+    "paraphrase substitute delete add scale permute reverse expect with by to within": _OPERAND,
+    "as": rf"{_OPERAND}|{_BLANK}+each\b",
+    "from": rf"(?<=delete from){_BLANK}",
+    "before": rf"{_BLANK}+input\b",
+    "any": rf"{_BLANK}+order\b",
+    "order": r"(?<=any order)",
 }
 """Words that are keywords only before what is given here."""
 
@@ -78,6 +86,7 @@ MODEL_RULES: list[Rule] = [
     (rf"(class|enum)({_BLANK}+)({_NAME})", Keyword, Text, Name.Class),
     (rf"(transition|fun)({_BLANK}+)({_NAME})", Keyword, Text, Name.Function),
     (rf"(put)({_BLANK}+)({_one_of('after due')})", Keyword, Text, Name),
+    (rf"(on|compare|add)({_BLANK}+)({_NAME})(?=\()", Keyword, Text, Name.Function),
     (rf"({_one_of(RESERVED)})", Keyword),
     (rf"({_one_of(TYPES)})", Keyword.Type),
     (rf"({_one_of(CONSTANTS)})", Keyword.Constant),

@@ -14,10 +14,12 @@ from rpoo._support.errors import InputError
 from rpoo.language import nodes as s
 from rpoo.language.problems import Problems
 from rpoo.language.source import Extent, Source
+from rpoo.language.syntax.context import IN_RELATIONS
 from rpoo.language.syntax.parser import model_grammar, model_words, parse_model
 from rpoo.language.syntax.tokens import FAULT, Word, word
 
 _FILLERS = (
+    *("R_ON", "R_PERMUTE", "R_WITH", "R_BY", "R_TO", "R_EXPECT", "R_COMPARE"),
     *("RPAR", "RSQB", "RBRACE", "THEN", "ELSE", "NAME", "LBRACE", "COLON", "DOT", "LPAR", "EQUAL", "IN"),
     *("NEW", "QMARK", "TRANSITION", "CLASS", "STRING"),
 )
@@ -53,7 +55,7 @@ def keywords_after(text: str) -> list[str]:
     """Those that may follow this start of a model."""
     _, state = _mended(model_words(Source("", text)))
     # A word that is a keyword only in some places has no pattern, and is spelt like its terminal.
-    spellings = {each.name: each.pattern.value for each in model_grammar().terminals}
+    spellings = {each.name: each.pattern.value for each in model_grammar().terminals} | IN_RELATIONS
     possible = state.parse_conf.states[state.position].keys() - {"NAME", "INTEGER", "STRING", "TEXT"}
     found = (spellings.get(kind, kind.lower()) for kind in possible if kind.isupper() and _after(state, kind))
     return sorted(each for each in found if each.isalpha())

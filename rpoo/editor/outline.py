@@ -14,6 +14,7 @@ _PLAIN: dict[type, tuple[Kind, str]] = {
     s.Alias: ("type", "type"),
     s.Function: ("function", "function"),
     s.Property: ("property", "property"),
+    s.Relation: ("relation", "relation"),
     s.Parameter: ("parameter", "parameter"),
     s.Place: ("place", "place"),
     s.Object: ("object", "object"),
@@ -60,5 +61,14 @@ def _entries(node: s.Located, owner: str) -> Iterator[Entry]:
             yield Entry(Symbol("value", node.text), "member", node.at, node.at, owner)
         case s.System() | s.For():
             yield from entries(node.entries)
-        case s.Constant() | s.Alias() | s.Function() | s.Property() | s.Parameter() | s.Place() | s.Object():
+        case (
+            s.Constant()
+            | s.Alias()
+            | s.Function()
+            | s.Property()
+            | s.Relation()
+            | s.Parameter()
+            | s.Place()
+            | s.Object()
+        ):
             yield entry(*_PLAIN[type(node)], node.name)

@@ -9,7 +9,9 @@ from rpoo.language.problems import Problems
 from rpoo.language.source import Extent, Source
 from rpoo.language.syntax.parser import parse_model
 
-DECLARATION = re.compile(r"^(?=(?:class|environment|system|const|enum|fun|import)\b)", re.MULTILINE)
+DECLARATION = re.compile(
+    r"^(?=(?:class|environment|system|const|enum|fun|import|relation(?= +\w+ *\{))\b)", re.MULTILINE
+)
 """Where one most likely starts."""
 _ENDS_TOO_SOON = re.compile("the text ends here|is never closed")
 

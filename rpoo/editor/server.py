@@ -41,6 +41,7 @@ _KINDS = {
     "class": "Class",
     "function": "Function",
     "property": "Property",
+    "relation": "Property",
     "place": "Field",
     "field": "Field",
     "transition": "Method",

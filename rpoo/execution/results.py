@@ -51,6 +51,17 @@ class Overlap(NamedTuple):
     orders: tuple[Order, ...]
 
 
+class Compared(NamedTuple):
+    """The run beside which a relation has put another."""
+
+    first: Outcome
+    titles: tuple[str, str]
+    values: tuple[tuple[str, str], ...] = ()
+    """The names in the relation's `expect`, each with its value as text."""
+    violated: str | None = None
+    """The relation's name, after a FAIL."""
+
+
 @dataclass(frozen=True)
 class Outcome:
     """One run on one fresh system."""
@@ -75,10 +86,11 @@ class Outcome:
     """After a FAIL that names a timer: the place in the trace of the message that started it."""
     is_overdue: bool = False
     """After a FAIL by observation: whether it came so late that nothing was allowed any more."""
+    compared: Compared | None = None
 
     @property
     def is_by_observation(self) -> bool:
-        """After a FAIL. Otherwise the system crashed, or broke the protocol."""
+        """After a FAIL. Otherwise the system crashed, or broke the protocol or a relation."""
         return bool(self.allowed) or self.is_overdue
 
 
@@ -138,6 +150,14 @@ class Requirement(NamedTuple):
         return next(iter(self.cases), "not reached")
 
 
+class Applied(NamedTuple):
+    """How many follow-ups of a relation were compared with their sources, and how many were not legal."""
+
+    name: str
+    compared: int
+    illegal: int
+
+
 @dataclass(frozen=True)
 class Report:
     title: str
@@ -151,6 +171,7 @@ class Report:
     requirements: Sequence[Requirement] = ()
     min_coverage: float | None = None
     """The percentage that PASS needs."""
+    relations: Sequence[Applied] = ()
 
     @property
     def main_coverage(self) -> Reached | None:

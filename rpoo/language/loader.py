@@ -14,6 +14,7 @@ from rpoo.language import nodes as s
 from rpoo.language.build.definitions import Definitions, Unavailable
 from rpoo.language.build.expressions import Builder, build_function
 from rpoo.language.build.nets import NetBuilder, Signature, build_bounds, build_place
+from rpoo.language.build.relations import build_relation, try_constants
 from rpoo.language.build.system import SystemBuilder, report_failure
 from rpoo.language.check.checker import Definition, check_program
 from rpoo.language.check.lints import warn_of_messages, warn_of_pending_inputs
@@ -56,7 +57,7 @@ def open_model(
     return model
 
 
-def load_sources(sources: ModelSources) -> Model:
+def load_sources(sources: ModelSources, *, relations: bool = True) -> Model:
     """As `load_model`, without a look at the disk. A loaded model has its own in `program.sources`."""
     texts, problems = sources.texts, Problems()
 
@@ -66,7 +67,7 @@ def load_sources(sources: ModelSources) -> Model:
         return read_text(TextFile(str(file), texts[str(file)]), limit)
 
     program = read_program(sources.path, dict(sources.constants), sources.environment, problems, read, str)
-    return _built(program, problems)
+    return _built(program if relations else replace(program, relations={}), problems)
 
 
 def load_text(text: str, title: str) -> Model:
@@ -119,6 +120,12 @@ def _built(program: Program, problems: Problems, symbols: Symbols | None = None)
     objects, pending = tuple(system.objects(signatures)), tuple(system.pending())
     _try_markings(objects, signatures, places, definitions, problems)
     warn_of_pending_inputs(program, pending, problems)
+    for relation in program.relations.values():
+        try:
+            if relation not in problems.faulty:
+                try_constants(relation, definitions)
+        except (ModelError, Unavailable) as error:
+            report_failure(error, problems, definitions.work)
     problems.raise_errors()
 
     definitions.work.loading = False
@@ -130,7 +137,10 @@ def _built(program: Program, problems: Problems, symbols: Symbols | None = None)
     properties = tuple(program.properties.values())
     warnings = tuple(problems.diagnostics())
     path = program.sources.path
-    return Model(path, warnings, classes, definitions.constants, objects, pending, properties, program)
+    relations = tuple(build_relation(each, definitions) for each in program.relations.values())
+    return Model(
+        path, warnings, classes, definitions.constants, objects, pending, properties, program, relations
+    )
 
 
 def _define(program: Program, in_order: Sequence[Definition], problems: Problems) -> Definitions:

@@ -5,7 +5,7 @@ Expressions are closures over constants and functions. They raise `ModelError`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from rpoo.language.values import Ref, Value
 
 if TYPE_CHECKING:
     from rpoo.language.nodes import Property
+    from rpoo.language.nodes import Relation as RelationSyntax
     from rpoo.language.nodes import Transition as Syntax
     from rpoo.language.program import Program
 
@@ -26,6 +27,9 @@ Scope = dict[str, Value]
 Arguments = tuple[Value, ...]
 
 ANY_MESSAGE = "*"
+
+SOURCE, FOLLOW_UP = "source", "followup"
+"""In a relation's `expect`, the two lists of outputs."""
 
 
 class Unbound(ModelError):
@@ -253,6 +257,28 @@ class SystemMessage:
     span: Span
 
 
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A metamorphic relation."""
+
+    syntax: RelationSyntax
+    choices: Callable[[], Iterator[Scope]]
+    """Each way to give values to the names of its `choose` clauses."""
+    select: Callable[[str, Arguments, Scope], tuple[Scope, tuple[int | str, ...]] | None]
+    """For an input that `on` selects: its variables too, and where the change's target stands in it."""
+    operand: Callable[[Scope], Value]
+    """Of the change. For an input that is added, the tuple of its arguments."""
+    items: Callable[[str, Arguments, Scope], Sequence[Value] | None]
+    """What an output adds to its run's list. None if it is not compared."""
+    holds: Callable[[Scope], bool]
+    ignores_order: bool
+    """Whether `expect` plainly does not depend on the order of the lists."""
+
+    @property
+    def name(self) -> str:
+        return self.syntax.name.text
+
+
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Model:
     """A model that was read and checked. Its fields are private, but for `path` and `warnings`."""
@@ -267,6 +293,7 @@ class Model:
     properties: tuple[Property, ...] = ()
     program: Program | None = None
     """Its syntax, for what translates it. A plain net from another tool has none."""
+    relations: tuple[Relation, ...] = ()
 
     @property
     def transitions(self) -> dict[str, Transition]:

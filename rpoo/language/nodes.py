@@ -369,6 +369,61 @@ class Property(Located):
     """What stands between the braces. The verifier reads it."""
 
 
+class Heading(Located):
+    """A message in a relation, with a pattern for each argument."""
+
+    message: Name
+    patterns: tuple[Expr, ...]
+
+    def leaves(self) -> Iterator[tuple[tuple[int | str, ...], Expr]]:
+        """As those of a send."""
+        return (leaf for at, pattern in enumerate(self.patterns) for leaf in _leaves(pattern, (at,)))
+
+
+class Selection(Located):
+    """The `on` of a relation."""
+
+    headings: tuple[Heading, ...]
+    condition: Expr | None
+
+
+class Change(Located):
+    kind: str
+    joint: str
+    """Its second keyword, such as `with` or `before`, if it has one."""
+    target: Name
+    operand: Expr | None = None
+
+    @property
+    def is_of_inputs(self) -> bool:
+        """Otherwise its target is a variable."""
+        if self.kind in ("permute", "reverse"):
+            return self.target.text == "inputs"
+        return self.joint in ("", "before", "after")
+
+
+class Compare(Located):
+    each: bool
+    heading: Heading
+    value: Expr | None = None
+
+
+class Expect(Located):
+    in_any_order: bool
+    condition: Expr
+    """With `within`, the list before that word."""
+    within: Expr | None = None
+
+
+class Relation(Located):
+    name: Name
+    options: tuple[Choose, ...]
+    selection: Selection
+    change: Change
+    compares: tuple[Compare, ...]
+    expect: Expect
+
+
 def is_name(node: Located | None, text: str) -> bool:
     return isinstance(node, Name) and node.text == text
 

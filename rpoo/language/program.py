@@ -36,6 +36,7 @@ class Program:
     aliases: dict[str, s.Alias] = field(default_factory=dict)
     functions: dict[str, s.Function] = field(default_factory=dict)
     properties: dict[str, s.Property] = field(default_factory=dict)
+    relations: dict[str, s.Relation] = field(default_factory=dict)
     system: s.System | None = None
     set_aside: list[s.Located] = field(default_factory=list)
     """Duplicates, and constants as they were before `-D`: to be checked, but not used."""
@@ -158,7 +159,7 @@ def _declarations(
 
 
 def _gather(program: Program, declarations: Iterable[s.Located], problems: Problems) -> Program:
-    values, types, functions, properties = (Names(problems) for _ in range(4))
+    values, types, functions, properties, relations = (Names(problems) for _ in range(5))
     for node in declarations:
         if isinstance(node, s.Constant) and values.add(node.name, "a constant"):
             program.values[node.name.text] = node
@@ -170,6 +171,8 @@ def _gather(program: Program, declarations: Iterable[s.Located], problems: Probl
             program.aliases[node.name.text] = node
         elif isinstance(node, s.Property) and properties.add(node.name, "a property"):
             program.properties[node.name.text] = node
+        elif isinstance(node, s.Relation) and relations.add(node.name, "a relation"):
+            program.relations[node.name.text] = node
         elif isinstance(node, s.Enum):
             if types.add(node.name, "an enum") and values.add(node.name, "an enum"):
                 program.values[node.name.text] = program.enums[node.name.text] = node

@@ -16,6 +16,7 @@ Kind = Literal[
     "function",
     "object",
     "property",
+    "relation",
     "message",
     "place",
     "parameter",

@@ -48,7 +48,8 @@ class ModelSubject(ModelSources):
         if mutant:
             text = texts[mutant.file]
             texts[mutant.file] = text[: mutant.start] + mutant.text + text[mutant.end :]
-        return load_sources(replace(self, files=tuple(zip(dict(self.files), texts.values(), strict=True))))
+        sources = replace(self, files=tuple(zip(dict(self.files), texts.values(), strict=True)))
+        return load_sources(sources, relations=False)  # A mutant may lack a message that one names.
 
     def specification(self) -> Specification:
         return read_specification(self.load(), tick=self.tick)

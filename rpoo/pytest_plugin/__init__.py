@@ -20,11 +20,13 @@ MARKS = {
     "rpoo_suite": "(path=None, *, text=None): run this test once for each case, as `rpoo_case`.",
     "rpoo_online": "(model, **keywords): `rpoo_case` tests this model on line, as `rpoo.run_online` does.",
     "rpoo_replay": "(model, traces, **keywords): run this test once for each saved trace, as `rpoo_case`.",
+    "rpoo_relations": "(model, **keywords): run this test once for each relation, as `rpoo_case`.",
 }
 SETTINGS = {
     "rpoo_suites": "the suites to run",
     "rpoo_online": "the models to test on line",
     "rpoo_traces": "the saved failures to replay",
+    "rpoo_relations": "the models or suites whose relations to run",
     "rpoo_models": "the models to check and verify",
 }
 RECORD = pytest.StashKey[dict[str, Any]]()

@@ -24,6 +24,7 @@ _SUFFIXES = {
     "rpoo_suites": (".json",),
     "rpoo_online": (".rpoo", ".pnml", ".aut", ".dot", ".gv"),
     "rpoo_traces": (".trace",),
+    "rpoo_relations": (".rpoo", ".json"),
     "rpoo_models": (".rpoo",),
 }
 
@@ -97,6 +98,8 @@ class Files:
                 return "test_case", pytest.mark.rpoo_suite(path)(run)
             case "rpoo_online":
                 return "test_model", pytest.mark.rpoo_online(path)(run)
+            case "rpoo_relations":
+                return "test_relation", pytest.mark.rpoo_relations(path)(run)
             case "rpoo_traces":
                 return "test_replay", pytest.mark.rpoo_replay(self._model_of(path), path)(run)
         return "test_verify", verify

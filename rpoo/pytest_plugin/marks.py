@@ -9,12 +9,14 @@ from rpoo._support.wording import printable
 from rpoo.pytest_plugin.cases import suite_parameters
 from rpoo.pytest_plugin.items import Maker, RunnableCase
 from rpoo.pytest_plugin.online import online_parameters, replay_parameters
+from rpoo.pytest_plugin.relations import relation_parameters
 from rpoo.pytest_plugin.settings import settings_of
 
 _PARAMETERS = {
     "rpoo_suite": suite_parameters,
     "rpoo_online": online_parameters,
     "rpoo_replay": replay_parameters,
+    "rpoo_relations": relation_parameters,
 }
 
 

@@ -19,6 +19,7 @@ from rpoo._support.wording import did_you_mean
 from rpoo.api.options import TimeOptions
 from rpoo.api.running import new_seed, report_in
 from rpoo.api.suites import open_current
+from rpoo.execution.logs.heading import relation_in
 from rpoo.execution.reports.text import findings_text
 from rpoo.pytest_plugin import RECORD
 from rpoo.pytest_plugin.items import Maker, RunnableCase
@@ -35,7 +36,7 @@ def online_parameters(metafunc: pytest.Metafunc, mark: pytest.Mark) -> list[tupl
     if len(mark.args) != 1:
         raise InputError("the mark `rpoo_online` takes a model, and keywords of `rpoo.run_online`")
     folder = metafunc.definition.path.parent
-    model, keywords = _from(folder, mark.args[0]), _keywords(folder, mark, rpoo.run_online)
+    model, keywords = from_folder(folder, mark.args[0]), keywords_of(folder, mark, rpoo.run_online)
     return [("online", partial(OnlineTest, model=model, keywords=keywords))]
 
 
@@ -43,19 +44,19 @@ def replay_parameters(metafunc: pytest.Metafunc, mark: pytest.Mark) -> list[tupl
     if len(mark.args) != 2 or not isinstance(mark.args[1], str | Path):
         raise InputError("the mark `rpoo_replay` takes a model, a pattern of traces, and keywords")
     folder, pattern = metafunc.definition.path.parent, mark.args[1]
-    model, keywords = _from(folder, mark.args[0]), _keywords(folder, mark, rpoo.replay)
+    model, keywords = from_folder(folder, mark.args[0]), keywords_of(folder, mark, rpoo.replay)
     names = [pattern] if (folder / pattern).is_file() else glob(str(pattern), root_dir=folder, recursive=True)  # noqa: PTH207  # It takes absolute patterns too.
     if not (traces := sorted(folder / name for name in names if (folder / name).is_file())):
         raise InputError(f"the mark `rpoo_replay` finds no trace `{pattern}` in {folder}")
     return [(each.stem, partial(Replay, model=model, keywords=keywords | {"trace": each})) for each in traces]
 
 
-def _from(folder: Path, given: Any) -> Any:
+def from_folder(folder: Path, given: Any) -> Any:
     """It may as well be a `Model` or a `Purpose`."""
     return folder / given if isinstance(given, str | Path) else given
 
 
-def _keywords(folder: Path, mark: pytest.Mark, function: Callable[..., object]) -> dict[str, Any]:
+def keywords_of(folder: Path, mark: pytest.Mark, function: Callable[..., object]) -> dict[str, Any]:
     parameters = inspect.signature(function).parameters.values()
     known = {each.name for each in parameters if each.kind == each.KEYWORD_ONLY} | set(
         TimeOptions.__annotations__
@@ -65,10 +66,12 @@ def _keywords(folder: Path, mark: pytest.Mark, function: Callable[..., object]) 
             raise InputError(f"a mark takes no `{name}`; use --rpoo-{name.replace('_', '-')}")
         if name not in known:
             raise InputError(f"the mark `{mark.name}` has no keyword `{name}`{did_you_mean(name, known)}")
-    return {name: _from(folder, value) if name in _PATHS else value for name, value in mark.kwargs.items()}
+    return {
+        name: from_folder(folder, value) if name in _PATHS else value for name, value in mark.kwargs.items()
+    }
 
 
-class _ByTheApi(RunnableCase):
+class ByTheApi(RunnableCase):
     def __init__(
         self, item: pytest.Function, settings: dict[str, Any], model: Any, keywords: Mapping[str, Any]
     ) -> None:
@@ -80,7 +83,7 @@ class _ByTheApi(RunnableCase):
         }
 
 
-class OnlineTest(_ByTheApi):
+class OnlineTest(ByTheApi):
     def _run(self) -> tuple[str | None, str | None]:
         keywords = self._keywords | self._options()
         if keywords.get("seed") is None:
@@ -102,7 +105,7 @@ class OnlineTest(_ByTheApi):
         self._item.stash[RECORD] = online_record(self._item.nodeid, report, keywords["seed"])
         record_requirements(self._item, result.requirements)
         if not result.failures:
-            return None, _doubt(result)
+            return None, doubt_in(result)
         seconds = max(0, report.seconds - sum(case.seconds for case in report.cases))
         remark = self._after_shrinking(seconds, is_interrupted=bool(report.interrupt))
         file = os.path.relpath(self._item.path, self._config.invocation_params.dir)
@@ -117,18 +120,23 @@ class OnlineTest(_ByTheApi):
         return given if seed is None else given | {"seed": seed}
 
 
-class Replay(_ByTheApi):
+class Replay(ByTheApi):
     def _run(self) -> tuple[str | None, str | None]:
         model = self._model
         if isinstance(model, Path) and model.suffix.lower() == ".json":
             model = rpoo.load_suite(model)
             if self._config.getoption("rpoo_require_current"):
                 open_current(model, require_current=True)
-        result = rpoo.replay(model, self._system, retries=self._retries, **self._keywords)
+        keywords = dict(self._keywords)
+        if relation_in(trace := keywords.pop("trace")):
+            keywords.pop("uioco", None)
+            result = rpoo.relate(model, self._system, replay=trace, **keywords)
+        else:
+            result = rpoo.replay(model, self._system, trace, retries=self._retries, **keywords)
         self._item.stash[RECORD] = {"test": self._item.nodeid}
         record_requirements(self._item, result.requirements)
-        return findings_text(report_in(result)) if result.failures else None, _doubt(result)
+        return findings_text(report_in(result)) if result.failures else None, doubt_in(result)
 
 
-def _doubt(result: rpoo.RunResult) -> str | None:
+def doubt_in(result: rpoo.RunResult) -> str | None:
     return next((case.reason for case in result.cases if case.verdict == "INCONCLUSIVE"), None)

@@ -43,8 +43,8 @@ def test_the_words_of_models_are_those_of_the_grammar():
     grammar = (ROOT / "rpoo/language/syntax/grammar.lark").read_text("utf-8")
     reserved = words(highlighting.RESERVED, highlighting.TYPES, highlighting.CONSTANTS)
     assert reserved == set(re.findall(r'"([a-z]+)"', grammar))
-    declared = words(*re.findall(r"^%declare (.*)", grammar.lower(), re.MULTILINE))
-    assert words(*highlighting.UNRESERVED) == declared - {"name", "integer", "string", "text"}
+    declared = words(*re.findall(r"^%declare (.*)", grammar.lower().replace(" r_", " "), re.MULTILINE))
+    assert words(*highlighting.UNRESERVED) == declared - reserved - {"name", "integer", "string", "text"}
 
 
 def test_the_words_of_purposes_are_those_of_the_grammar():

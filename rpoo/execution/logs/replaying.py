@@ -20,8 +20,8 @@ from rpoo.execution.monitor.monitor import Monitor
 from rpoo.execution.requirements import tracer_for
 from rpoo.execution.results import UNFINISHED, CaseResult, Report
 from rpoo.execution.session.confirming import confirmed
-from rpoo.execution.session.past import Recital
-from rpoo.execution.session.scripts import RACE_TRIES, Script, ScriptFollower, racing
+from rpoo.execution.session.past import Past, Recital
+from rpoo.execution.session.scripts import RACE_TRIES, ScriptFollower, racing
 from rpoo.execution.session.session import run_session
 from rpoo.execution.session.timeouts import Timeouts
 from rpoo.execution.vacuity import unless_vacuous
@@ -47,12 +47,7 @@ def replay(
     clock: Callable[[], float] = time.monotonic,
 ) -> Report:
     """PASS if the system got every input, and did nothing wrong. It may answer otherwise than the trace."""
-    timing, rest = read_log(automaton, trace, keeps_latency=keeps_latency)
-    if not (lines := list(rest)):
-        raise InputError("this trace is empty", Span(log_name(trace)))
-    script = _script_of(lines, Monitor(automaton.with_timing(timing) if timing else automaton, fixed_names))
-    if timing:  # Unlike a log of dates, this run knows when its system started.
-        automaton = automaton.with_timing(replace(timing, earliest_start=Decimal(0)))
+    (_, script, _), automaton = read_past(automaton, fixed_names, trace, keeps_latency)
     timeouts, started, tries = Timeouts(timeout, clock), clock(), 0
     while True:
         tries += 1
@@ -74,7 +69,20 @@ def replay(
             return tracer.added_to(report) if (tracer := tracer_for(automaton)) else report
 
 
-def _script_of(lines: list[TraceLine], monitor: Monitor) -> Script:
+def read_past(
+    automaton: SuspensionAutomaton, fixed_names: frozenset[str] | None, trace: Log, keeps_latency: bool
+) -> tuple[Past, SuspensionAutomaton]:
+    """With the automaton that judges another run of it."""
+    timing, rest = read_log(automaton, trace, keeps_latency=keeps_latency)
+    if not (lines := list(rest)):
+        raise InputError("this trace is empty", Span(log_name(trace)))
+    past = _past_of(lines, Monitor(automaton.with_timing(timing) if timing else automaton, fixed_names))
+    if timing:  # Unlike a log of dates, this run knows when its system started.
+        automaton = automaton.with_timing(replace(timing, earliest_start=Decimal(0)))
+    return past, automaton
+
+
+def _past_of(lines: list[TraceLine], monitor: Monitor) -> Past:
     messages = [line for line in lines if line.mark != "fault"]
     recital, lazy = Recital(monitor), lazy_of(monitor.automaton)
     directions = Directions(lazy, monitor) if lazy and monitor.runs else None
@@ -96,7 +104,7 @@ def _script_of(lines: list[TraceLine], monitor: Monitor) -> Script:
             "if this is a wrong output, end the trace with it, after a line `// output:`",
             line.span,
         )
-    return recital.past().script
+    return recital.past()
 
 
 def _ends_a_failure(lines: list[TraceLine], monitor: Monitor, directions: Directions | None) -> bool:

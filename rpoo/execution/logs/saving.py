@@ -12,7 +12,7 @@ from rpoo._support.errors import InputError
 from rpoo._support.files import FilePath, reading
 from rpoo._support.progress import warn
 from rpoo._support.wording import first_few
-from rpoo.execution.logs.heading import heading_for
+from rpoo.execution.logs.heading import heading_for, remark_on_relation
 from rpoo.execution.logs.traces import write_trace
 from rpoo.execution.results import CaseResult, Outcome
 from rpoo.ioco.timing import Timing
@@ -31,7 +31,7 @@ def save_failures(
         for place, result in enumerate(results):
             if result.outcome.verdict == "FAIL":
                 run = result.shrunk or result.outcome
-                key = (tuple(run.trace), run.reason)
+                key = (tuple(run.trace), run.reason, run.compared and result.name)
                 if key not in files:
                     files[key] = str(_save(run, result.name, Path(folder), title, timing))
                 saved[place] = replace(result, saved=files[key])
@@ -51,6 +51,8 @@ def _save(run: Outcome, name: str, folder: Path, title: str, timing: Timing | No
     allowed = ", ".join(first_few(run.allowed, 20, 400))
     comment = f"{heading}\nAllowed in place of the last line: {allowed}" if allowed else heading
     fault = "" if run.is_by_observation else run.reason
+    if run.compared:
+        run, comment, fault = run.compared.first, f"{heading}\n{remark_on_relation(name)}", ""
     write_trace(path, run.trace, comment, fault=fault, stamps=run.stamps, timing=timing)
     return path
 

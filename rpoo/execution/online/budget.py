@@ -28,6 +28,10 @@ class Budget:
         self.seconds = seconds or (defaults.SECONDS if timing and not timing.is_virtual else math.inf)
         self._clock, self._began, self._is_enough = clock, clock(), is_enough
 
+    def begin(self) -> None:
+        """The seconds count from now."""
+        self._began = self._clock()
+
     @property
     def seconds_spent(self) -> float:
         return self._clock() - self._began

@@ -29,6 +29,7 @@ _SHORT_LIFE, _LONG_LIFE, _SHARE_OF_SHORT_LIVES = 30, 150, 0.2
 # What aiming may spend. A firing costs about as much as a step, so it must earn more by rare responses.
 _FIRST_FIRINGS, _FIRINGS_PER_INPUT, _FIRINGS_FOR_THE_RARE = 200, 0.25, 20
 _RARE = 0.04
+_PLAIN = Wish(liking=lambda kind: 1, may_wipe=True)
 
 
 def _anything(_: Label) -> bool:
@@ -48,6 +49,8 @@ class Walk:
         self._firings = float(_FIRST_FIRINGS)
         self._inputs = self._in_short_lives = 0
         self._tactics = Tactics(chance, self._begin_stretch)
+        self.is_plain = False
+        """Set it for short runs, which one tactic would fill."""
         self.begin(())
 
     def begin(self, trace: Sequence[Exchange]) -> None:
@@ -123,7 +126,7 @@ class Walk:
         self._novelty.arrive(sketch, self._last if self._tactics.was_alone else None)
         self.offers.values.situation = self._novelty.situation
         self.offers.values.sources.levels = sketch.levels
-        self._wish = self._tactics.wish(sketch.levels)
+        self._wish = _PLAIN if self.is_plain else self._tactics.wish(sketch.levels)
 
     def _spares(self, menu: Menu, label: Label) -> bool:
         """False if it empties at a stroke what took several inputs to fill, unless the wish allows that."""

@@ -11,6 +11,7 @@ from rpoo.drawing.sequence.svg import svg
 from rpoo.execution.reports import findings, requirements
 from rpoo.execution.reports.findings import WIDTH
 from rpoo.execution.reports.orders import order_lines
+from rpoo.execution.reports.relations import applied_lines
 from rpoo.execution.reports.text import trace_lines
 from rpoo.execution.results import Outcome, Report
 from rpoo.messages.message import LOCK
@@ -44,6 +45,7 @@ def write_html(report: Report, path: FilePath) -> None:
         failure_of={case.name: number for number, group in enumerate(failures, 1) for case in group},
         findings=findings,
         requirements=requirements,
+        applied_lines=applied_lines,
         trace_lines=trace_lines,
         diagram=lambda title, run: svg(run_diagram(title, run)),
     )
@@ -67,7 +69,7 @@ def run_diagram(title: str, run: Outcome) -> Diagram:
             rows += (
                 each._replace(text=time + each.text) for each in arrows(label, is_input, number, is_wrong)
             )
-    if not findings.ends_forbidden(run):
+    if run.verdict != "PASS" and not findings.ends_forbidden(run):
         rows.append(Note([printable(run.reason, WIDTH)], is_wrong=True))
     if allowed := first_few(run.allowed, MOST_DRAWN_ALLOWED, WIDTH):
         rows.append(Note(["The model allowed:", *(f"  {label}" for label in allowed)]))

@@ -10,8 +10,9 @@ from rpoo._support.wording import counted, first_few, printable
 from rpoo.execution.reports import findings
 from rpoo.execution.reports.findings import WIDTH
 from rpoo.execution.reports.orders import order_lines
+from rpoo.execution.reports.relations import applied_lines, side_by_side
 from rpoo.execution.reports.requirements import requirement_fields, requirement_lines
-from rpoo.execution.results import CaseResult, Outcome, Overlap, Report, Transitions
+from rpoo.execution.results import CaseResult, Compared, Outcome, Overlap, Report, Transitions
 from rpoo.execution.shrinking.symptoms import kind
 from rpoo.messages.message import LOCK
 from rpoo.messages.waits import Wait
@@ -55,7 +56,7 @@ def findings_text(report: Report) -> str:
 
 
 def _shortest_surprise(cases: Sequence[CaseResult]) -> list[str]:
-    runs = [case.outcome for case in cases if case.outcome.excuse]
+    runs = [case.outcome for case in cases if case.outcome.excuse or case.outcome.compared]
     return trace_lines(min(runs, key=lambda run: len(run.trace))) if runs else []
 
 
@@ -81,6 +82,8 @@ def trace_lines(
     run: Outcome, most_steps: int = MOST_STEPS, most_allowed: int = MOST_ALLOWED, *, start: int = 0
 ) -> list[str]:
     """What was sent, what came, and what the model allowed in place of the last step."""
+    if run.compared:
+        return side_by_side(run.compared, run, most_steps)
     rows, times = [], findings.step_times(run)
     width = max(map(len, times), default=0)
     for step in findings.kept_steps(run.trace, most_steps, start):
@@ -117,6 +120,7 @@ def summary_text(report: Report) -> str:
         if missed := first_few(report.coverage.missed, MOST_MISSED, WIDTH):
             lines[-1] += " Planned, but not reached:"
             lines += [f"  {element}" for element in missed]
+    lines += applied_lines(report.relations)
     lines += requirement_lines(report.requirements)
     lines += filter(None, [findings.below_minimum(report.main_coverage, report.min_coverage)])
     return "\n".join([*lines, f"{report.verdict}: {findings.counts_sentence(report)}"])
@@ -140,6 +144,7 @@ def report_fields(report: Report) -> dict[str, object]:
         **({} if report.min_coverage is None else {"min_coverage": minimum}),
         **({"transitions": _transitions_fields(report.transitions)} if report.transitions else {}),
         **({"requirements": [*map(requirement_fields, report.requirements)]} if report.requirements else {}),
+        **({"relations": [each._asdict() for each in report.relations]} if report.relations else {}),
         "cases": [_case_fields(case) for case in report.cases],
     }
 
@@ -168,7 +173,14 @@ def _run_fields(run: Outcome) -> dict[str, object]:
         "trace": [_step_fields(run, place) for place in range(len(run.trace))],
         "allowed": [printable(label) for label in run.allowed],
         "stderr": "\n".join(map(printable, run.error_output.split("\n"))),
-    } | ({"overlap": _overlap_fields(run.overlap)} if run.overlap else {})
+        **({"overlap": _overlap_fields(run.overlap)} if run.overlap else {}),
+        **({"compared_with": _compared_fields(run.compared)} if run.compared else {}),
+    }
+
+
+def _compared_fields(compared: Compared) -> dict[str, object]:
+    values = {printable(name): printable(value) for name, value in compared.values}
+    return {"trace": _run_fields(compared.first)["trace"], "values": values}
 
 
 def _step_fields(run: Outcome, place: int) -> dict[str, object]:

@@ -184,9 +184,9 @@ class ScriptFollower:
                 return joined(labels)
             if may_speak:
                 return None
-            if label := _with_other_objects(cue.label, monitor.automaton, state):
+            if label := self._stand_in(cue.label, monitor, state):
                 self._offered = 1
-                return monitor.real_input(label)
+                return label
             self.left_out.append(cue.label)
             self._next += 1
         return _LOST
@@ -215,9 +215,9 @@ class ScriptFollower:
                     return Wait(timing.latency)
                 self._offered = len(labels)
                 return joined(labels)
-            if label := _with_other_objects(cue.label, monitor.automaton, state):
+            if label := self._stand_in(cue.label, monitor, state):
                 self._offered = 1
-                return monitor.real_input(label)
+                return label
             self.left_out.append(cue.label)
             self._waits_left_out = waits
             self._next += 1
@@ -254,6 +254,10 @@ class ScriptFollower:
                 break
             taken.append(label)
         return taken
+
+    def _stand_in(self, label: Label, monitor: Monitor, state: int) -> Label | None:
+        other = _with_other_objects(label, monitor.automaton, state)
+        return other and monitor.real_input(other)
 
     def _cues_from(self, place: int) -> Iterator[Cue]:
         return (self._script[at] for at in range(place, len(self._script) - 1))

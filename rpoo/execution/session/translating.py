@@ -232,6 +232,12 @@ def _is_open(outline: Label, path: TermPath) -> bool:
     return any(UNSHOWN.name in _values_at([outline], path[: at + 1]) for at in range(len(path)))
 
 
+def is_picked(automaton: SuspensionAutomaton, state: int, output: Message, path: TermPath) -> bool:
+    """Whether the system might have put another value at this place of an output."""
+    alike = [] if state == UNKNOWN else [x for x in automaton.allowed(state).outputs if is_alike(x, output)]
+    return any(_is_open(each, path) for each in alike) or len(_values_at([output, *alike], path)) > 1
+
+
 def _like(label: Message, automaton: SuspensionAutomaton, state: int) -> list[Message]:
     inputs = () if state == UNKNOWN else automaton.allowed(state).inputs
     return [each for each in inputs if isinstance(each, Message) and is_alike(each, label)]

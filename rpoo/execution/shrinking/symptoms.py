@@ -10,6 +10,8 @@ from rpoo.messages.message import LOCK, Label, Message, parts_of
 
 def kind(failure: Outcome, wrong: Label | None = None) -> str:
     """A crash, or what was wrongly seen. Shrinking keeps it, so as not to slip to another fault."""
+    if failure.compared:
+        return f"broke {failure.compared.violated}"
     if failure.may_be_slow and (not failure.allowed or failure.trace[-1].label == LOCK):
         return "late"  # Whether the output has come by the time that it is missed is a matter of luck.
     return f"saw {message_name(wrong or failure.trace[-1].label)}" if failure.is_by_observation else "crash"

@@ -10,6 +10,7 @@ from rpoo.language import nodes as s
 from rpoo.language import shapes
 from rpoo.language.check.classes import ClassChecker, Findings, check_creation, check_message
 from rpoo.language.check.expressions import ExpressionChecker, Globals
+from rpoo.language.check.relations import check_relation
 from rpoo.language.check.types import check_aliases, check_type
 from rpoo.language.dependencies import cycle, in_order_of_use
 from rpoo.language.limits import MAX_LETS
@@ -36,11 +37,13 @@ def check_program(program: Program, problems: Problems, symbols: Symbols | None 
     _declare_objects(known)
     definitions = _check_definitions(known)
     check_aliases(known)
-    for other in [*program.classes.values(), *program.set_aside]:
+    for other in [*program.classes.values(), *program.relations.values(), *program.set_aside]:
         if isinstance(other, s.Class):
             ClassChecker(other, known, findings).check()
         elif isinstance(other, Definition):
             _check_definition(other, known)
+        elif isinstance(other, s.Relation):
+            check_relation(other, known)
         elif isinstance(other, s.Alias):
             check_type(ExpressionChecker(known), other.type)
     if program.system:

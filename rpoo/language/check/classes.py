@@ -8,13 +8,12 @@ from typing import cast
 
 from rpoo.language import nodes as s
 from rpoo.language import shapes
-from rpoo.language.check.expressions import ExpressionChecker, Globals, Variable, lacks_field
+from rpoo.language.check.expressions import ExpressionChecker, Globals, Variable
+from rpoo.language.check.patterns import PatternChecker
 from rpoo.language.check.types import check_type, plain_leaves, shape_of_type
 from rpoo.language.program import by_name
-from rpoo.language.shapes import ANY, OBJECT, PRIMITIVES, Shape
-from rpoo.language.symbols import UNTYPED, Symbol
-
-_NULL_BINDS = "in a pattern, `null` is a new variable, and matches anything; write `x`, and `when x == null`"
+from rpoo.language.shapes import ANY, OBJECT, Shape
+from rpoo.language.symbols import Symbol
 
 
 @dataclass
@@ -120,7 +119,8 @@ class _TransitionChecker:
         self._problems = owner.known.problems
         self._checker = ExpressionChecker(owner.known)
         self._variables = self._checker.variables = dict(owner.fixed)
-        self._in_patterns: dict[str, s.Name] = {}
+        self._patterns = PatternChecker(self._checker)
+        self._in_patterns = self._patterns.bound
         self._chosen: dict[str, s.Name] = {}
         self._unused_in_empties: list[s.Name] = []
 
@@ -130,10 +130,10 @@ class _TransitionChecker:
         for take in transition.all(s.Take):
             self._take(take)
         for receive in transition.all(s.Receive):
-            self._pattern(receive.sender, OBJECT, "a sender")
+            self._patterns.check(receive.sender, OBJECT, "a sender")
             self._checker.symbols.note(receive.message.at, Symbol("message", receive.message.text))
             for pattern in receive.patterns:
-                self._pattern(pattern, ANY, "")
+                self._patterns.check(pattern, ANY, "")
         for part in parts:
             self._condition(part)
         for empty in transition.all(s.Empty):
@@ -181,7 +181,7 @@ class _TransitionChecker:
         if place and not place.type and not (isinstance(term, s.Name) and term.text == "_"):
             self._refuse_value(place, term)
         token = shape_of_type(place.type, self._program) if place and place.type and surely_met else ANY
-        self._pattern(term, token, f"a token of place `{name.text}`")
+        self._patterns.check(term, token, f"a token of place `{name.text}`")
 
     def _empty(self, empty: s.Empty) -> None:
         """The names that its pattern binds exist only there."""
@@ -216,49 +216,6 @@ class _TransitionChecker:
             self._owner.check_tokens(self._checker, place, put.term, each=put.each)
         if place and not place.type:
             self._refuse_value(place, put.term)
-
-    def _pattern(self, node: s.Expr, met: Shape, what: str) -> None:
-        own = ANY
-        part = f"that part of {what.removeprefix('that part of ')}"
-        if isinstance(node, s.TupleOf):
-            own = shapes.tuple_of([ANY] * len(node.items))
-            fits = met.kind == "tuple" and len(met.items) == len(node.items)
-            for at, item in enumerate(node.items):
-                self._pattern(item, met.items[at] if fits else ANY, part)
-        elif isinstance(node, s.ListOf):
-            own = shapes.list_of(ANY)
-            for item in node.items:
-                self._pattern(item, met.item, part)
-        elif isinstance(node, s.RecordOf):
-            own = ANY if met.kind == "record" else Shape("record")
-            for each in self._checker.fields(node):
-                self._checker.symbols.offer(each.name.text, (Symbol("field", name) for name in met.fields))
-                if met.kind == "record" and each.name.text not in met.fields:
-                    reason = f"{what} {lacks_field(met, each.name.text)}"
-                    self._problems.warn(f"this pattern never matches: {reason}", each.name.at)
-                self._pattern(each.value, met.field(each.name.text), part)
-        elif isinstance(node, s.Name) and node.text not in PRIMITIVES:
-            if node.text in self._variables or node.text in self._program.values or node.text == UNTYPED:
-                own = self._checker.shape(node)
-            elif node.text != "_":
-                self._checker.bind(node, met)
-                self._in_patterns[node.text] = node
-                if node.text == "null":
-                    self._variables[node.text].used = True
-                    self._problems.warn(_NULL_BINDS, node.at)
-        elif isinstance(node, s.Literal):
-            own = self._checker.shape(node)
-        else:
-            forms = "`_`, a name, a literal or a tuple of patterns, or a list or record of them"
-            advice = "write a name here, and test it with `when`, or for `empty` set it with `let`"
-            self._problems.error(f"a pattern is {forms}; {advice}", node.at)
-            for name in s.references(node):
-                if isinstance(name, s.Name) and not (
-                    name.text in self._program.values or name.text in self._variables
-                ):
-                    self._checker.bind(name, ANY)
-        if found := shapes.clash(own, met):
-            self._problems.warn(f"this pattern never matches: it is {found}, and {what} is {met}", node.at)
 
     def _condition(self, part: s.Located) -> None:
         if isinstance(part, s.Choose) and part.is_open:

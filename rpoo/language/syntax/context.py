@@ -12,7 +12,13 @@ from lark import Token
 OPTIONS = {"ordered": "ORDERED", "connected": "CONNECTED"}
 """What may follow a class's heading, each with its terminal."""
 
+CHANGES = ("paraphrase", "substitute", "delete", "add", "scale", "permute", "reverse")
+_AFTER_OPERANDS = ("on", *CHANGES, "compare", "expect", "with", "to", "before", "after", "by", "as", "within")
+IN_RELATIONS = {f"R_{each.upper()}": each for each in (*_AFTER_OPERANDS, "from", "in", "any", "order")}
+"""The terminals of a relation's own words."""
+
 _ENDS_TYPE = {"NAME", "INTEGER", "INT", "BOOL", "STR", "OBJECT", "RPAR", "RSQB", "RBRACE"}
+_ENDS_OPERAND = {*_ENDS_TYPE, "STRING", "TRUE", "FALSE", "SELF", "UNDERSCORE"}
 
 
 class Context:
@@ -26,9 +32,16 @@ class Context:
         """The latest `take`, `read` or `put` of this transition, and how many brackets were open there."""
         self._arcs_before = self._arcs
         """For when that word turns out to be a record's field."""
+        self._relation: int | None = None
+        """In a relation, how many brackets are open between its clauses."""
 
     def review(self, words: Sequence[Token]) -> None:
         last = words[-1]
+        if _ends_with(words, "NAME", "NAME", "LBRACE") and words[-3].value == "relation":
+            words[-3].type, self._relation = "RELATION", len(self._brackets) + 1
+        elif self._relation == len(self._brackets):
+            _review_relation(words)
+            self._relation = None if last.type == "RBRACE" else self._relation
         if last.type in ("LBRACE", "LPAR", "LSQB"):
             self._brackets.append(last.type)
         elif last.type in ("RBRACE", "RPAR", "RSQB"):
@@ -76,6 +89,21 @@ class Context:
             if field.type != "STRING" and field.isidentifier():
                 field.type = "NAME"
                 self._arcs = self._arcs if self._arcs[1] < len(self._brackets) else self._arcs_before
+
+
+def _review_relation(words: Sequence[Token]) -> None:
+    third, before, last = words[-3:]
+    if last.type == "LPAR":
+        may_be_message = third.type in ("R_ON", "R_COMPARE", "R_ADD", "COMMA") and before.isidentifier()
+        if may_be_message and not (third.type == "R_ADD" and before.type in ("IF", "NOT")):
+            before.type = "NAME"
+    elif last.type == "NAME":
+        if (third.type, before.type, before.value, last.value) == ("IN", "NAME", "any", "order"):
+            third.type, before.type, last.type = "R_IN", "R_ANY", "R_ORDER"
+        elif before.type == "R_DELETE" and last.value == "from":
+            last.type = "R_FROM"
+        elif before.type in (*_ENDS_OPERAND, "LBRACE") and last.value in _AFTER_OPERANDS:
+            last.type = f"R_{last.value.upper()}"
 
 
 def mark_class_options(words: Sequence[Token]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rpoo._support.wording import shortened
 from rpoo.language.problems import hint
-from rpoo.language.syntax.context import OPTIONS
+from rpoo.language.syntax.context import CHANGES, OPTIONS
 from rpoo.language.syntax.tokens import FAULT, Word
 
 _COMPARATORS = {"==", "!=", "<", "<=", ">", ">=", "in"}
@@ -40,6 +40,7 @@ def _listed(expected: set[str], before: str) -> str:
     for description, group in (
         ("a declaration (`const`, `enum`, `fun`, `class`, `system`, `import`)", _DECLARATIONS),
         ("a clause (`take`, `read`, `put`, `empty`, `choose`, `let`, `when`, `do`)", _CLAUSES),
+        (f"a change ({', '.join(f'`{each}`' for each in CHANGES)})", set(CHANGES)),
         ("an action", _ACTIONS),
         ("a place, a transition", _MEMBERS),
     ):
@@ -62,7 +63,7 @@ def _advice_on_timers(found: Word, text: str, before: str) -> str:
 
 def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
     wants_operand = expected >= _TYPES
-    if found.type == "PROPERTY":
+    if found.type in ("PROPERTY", "RELATION"):
         return ", which belongs at the top level; is a `}` missing before it?" if "}" in expected else ""
     if text in OPTIONS and ("ORDERED" in expected or expected >= _DECLARATIONS or expected == {"class"}):
         return "; it stands just before the class's `{`"
@@ -78,11 +79,13 @@ def _advice(expected: set[str], found: Word, text: str, before: str) -> str:
         return "; a record has at least one field"
     expected = expected | {each.lower() for each in expected & _UNRESERVED}
     if found.type == "NAME" and expected >= _DECLARATIONS:
-        if text == "property":
-            return "; write `property NAME { ... }`, with a name that is no keyword"
-        expected = {*expected, "property", "type"}
+        if text in ("property", "relation"):
+            return f"; write `{text} NAME {{ ... }}`, with a name that is no keyword"
+        expected = {*expected, "property", "relation", "type"}
     if found.type == "NAME":
         return hint(text, [keyword for keyword in expected if keyword.islower()])
+    if found.type.startswith("R_") or (text == "}" and expected & {"on", "compare", "expect", *CHANGES}):
+        return "; a relation has `on`, one change, `compare` and `expect`, in that order"
     if text in ("if", "not") and wants_operand:
         return f"; put the `{text}` expression in parentheses"
     if text == "each" and before == "(":

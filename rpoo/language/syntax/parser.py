@@ -17,6 +17,7 @@ from rpoo.language import nodes as s
 from rpoo.language.limits import MAX_NESTING
 from rpoo.language.problems import Problems
 from rpoo.language.source import Extent, Source
+from rpoo.language.syntax.context import IN_RELATIONS
 from rpoo.language.syntax.errors import explain
 from rpoo.language.syntax.tokens import TOO_DEEP, Word, cut_into_words, word
 from rpoo.language.syntax.tree_builder import TreeBuilder
@@ -83,6 +84,7 @@ class _Parser:
         self._source = source
         self._problems = problems
         self._spellings = {terminal.name: terminal.pattern.value for terminal in model_grammar().terminals}
+        self._spellings |= IN_RELATIONS
         self.words = model_words(source) if words is None else words
 
     def declarations(self) -> list[s.Located]:
@@ -118,7 +120,7 @@ class _Parser:
             expected = {self._spellings.get(name, name) for name in parser.accepts()}
             if rule == "member" and "$END" in expected:
                 expected |= {"place", "transition", "lazy", "}"}
-            raise self._refusal(expected - {"$END", "PROPERTY", "TYPE"}, position) from None
+            raise self._refusal(expected - {"$END", "PROPERTY", "RELATION", "TYPE"}, position) from None
         _refuse_deep_trees(result if rule == "model" else [result])
         return result
 
@@ -165,7 +167,7 @@ class _Parser:
 
     def _starts_declaration(self, position: int, braces: int) -> bool:
         current = self.words[position]
-        if current.type == "PROPERTY":
+        if current.type in ("PROPERTY", "RELATION"):
             return braces == 0 or current.at.span.column == 1
         if current.type == "NAME" and self.words[position - 1].type in ("RBRACE", "TEXT"):
             # Perhaps a misspelt keyword. A missing brace may have spoilt the count.

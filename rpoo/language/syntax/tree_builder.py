@@ -75,6 +75,7 @@ class TreeBuilder(Transformer[Word, Any]):
     range = _fields_of(s.Range)
     index = _fields_of(s.Index)
     comprehension = _fields_of(s.Comprehension)
+    option = _fields_of(s.Choose)
 
     enum = _ending_in_tuple(s.Enum, after=1)
     typed_place = _ending_in_tuple(s.Place, after=2)
@@ -86,6 +87,7 @@ class TreeBuilder(Transformer[Word, Any]):
     for_ = _ending_in_tuple(s.For, after=2)
     call = _ending_in_tuple(s.Call, after=1)
     list_of = _ending_in_tuple(s.ListOf, after=0)
+    heading = _ending_in_tuple(s.Heading, after=1)
     record = _ending_in_tuple(s.RecordOf, after=0)
 
     def model(self, c: Children) -> Children:
@@ -97,6 +99,29 @@ class TreeBuilder(Transformer[Word, Any]):
     def property(self, c: Children) -> s.Property:
         source, start, end = c[2].at
         return s.Property(_at(c), c[1], Extent(source, start + 1, end - 1))
+
+    def relation(self, c: Children) -> s.Relation:
+        name, *clauses, expect = _nodes(c)
+        options = tuple(each for each in clauses if isinstance(each, s.Choose))
+        selection, change, *compares = clauses[len(options) :]
+        return s.Relation(_at(c), name, options, selection, change, tuple(compares), expect)
+
+    def selection(self, c: Children) -> s.Selection:
+        headings = tuple(each for each in c if isinstance(each, s.Heading))
+        return s.Selection(_at(c), headings, c[-1] if isinstance(c[-1], s.Expr) else None)
+
+    def change(self, c: Children) -> s.Change:
+        joint = next((each.value for each in c[1:] if isinstance(each, Word)), "")
+        return s.Change(_at(c), c[0].value, joint, *_nodes(c))
+
+    def addition(self, c: Children) -> s.Change:
+        return s.Change(_at(c), c[0].value, c[2].value, c[3], c[1])
+
+    def compare(self, c: Children) -> s.Compare:
+        return s.Compare(_at(c), _starts(c[3:] or c, "each"), *_nodes(c))
+
+    def expect(self, c: Children) -> s.Expect:
+        return s.Expect(_at(c), isinstance(c[-1], Word), *_nodes(c))
 
     def class_(self, c: Children) -> s.Class:
         name, *rest = _nodes(c)

@@ -1,0 +1,1 @@
+"""Metamorphic relations: a source run, a changed follow-up, and a comparison of their outputs."""
