@@ -104,7 +104,7 @@ def _may_start_action(before: str) -> bool:
 
 def _purpose_keywords(before: str) -> tuple[str, ...]:
     if not before.strip():
-        return "later", "reach", "from", "avoid", "exactly"
+        return "later", "reach", "from", "avoid", "exactly", "import", "use", "pattern"
     if re.match(r"\s*(?:reach|from)\b(?:.*\b(?:and|or|not))?[\s(]*$", before):
         return "exists", "link", "pending", "token", "not"
     return ("new", "end", "due") if before.rstrip().endswith(":") and _may_start_action(before) else ()

@@ -77,7 +77,8 @@ class Vocabulary:
         names = self._names
         known = replace(names.known, problems=Problems(), symbols=self._symbols or Symbols())
         checker = ExpressionChecker(known, in_system=True)
-        checker.variables = {name: Local(shapes.ANY, Symbol("variable", "$")) for name in variables}
+        for name in variables:  # A role gets no name here, so that an editor leaves it alone.
+            checker.variables[name] = Local(shapes.ANY, Symbol("variable", name * name.startswith("$")))
         checker.expect(expression, "bool", "`when` needs a boolean")
         known.problems.raise_errors()
         builder = Builder(names.definitions, variables, names)

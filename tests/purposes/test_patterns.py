@@ -139,9 +139,16 @@ def test_patterns_that_double_stop_at_the_limit_of_steps(write, monkeypatch):
 
 
 def test_the_formatter_lays_out_the_new_lines():
-    messy = 'import   "a.purpose"\npattern  P( a,b ){\nUser  $u : $m.a( $x )   when $x == {k: 1}  // c\n}\nuse P(a=x,b=*:due *)'
-    tidy = 'import "a.purpose"\npattern P(a, b) {\n  User $u:$m.a($x) when $x == {k: 1}  // c\n}\nuse P(a = x, b = *:due *)\n'
-    assert formatted(messy, Path("p.purpose")) == tidy
+    pattern = "pattern  P( a,b ){\nUser  $u : $m.a( $x )   when $x == {k: 1}  // c\n}\n"
+    assert formatted(
+        f'import   "a.purpose"\n{pattern}use P(a=x,b=*:due *)', Path("p.purpose")
+    ).splitlines() == [
+        'import "a.purpose"',
+        "pattern P(a, b) {",
+        "  User $u:$m.a($x) when $x == {k: 1}  // c",
+        "}",
+        "use P(a = x, b = *:due *)",
+    ]
     for path in bundled_files().values():
         assert formatted(path.read_text(), path) == path.read_text()
 

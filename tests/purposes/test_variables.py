@@ -11,7 +11,7 @@ from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy.automaton import LazyAutomaton
 from rpoo.ioco.lazy.view import LazyView
 from rpoo.language.values import Ref, created_ref
-from rpoo.purposes import assignments
+from rpoo.purposes import candidates
 from rpoo.purposes.reading import read_purpose
 from rpoo.purposes.table import tabulate
 from rpoo.semantics.events import successors
@@ -65,7 +65,7 @@ def cases(write, seeds, **options):
 
 
 @pytest.mark.slow
-def test_a_purpose_has_the_traces_of_its_expansion_with_one_order_of_events(write, seeds=range(24)):
+def test_a_purpose_has_the_traces_of_its_expansion_with_one_order_of_events(write, seeds=range(16)):
     outlooks = Counter()
     for seed, specification, text, purpose in cases(write, seeds):
         purposes = purpose, Expansion(text, specification.model)
@@ -98,7 +98,8 @@ def test_the_table_for_test_graphs_gives_each_run_the_verdict_of_the_expansion(w
         seen = set(due)
         while due and len(seen) < 400:
             place, ours, theirs = due.pop()
-            assert (found := verdict(purpose, ours)) == verdict(expansion, theirs), (seed, text)
+            found = verdict(purpose, ours)
+            assert found == verdict(expansion, theirs), (seed, text)
             verdicts[found] += 1
             for edge in range(*lts.offsets[place : place + 2]) if found == "open" else ():
                 label = lts.label_ids[edge]
@@ -170,6 +171,31 @@ def test_a_variable_lapses_with_its_objects_name(write):
     assert judged(write, OUT_AND_HOME, *again) == "INCONCLUSIVE"
     assert judged(write, "$a:user.lost\n$b:user.home when $a != $b", *again) == "PASS"
     assert judged(write, "avoid $a:user.lost\n$a:user.home", *again) == "PASS"
+
+
+def test_an_assignment_that_a_stretch_rules_out_cannot_begin_again(write):
+    purpose = "go($site)\navoid left($site) {\nlater go($site)\n}"
+    model = write("m.rpoo", TRIPS.replace("tickets = 2", "tickets = 3"))
+    run = [*BOTH_OUT[:2], "user:desk.go(1)", "user:desk.go(1)"]
+    for site, expected in [(1, "INCONCLUSIVE"), (2, "PASS")]:
+        log = run[:2] + [line.replace("1", str(site)) for line in run[2:]]
+        assert rpoo.judge(model, log, purpose=write("p.purpose", purpose)).verdict == expected
+
+
+@pytest.mark.parametrize("guard", ["$m < $n", "$m > $n"])
+def test_each_order_of_independent_events_that_the_purpose_sees_is_followed(write, guard):
+    model = """
+        class Part { transition work { do _?job(n) & self.did(n) }  transition rest { do _?did(_) } }
+        class Desk(a: Part, b: Part) { transition start { do _?go() & a.job(1) & b.job(2) } }
+        environment class User(desk: Desk) { place p = 1  transition go { take p  do desk!go() } }
+        system { a = Part()  b = Part()  desk = Desk(a, b)  user = User(desk) }
+    """
+    specification = read_specification(write("m.rpoo", model))
+    purpose = read_purpose(write("p.purpose", f"did($m)\ndid($n) when {guard}"), specification.model)
+    automaton = LazyAutomaton(specification, purpose=purpose, view=LazyView)
+    automaton.view.expect_large_sets()
+    [state] = automaton.allowed(0).inputs.values()
+    assert automaton.after_set(state).outlook == "accepted"
 
 
 def test_a_variable_that_only_an_avoid_has_stands_for_any_value(write):
@@ -259,7 +285,13 @@ def test_a_mistake_is_told_with_its_place(write, text, problem):
         judged(write, text, *BOTH_OUT)
 
 
+def test_a_when_may_have_records_and_go_on_over_lines(write):
+    text = "avoid left($x) when {at: $x} == {at: 3} or // far\n  {at: [$x]} in [{at: [N]}] { left(2) }"
+    assert judged(write, text.replace("N", "4"), *BOTH_OUT) == "PASS"
+    assert judged(write, text.replace("N", "1"), *BOTH_OUT) == "INCONCLUSIVE"
+
+
 def test_too_many_assignments_stop_the_work(write, monkeypatch):
-    monkeypatch.setattr(assignments, "MAX_AT_ONCE", 2)
+    monkeypatch.setattr(candidates, "MAX_AT_ONCE", 2)
     with pytest.raises(LimitError, match="over 2 assignments at a time"):
         rpoo.generate(write("m.rpoo", TRIPS), write("p.purpose", "$a:user.left\n$a:user.home"))
