@@ -18,24 +18,34 @@ _SECONDS_TO_END = 2.0
 _FOR_A_TERMINAL = re.compile(r"^(\[\d+ s\] |Usage: rpoo |Try 'rpoo ).*\n+", re.MULTILINE)
 _OPTION = re.compile(r"(?<![^\s(`'])--[a-z][a-z-]*")
 _IN_THE_PAGE = {
-    "--first stops at": "To select “First case found” stops at",
+    "--first stops at": "Select cases, with “First case found”, stops at",
     "a suite with --purpose": "a suite with a purpose",
     "that --cases asks for": "that you asked for",
     "use --cover edges or timers": "select “Cover edges”",
     "use --cover edges": "select “Cover edges”",
     "--cover transfers": "“Cover transfers”",
+    ", which --json lists": "",
 }
+
+
+def for_the_page(said: str) -> str:
+    """A command's words, with the page's controls in the place of its options."""
+    for words, instead in _IN_THE_PAGE.items():
+        said = said.replace(words, instead)
+    return said
 
 
 class Job:
     def __init__(self, arguments: Sequence[str], folder: Path) -> None:
         self._folder = folder
         self._started = time.monotonic()
+        self._options = set(_OPTION.findall(" ".join(arguments)))
         self.cancelled = False
         # With -P, a file in the user's folder cannot stand in for a module.
         command = [sys.executable, "-P", "-X", "utf8", "-m", _MAIN, str(folder), *arguments]
         with (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+        self.number = self._process.pid
 
     @property
     def running(self) -> bool:
@@ -61,11 +71,9 @@ class Job:
 
     @property
     def warnings(self) -> str:
-        """So far, and with its errors. They speak of the page's controls where it has some."""
-        said = _FOR_A_TERMINAL.sub("", self._read("err"))
-        for words, instead in _IN_THE_PAGE.items():
-            said = said.replace(words, instead)
-        if options := dict.fromkeys(_OPTION.findall(said)):
+        """So far, and with its errors."""
+        said = for_the_page(_FOR_A_TERMINAL.sub("", self._read("err")))
+        if options := sorted(set(_OPTION.findall(said)) - self._options):
             said += f"To give {' or '.join(options)}, run the command in a terminal.\n"
         return said
 

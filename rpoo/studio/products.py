@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from rpoo._support.errors import InputError
 from rpoo._support.files import writing
-from rpoo.studio.job import Job
+from rpoo.studio.job import Job, for_the_page
 from rpoo.studio.journal import Ended
 from rpoo.studio.project import MADE, Edition, Input, Json, Project, uploaded
 
@@ -119,7 +119,7 @@ class Product:
             "unsaved": [str(path) for path, is_there in places if not is_there],
             "stale": not self.is_made_from(edition, contents),
             "ready": self.ready,
-            "report": self.plain(self.ended.remarks + self.result),
+            "report": self.plain(self.ended.remarks + for_the_page(self.result)),
             **(self._outcome() if self.has_result else {"failed": True, "report": self.remarks}),
         }
 

@@ -134,7 +134,7 @@ class _Studio:
         if own := self._tabs.get(request.path_params["tab"]):
             own.last_pulse = time.monotonic()
         jobs = [
-            {"id": id(job), "name": each.name, "title": each.title, "news": each.news, "own": tab is own}
+            {"id": job.number, "name": each.name, "title": each.title, "news": each.news, "own": tab is own}
             for tab in list(self._tabs.values())
             for each in tab.unfinished
             if (job := each.job) and job.running
@@ -145,7 +145,7 @@ class _Studio:
     def _cancel(self, request: Request) -> Response:
         for tab in list(self._tabs.values()):
             for product in tab.unfinished:
-                if id(product.job) == request.path_params["job"]:
+                if product.job and product.job.number == request.path_params["job"]:
                     product.cancel()
         return Response()
 

@@ -67,7 +67,6 @@ async function send(action, given) {
     if (!restored.ok) throw new Error(await restored.text());
     if (!(await restored.json()) || !journal.isWhole) {
       // The action was meant for what the page showed, and that is not all there.
-      journal.dropTheRest();
       page.node = 0;
       await send("look", {});
       throw new Error("The studio was restarted, and some of this tab's work could not be restored.");

@@ -5,8 +5,10 @@ export class Journal {
   constructor(key) {
     this.key = key;
     this.entries = [];
-    for (let text; (text = sessionStorage.getItem(`${key} ${this.entries.length}`)); ) this.entries.push(text);
     this.expected = Number(sessionStorage.getItem(key));
+    for (let text; !this.isWhole && (text = sessionStorage.getItem(`${key} ${this.entries.length}`)); ) {
+      this.entries.push(text);
+    }
   }
 
   get isWhole() {
@@ -19,14 +21,12 @@ export class Journal {
     this.expected = this.entries.length;
     try {
       sessionStorage.setItem(this.key, `${this.expected}`.padStart(9));
-      this.entries.slice(from).forEach((text, at) => sessionStorage.setItem(`${this.key} ${from + at}`, text));
+      for (let at = from; at < this.expected; at++) {
+        sessionStorage.removeItem(`${this.key} ${at}`); // A lost tail may have left an entry here.
+        sessionStorage.setItem(`${this.key} ${at}`, this.entries[at]);
+      }
     } catch {
       // It is full, so the rest lasts only as long as this page or the studio does.
     }
-  }
-
-  /** What was stored behind a gap must not be taken for the entries that now get its numbers. */
-  dropTheRest() {
-    for (let at = this.entries.length; at < this.expected; at++) sessionStorage.removeItem(`${this.key} ${at}`);
   }
 }

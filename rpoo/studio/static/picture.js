@@ -50,7 +50,7 @@ export function laidOut(prefix, nodes, edges, settings) {
     const { points, x, y } = graph.edge(from, to, `${at}`);
     const d = settings.rankdir === "LR" ? level(points, x, widthOf(texts) / 2) : curve(points);
     const path = svg("path", { d, "marker-end": marker && `url(#${prefix}-${marker})` });
-    return svg("g", { class: ["edge", kind].flat() }, title && svg("title", {}, title), path, lines(texts, x, y + (settings.rankdir === "LR" && texts.length % 2 ? -LINE / 2 : 0)));
+    return svg("g", { class: ["edge", kind] }, title && svg("title", {}, title), path, lines(texts, x, y + (settings.rankdir === "LR" && texts.length % 2 ? -LINE / 2 : 0)));
   });
   for (const { id, element } of nodes) {
     element.setAttribute("transform", `translate(${graph.node(id).x} ${graph.node(id).y})`);

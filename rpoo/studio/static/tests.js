@@ -51,9 +51,15 @@ function wayToPass({ centre, toPass, way }) {
   const step = ({ to, text, sent }) => {
     const attributes = { class: "event", "data-focus": `${to}`, onclick: () => act("browse", { state: to }) };
     const tag = html("span", { class: ["tag", sent ? "input" : "output"] }, sent ? "send" : "see");
-    return html("button", attributes, tag, text === "LOCK" ? "silence" : text);
+    const [message, ends] = parts(text);
+    return html("button", attributes, tag, html("span", {}, message, html("small", {}, ends)));
   };
   return [html("h3", {}, `${counted(toPass[centre], "step")} to PASS`), way.map(step)];
+}
+
+function parts(label) {
+  const [, ends, message] = label.match(/^(.*?)\.(\w+\(.*)$/s) ?? [null, "", label === "LOCK" ? "silence" : label];
+  return [message, ends.replace(":", " → ")];
 }
 
 function picture({ centre, edges, unfinished, toPass }) {
@@ -74,9 +80,9 @@ function picture({ centre, edges, unfinished, toPass }) {
     return { id: `${state}`, width, height, element };
   });
   const arrows = edges.filter((edge) => !loops.includes(edge)).map(({ from, to, text, sent, nearer }) => {
-    const [, ends, message] = text.match(/^(.*?)\.(\w+\(.*)$/s) ?? [null, "", text === "LOCK" ? "silence" : text];
-    const texts = [`${sent ? "send" : "see"} ${message}`, ends.replace(":", " → ")].flatMap((each) => wrapped(each, LONGEST_LINE));
-    return { from: `${from}`, to: `${to}`, kind: [sent && "sent", nearer && "nearer"], title: text, texts };
+    const [message, ends] = parts(text);
+    const texts = [`${sent ? "send" : "see"} ${message}`, ends].flatMap((each) => wrapped(each, LONGEST_LINE));
+    return { from: `${from}`, to: `${to}`, kind: nearer && "nearer", title: text, texts };
   });
   return laidOut("graph", nodes, arrows, { rankdir: "LR", ranksep: 44 });
 }
