@@ -18,7 +18,7 @@ _SECONDS_TO_END = 2.0
 _FOR_A_TERMINAL = re.compile(r"^(\[\d+ s\] |Usage: rpoo |Try 'rpoo ).*\n+", re.MULTILINE)
 _OPTION = re.compile(r"(?<![^\s(`'])--[a-z][a-z-]*")
 _IN_THE_PAGE = {
-    "--first stops at": "Select cases, with “First case found”, stops at",
+    "--first stops at the first test case": "“First case found” stops at the first",
     "a suite with --purpose": "a suite with a purpose",
     "that --cases asks for": "that you asked for",
     "use --cover edges or timers": "select “Cover edges”",

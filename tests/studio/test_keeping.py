@@ -4,11 +4,13 @@ import json
 import shlex
 import shutil
 import sys
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import LAPTOP
+from rpoo.studio.job import Job
 from tests.paths import MODELS, ROOT
 from tests.studio.restartable import Restartable
 from tests.studio.test_browser import COIN, TEA, download, fire, press, save, settle, upload
@@ -16,7 +18,7 @@ from tests.studio.test_browser import COIN, TEA, download, fire, press, save, se
 pytestmark = pytest.mark.slow
 
 VENDING = (MODELS / "vending.rpoo").read_text()
-ENDLESS = VENDING.replace("CUPS = 2", "CUPS = 1000000000")
+ENDLESS = VENDING.replace("CUPS = 2", "CUPS = 1000000000").replace("user.refund()", "user.refnud()")
 WRONG_DRINK = "user:machine.coin()\r\nuser:machine.press(tea)\r\nmachine:user.serve(coffee)\r\n"
 
 # It starts for the second case only once the file `go` is there.
@@ -108,6 +110,11 @@ def test_a_restart_keeps_all_of_a_tabs_work_and_repeats_no_save(page, shared):
     recording, case = page.inner_text("#recording"), page.input_value("#hand-case")
     asked = []
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    other = page.context.new_page()
+    other.goto(shared.address)
+    fire(other, COIN, TEA)
+    other.evaluate("sessionStorage.removeItem(Object.keys(sessionStorage).find((key) => key.endsWith(' 2')))")
+    other.goto("about:blank")
     shared.close()
     page.goto("about:blank")
     shared.model.write_text(VENDING.replace("CUPS = 2", "CUPS = 3"))
@@ -119,6 +126,11 @@ def test_a_restart_keeps_all_of_a_tabs_work_and_repeats_no_save(page, shared):
     save(page, "#save-recording", "older")
     assert "may judge it otherwise" in page.inner_text("#message")
     assert not page.locator("#message code").count()
+
+    # The other tab's storage lacks its last step, as if it had been full.
+    other.goto(shared.address)
+    expect(other.locator("#message")).to_contain_text("some of this tab's work could not be restored")
+    assert other.inner_text("#length") == "1 event"
 
 
 def test_what_an_unseen_edit_has_cut_short_is_not_saved(page, shared):
@@ -262,6 +274,7 @@ def test_a_job_shows_everywhere_and_ends_with_its_tab(page, shared):
     other = page.context.new_page()
     other.goto(shared.address)
     expect(other.locator("#jobs h2")).to_have_text("Select cases, in another tab")
+    expect(other.locator("#jobs pre")).to_contain_text("warning: ")
     other.locator("#jobs button").click()
     expect(page.locator("#jobs .job")).to_have_count(0)
     press(page, "3")
@@ -271,6 +284,30 @@ def test_a_job_shows_everywhere_and_ends_with_its_tab(page, shared):
     expect(other.locator("#jobs .job")).to_have_count(1)
     page.close(run_before_unload=True)
     expect(other.locator("#jobs .job")).to_have_count(0)
+
+
+def test_a_job_speaks_of_the_pages_controls_and_shows_no_usage(tmp_path):
+    job = Job(["suite", "--cases", "0"], tmp_path)
+    while job.running:
+        time.sleep(0.05)
+    assert job.remarks.startswith("Error: Invalid value")
+    (tmp_path / "err").write_text(
+        "--first stops at the first test case.\nstopped at the limit (--max-states)\n"
+    )
+    assert job.warnings.splitlines() == [
+        "“First case found” stops at the first.",
+        "stopped at the limit (--max-states)",
+        "To give --max-states, run the command in a terminal.",
+    ]
+
+
+def test_long_texts_keep_their_ends(page):
+    label = "send forward(1,reviewer1,{site:'somewhere',guest:true,again:false})"
+    script = """async (label) =>
+        [(await import("./dom.js")).cut(label, 20), (await import("./picture.js")).wrapped(label, 34)]"""
+    short, lines = page.evaluate(script, label)
+    assert short == "send forw…in:false})"
+    assert "".join(lines) == label and max(map(len, lines)) <= 34
 
 
 def test_a_run_shows_verdicts_as_they_come_and_opens_a_failure(page, shared, cli):
@@ -289,6 +326,6 @@ def test_a_run_shows_verdicts_as_they_come_and_opens_a_failure(page, shared, cli
 
     press(page, "6")
     page.click("#run-online")
-    expect(page.locator("#verdicts h2")).to_contain_text("FAIL 1 FAIL;")
+    expect(page.locator("#verdicts td").first).to_contain_text("seed ")
     save(page, "text=Save the trace", "found")
     assert cli(*command_in(page, "#message code"), "--shrink-seconds", 0).status == 1

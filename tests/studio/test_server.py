@@ -129,6 +129,12 @@ def test_a_malformed_request_is_refused(address, act):
         assert ask(address, "/api/tab/look", body)[0] == 400
 
 
+def test_only_the_command_line_names_a_system(cli, act, folder):
+    assert "start the studio with --sut" in act("run_online", steps=5)["error"]
+    assert act("run_online", steps=5, sut="true") == 400
+    assert "exactly one of --sut" in cli("studio", folder / "vending.rpoo", "--timeout", 3).err
+
+
 def test_the_command_names_what_is_wrong(cli, address, folder):
     assert "cannot read" in cli("studio", folder / "none.rpoo", "--no-browser").err
     taken = cli("studio", folder / "vending.rpoo", "--port", address.port, "--no-browser")

@@ -103,7 +103,7 @@ class Life:
             is_spent = not owes_a_value(tester.automaton.after_set(state))
         if self._closing_from is not None or is_done or is_spent:
             return self._closing()
-        if length % 256 == 255 or monitor.stamps:
+        if (tester.taken + length) % 256 == 255 or monitor.stamps:
             progress(tester.budget.progress(tester.taken + length))
         if self._play:
             return next(self._play, End("PASS"))

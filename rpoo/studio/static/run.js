@@ -22,9 +22,9 @@ const badge = (verdict) => html("span", { class: ["verdict", verdict] }, verdict
 
 function report({ verdict, counts, coverage, transitions, cases, unlisted }) {
   const tally = Object.entries(counts).map(([each, count]) => `${count} ${each}`).join(", ");
-  const reached = coverage
-    ? `${coverage.reached} of ${coverage.total} ${coverage.criterion}`
-    : transitions && `${transitions.reached.length} of ${transitions.reached.length + transitions.missed.length} transitions`;
+  const reached = transitions
+    ? `${transitions.reached.length} of ${transitions.reached.length + transitions.missed.length} transitions`
+    : coverage?.total > 0 && `${coverage.reached} of ${coverage.total} ${coverage.criterion}`;
   return [
     html("h2", {}, verdict ? badge(verdict) : "Running…", ` ${tally}`, reached && `; ${reached} reached`),
     html("table", {}, cases.map(row)),
