@@ -18,7 +18,7 @@ from rpoo.execution import defaults
 def relate(
     spec: Annotated[Path, file_argument("MODEL|F.json", "A model with relations, or a suite of one.")],
     recordings: Annotated[
-        list[Path] | None, file_argument("[LOG]...", "Recordings, to be the only sources.")
+        list[Path] | None, file_argument("LOG", "Recordings, to be the only sources.")
     ] = None,
     *,
     testing: groups.Relating,

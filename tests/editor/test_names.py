@@ -9,6 +9,7 @@ from rpoo._support.errors import InputError
 from rpoo._support.files import TextFile
 from rpoo.editor import navigation
 from rpoo.editor.completion import proposals
+from rpoo.editor.edits import renamed_places
 from rpoo.editor.index import Place
 from rpoo.editor.mending import parse_mended
 from rpoo.editor.project import Project, files_under
@@ -90,3 +91,23 @@ def test_files_that_import_each_other_are_each_a_model(write, tmp_path):
     assert Project(saved=files_under([str(tmp_path)])).models_with(a) == [a, b]
     d = str(write("deep/er/d.rpoo", "import '../../b.rpoo'").resolve())
     assert Project(saved=files_under([str(tmp_path)])).models_with(a) == [d]
+
+
+def test_names_in_a_relation(tmp_path):
+    text = """class Box { transition hear { do c?ask(_) & c.tell(_) } }
+environment class Client(box: Box) connected { transition go { do box!ask([1]) } }
+system { box = Box()  client = Client(box) }
+relation r { on ask(xs)  permute xs  compare tell(y)  expect followup == source }
+"""
+    path = str(tmp_path / "m.rpoo")
+    project, line = Project({path: text}), text.split("\n")[3]
+
+    def at(word):
+        return Place(path, 3, *[line.rindex(word) + 1] * 2)
+
+    assert [each.line for each in renamed_places(project, at("ask"), "query")] == [0, 1, 3]
+    assert len(renamed_places(project, at("xs"), "items")) == 2
+    assert {"source", "followup"} <= {each.text for each in proposals(project, at("source"))}
+    assert "list" in navigation.description(*navigation.names_at(project, at("source")))
+    with pytest.raises(InputError):
+        renamed_places(project, at("source"), "other")

@@ -91,8 +91,8 @@ def test_comparisons(relation, verdict):
 @pytest.mark.parametrize(
     ("relation", "cause"),
     [
-        ("on m(x) when x > 50  delete input  compare out(y)", "no source had an input"),
-        ("on m(x)  scale x by 1  compare out(y)", "no source had an input"),
+        ("on m(x) when x > 50  delete input  compare out(y)", "had an input that"),
+        ("on m(x)  scale x by 1  compare out(y)", "had an input that"),
         ("on m(x)  substitute x with 51  compare out(y)", "the model took no follow-up"),
         ("on m(x)  delete input  compare out('never')", "no output that `compare` names"),
     ],

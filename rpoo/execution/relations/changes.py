@@ -145,7 +145,8 @@ def _of_items(change: s.Change, selected: _Selected) -> Iterator[Message]:
         raise ModelError(problem, change.target.at.span)
     items: Sequence[Any] = (value.split(" ") if value else []) if isinstance(value, str) else value
     for row in [[*items, new]] if change.kind == "add" else _OF_ROWS[change.kind](items):
-        changed = " ".join(map(str, row)) if isinstance(value, str) else type(value)(row)
+        words = (each if isinstance(each, str) else spell(each) for each in row)
+        changed = " ".join(words) if isinstance(value, str) else type(value)(row)
         yield with_term(selected.label, selected.path, changed)
 
 

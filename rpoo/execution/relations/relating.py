@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from rpoo._support.errors import InputError
+from rpoo._support.errors import InputError, LimitError
 from rpoo._support.files import FilePath
 from rpoo._support.interrupts import Interruption
 from rpoo._support.progress import progress, warn
@@ -85,9 +85,9 @@ def _try_sources(
     sources: Iterable[Source], trials: list[_Trial], runner: Runner, failed: list[CaseResult]
 ) -> None:
     for name, script, failure in sources:
-        run = None if failure else runner.source(script)
-        if run is None or run.outcome.verdict == "FAIL":
-            failed.append(CaseResult(name, run.outcome if run else failure or UNFINISHED, 0))
+        run = Run(failure, script, [], False) if failure else runner.source(script)
+        if run.outcome.verdict == "FAIL":
+            failed.append(CaseResult(name, run.outcome, 0))
             continue
         again = cache(partial(runner.run, run.script))
         for trial in trials:
@@ -167,7 +167,7 @@ class _Trial:
                     progress(f"shrinking, for at most {until - clock():.0f} s more")
             if shrinker.best is not self.violation and not self._comparer.doubt(shrinker.best, self._runner):
                 self._shrunk = self._comparer.violation(shrinker.best)
-        except InputError as error:
+        except (InputError, LimitError) as error:
             warn(f"shrinking stopped: {str(error).removeprefix('error: ')}")
 
     def result(self) -> CaseResult:
@@ -185,5 +185,5 @@ class _Trial:
         elif self._refused:
             cause = "as the model took no follow-up; its environment must be able to send the changed inputs"
         else:
-            cause = "as no source had an input that it could change"
+            cause = "as no source that the model passed had an input that it could change"
         return Outcome("INCONCLUSIVE", (), f"{NOTHING_TESTED}: the relation never applied, {cause}")

@@ -43,7 +43,7 @@ class Transcript:
         self._offered: Cue | None = None
         self._due = list(self._last.answers)
         """The earlier answers to the input in hand that no output has stood for yet."""
-        self._steps = self._messages = 0
+        self._steps = 0
         self._planned = {
             x for cue in script for label in (cue.label or "", *cue.answers) for x in created_names(label)
         }
@@ -85,10 +85,8 @@ class Transcript:
     def catch_up(self, monitor: Monitor) -> None:
         news, self._steps = monitor.trace[self._steps :], len(monitor.trace)
         reading = next(iter(monitor.settled), None)
-        path = (edge._replace(label=part) for edge in monitor.path(reading) for part in parts_of(edge.label))
-        edges = [edge for edge in path if isinstance(edge.label, Message)][self._messages :]
+        edges = _last_edges(monitor.path(reading), sum(isinstance(label, Message) for label, _ in news))
         for label, is_input in news:
-            self._messages += isinstance(label, Message)
             if is_input and self._offered and not isinstance(label, Wait):
                 self._sent.append(self._offered)
                 self._own.update(set(atoms(self._offered.label or "")) - self._picked.keys())
@@ -107,14 +105,17 @@ class Transcript:
         before = self._counterpart(model, known)
         for name, planned in _names_at_places(model, before):
             if identity(token := theirs[name]) not in self._live:
-                self._live[identity(token)] = self._claim(name, planned)
-            if planned and not known[name]:
-                self._real[planned] = token
+                is_free = planned and identity(self._real.get(planned, "")) not in self._live
+                self._live[identity(token)] = own = self._claim(name, planned if is_free else None)
+                self._real[planned if planned and is_free else own] = token
         if edge:
             edges.remove(edge)
-            for path, term in terms_in(model.arguments, (), set()) if before else ():
-                if not isinstance(term, Name) and is_picked(monitor.automaton, edge.state, model, path):
-                    self._picked[spell(_at(before, path))][spell(term)] = term
+            for path, term in terms_in(model.arguments, (), set()):
+                is_data = isinstance(old := _at(before, path), int | str) and not isinstance(
+                    term, Name | bool
+                )
+                if is_data and is_picked(monitor.automaton, edge.state, model, path):
+                    self._picked[spell(old)][spell(term)] = term
         plain = named = _renamed(model, {name: self._live[identity(token)] for name, token in theirs.items()})
         for path, term in terms_in(model.arguments, (), set()):
             if term == WILDCARD:
@@ -163,6 +164,12 @@ class Transcript:
             for path, term in zip(options, terms, strict=True):
                 variant = with_term(variant, path, term)
             yield variant
+
+
+def _last_edges(path: list[Edge], messages: int) -> list[Edge]:
+    """One for each of the last so many messages."""
+    parts = (edge._replace(label=part) for edge in reversed(path) for part in reversed(parts_of(edge.label)))
+    return list(islice((each for each in parts if isinstance(each.label, Message)), messages))[::-1]
 
 
 def _renamed(label: Message, names: dict[str, str]) -> Message:

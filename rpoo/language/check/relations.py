@@ -113,6 +113,7 @@ def _check_expectation(node: s.Expect, checker: ExpressionChecker) -> None:
     condition, problems = node.condition, checker.problems
     lists = {name: Variable(shapes.list_of(ANY), Symbol("variable", name)) for name in (SOURCE, FOLLOW_UP)}
     checker.variables |= lists
+    checker.symbols.shapes |= {each.symbol: each.shape for each in lists.values()}
     with problems.watching(node):
         if node.within:
             for side in (condition, node.within):
