@@ -55,30 +55,28 @@ def run_relations(
         else:
             for trial in trials:
                 trial.is_finished = True
-    until = clock() + shrink_seconds
-    violated = [each for each in trials if each.violation]
-    by_model = [*failed, *(each.result() for each in trials if not each.violation)]
-    if violated and not interruption.error:
-        with interruption:
-            others = any(each.outcome.verdict == "FAIL" for each in by_model)
-            for done, trial in enumerate(violated):
-                trial.shrink((until - clock()) / (len(violated) - done + others))
-    automaton, names, launcher, timeouts = (
-        runner.automaton,
-        runner.fixed_names,
-        runner.launcher,
-        runner.timeouts,
-    )
-    shrunk = iter(
-        shrink_failures(by_model, automaton, names, launcher, timeouts, until - clock(), interruption)
-    )
-    results = [next(shrunk) for _ in failed] + [
-        each.result() if each.violation else next(shrunk) for each in trials
-    ]
+    results = _shrunk(failed, trials, runner, shrink_seconds, interruption)
     if failures is not None:
-        results = save_failures(results, failures, title, automaton.timing())
+        results = save_failures(results, failures, title, runner.automaton.timing())
     applied = [each.applied for each in trials]
     return Report(title, results, None, clock() - started, interruption.error, relations=applied)
+
+
+def _shrunk(
+    failed: list[CaseResult], trials: list[_Trial], runner: Runner, seconds: float, interruption: Interruption
+) -> list[CaseResult]:
+    """Each violation has a share of the time, and so have all that the model has failed together."""
+    clock, violated = runner.timeouts.clock, [each for each in trials if each.violation]
+    until, others = clock() + seconds, [*failed, *(each.result() for each in trials if not each.violation)]
+    shares = len(violated) + any(each.outcome.verdict == "FAIL" for each in others)
+    if not interruption.error:
+        with interruption:
+            for done, trial in enumerate(violated):
+                trial.shrink((until - clock()) / (shares - done))
+    judge = runner.automaton, runner.fixed_names, runner.launcher, runner.timeouts
+    shrunk = iter(shrink_failures(others, *judge, until - clock(), interruption))
+    sources = [next(shrunk) for _ in failed]
+    return sources + [each.result() if each.violation else next(shrunk) for each in trials]
 
 
 def _try_sources(
