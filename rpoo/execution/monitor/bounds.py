@@ -12,6 +12,9 @@ from rpoo.execution.monitor.zones import FOREVER, MILLISECOND, Zone, time_of
 from rpoo.ioco.lazy.timed import Clock
 from rpoo.ioco.timing import Timing
 
+START = "start"
+"""The mark of the run's start. That of a connection's first unseen output is its name, in a tuple."""
+
 
 class Started(NamedTuple):
     clock: Clock
@@ -61,6 +64,9 @@ class Bounds(NamedTuple):
     def calm_until(self, timers: Iterable[Started], zone: Zone) -> int:
         """None of them can run out before then."""
         return min((zone.span(each.clock)[0] + self.least_age(each) for each in timers), default=FOREVER)
+
+    def times(self, zone: Zone, timers: Mapping[Clock, Started]) -> Times:
+        return Times(zone, timers, self.calm_until(timers.values(), zone))
 
     def reached(self, entry: Entry) -> int:
         """With this entry, the run has lasted until then, and all that it made earlier has been seen."""

@@ -353,7 +353,7 @@ class Interleavings:
                 if not (search.was_pruned and Gap.UNSPECIFIED in search.gaps):
                     return None
                 prunes = False
-            *_, start = islice(start.steps(), reach + 1)
+            *_, start = islice(start.steps(), reach + search.retreat + 1)
             work, reach = search.work, 4 * reach
 
     def _start(self) -> Run:

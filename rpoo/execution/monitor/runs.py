@@ -83,6 +83,8 @@ class RunSearch:
         """Set it to leave out the runs that take an input while the system is busy."""
         self.work = work
         """How many more runs it may try."""
+        self.retreat = 0
+        """From how many steps further back than usual the next search should start, as this one was dear."""
         self.gaps: dict[Gap, None] = {}
         self.awaited: dict[str, None] = {}
         """The connections on which a run needs an open value that has not been seen."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,7 +16,9 @@ from rpoo.execution.monitor.zones import MILLISECOND, seconds_at
 from rpoo.messages.atoms import atoms
 from rpoo.messages.waits import duration_text, spell_seconds
 
-_RUNS_FOR_A_LOCK, _RUNS_FOR_A_TRY, _RUNS_FOR_ALL_TIMERS = 400, 2_000, 20_000
+_RUNS_FOR_A_LOCK, _RUNS_FOR_A_TRY = 400, 2_000
+_RUNS_FOR_THE_BLAME, _RUNS_FOR_THE_ADVICE = 30_000, 15_000
+"""For all the tries together. Past that, the reason is a plainer one."""
 _PERHAPS_SLOW = "a greater --latency may explain it"
 _LOOK_BACK = 1_000
 
@@ -33,19 +36,47 @@ class Mistiming(NamedTuple):
     """The entry that started the timer which it names."""
 
 
-def mistiming(entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, search: Search) -> Mistiming:
+class _TooDear(Exception):
+    pass
+
+
+class _Tries:
+    """Searches that share an amount of work. Each may take `more` than it asks for."""
+
+    def __init__(self, search: Search, work: int, more: int) -> None:
+        self._search, self._work, self._more = search, work, more
+
+    def __call__(self, bounds: Bounds, time: int | None = None, work: int = _RUNS_FOR_A_TRY) -> bool | None:
+        if self._work < work + self._more:
+            raise _TooDear
+        is_explained, used = self._search(bounds, time, work + self._more)
+        self._work -= used
+        return is_explained
+
+
+def mistiming(
+    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, search: Search, work_of_waits: int
+) -> Mistiming:
     """`entries` end with the surprise, and `runs` come near to it. The last is the one that was followed."""
+    more = 2 * work_of_waits  # Any try may have to get through them again.
+    tries = _Tries(search, _RUNS_FOR_THE_BLAME, more)
 
     def is_overdue(time: int, but_for: Started | None = None) -> bool:
         """Whether a LOCK would have been wrong then. A run that allows one is soon found."""
         time = min(max(time, _previous(entries, bounds)), entries[-1].time)
-        return not search(bounds._replace(loose=but_for, later=1), time, _RUNS_FOR_A_LOCK)[0]
+        return not tries(bounds._replace(loose=but_for, later=1), time, _RUNS_FOR_A_LOCK)
 
-    blamed = _of_an_overdue_timer(entries, runs[-1], bounds, is_overdue)
-    text, step = blamed or _of_a_timer(entries, runs, bounds, search) or ("", None)
+    text, step, advice = "", None, _PERHAPS_SLOW
+    with suppress(_TooDear):
+        blamed = _of_an_overdue_timer(entries, runs[-1], bounds, is_overdue)
+        text, step = blamed or _of_a_timer(entries, runs, bounds, tries) or ("", None)
     if bounds.is_virtual:
         return Mistiming(text, False, step)
-    text, advice = text or _of_a_reply(entries[-1], is_overdue), _of_the_latency(entries[-1], bounds, search)
+    with suppress(_TooDear):
+        tries = _Tries(search, _RUNS_FOR_THE_ADVICE, more)
+        text = text or _of_a_reply(entries[-1], is_overdue)
+    with suppress(_TooDear):
+        advice = _of_the_latency(entries[-1], bounds, _Tries(search, _RUNS_FOR_THE_ADVICE, more))
     return Mistiming("; ".join(filter(None, [text, advice])), bool(advice), step)
 
 
@@ -82,23 +113,17 @@ def _of_a_reply(surprise: Entry, is_overdue: Callable[[int], bool]) -> str:
     return f"an output was due by {duration_text(due)}, and is {late} s late"
 
 
-def _of_the_latency(surprise: Entry, bounds: Bounds, search: Search) -> str:
-    answers: list[bool | None] = []
-
-    def explains(more: int) -> bool | None:
-        """A search that meets its limit takes seconds, so none follows it."""
-        if None not in answers:
-            greater = bounds._replace(latency=bounds.latency + more * MILLISECOND)
-            answers.append(search(greater, None, _RUNS_FOR_A_TRY)[0])
-        return answers[-1]
+def _of_the_latency(surprise: Entry, bounds: Bounds, tries: _Tries) -> str:
+    def explains(more: int) -> bool:
+        if (is_explained := tries(bounds._replace(latency=bounds.latency + more * MILLISECOND))) is None:
+            raise _TooDear
+        return is_explained
 
     if surprise.kind is Kind.STAMP:  # A figure would only tell when the waiting stopped.
         return _PERHAPS_SLOW
-    if explains(whole := surprise.time // MILLISECOND + 1) is False:
+    if not explains(whole := surprise.time // MILLISECOND + 1):
         return ""
     more = _least(whole, explains)
-    if None in answers:
-        return _PERHAPS_SLOW
     return f"--latency {spell_seconds(seconds_at(bounds.latency + more * MILLISECOND))} would explain it"
 
 
@@ -109,16 +134,8 @@ def _previous(entries: Sequence[Entry], bounds: Bounds) -> int:
 
 
 def _of_a_timer(
-    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, search: Search
+    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, explains: _Tries
 ) -> tuple[str, int | None] | None:
-    work = _RUNS_FOR_ALL_TIMERS
-
-    def explains(other: Bounds) -> bool | None:
-        nonlocal work
-        is_explained, used = search(other, None, _RUNS_FOR_A_TRY)
-        work -= used
-        return is_explained
-
     for timer in _suspects(entries, runs):
         loose, earliest = bounds._replace(loose=timer), timer.clock.timer.earliest
 
@@ -128,8 +145,6 @@ def _of_a_timer(
         def later(by: int, loose: Bounds = loose) -> bool | None:
             return explains(loose._replace(later=by * MILLISECOND + 1))
 
-        if work < 0:
-            return None
         if sooner(earliest):
             early = spell_seconds(seconds_at(_least(earliest, sooner) * MILLISECOND + bounds.earliness))
             fault = f"ran out at least {early} s early, as it lasts {duration_text(earliest)} or more"

@@ -13,8 +13,8 @@ from rpoo.execution.monitor.positions import Position, Stepper
 from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.readings import Guide
 from rpoo.execution.monitor.runs import Run, RunSearch
+from rpoo.execution.monitor.slices import SlicingSearch
 from rpoo.execution.monitor.timed_faults import Mistiming, mistiming
-from rpoo.execution.monitor.timed_runs import TimedSearch
 from rpoo.execution.monitor.zones import seconds_at, time_of
 from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
@@ -88,6 +88,9 @@ class TimedReadings(Interleavings):
 
     @property
     def growth(self) -> str:
+        assert self._failed
+        if self._failed.retreat:
+            return "the rounds of periodic timers in a long wait, as their times do not recur soon enough"
         return f"the orders in which timers may run out, and {super().growth}"
 
     def mistiming(self) -> Mistiming:
@@ -101,14 +104,14 @@ class TimedReadings(Interleavings):
             self.queues.append(surprise if time is None else Entry(LOCK, kind, "", time, time))
             try:
                 run = self._going_back(lambda run: True, None, True, False, work)
-                if last := self._failed:
-                    return None if last.gaps or last.awaited else False, work - last.work
-                return run is not None, 1
+                is_unknown = self._failed and (self._failed.gaps or self._failed.awaited)
+                return None if is_unknown else run is not None, work - self._last_search.work
             finally:
                 self.queues.pop()
                 self._bounds, self._failed = bounds, failed
 
-        return mistiming([*self.queues.entries, surprise], [*failed.furthest[-4:], self._run], bounds, search)
+        entries, runs = [*self.queues.entries, surprise], [*failed.furthest[-4:], self._run]
+        return mistiming(entries, runs, bounds, search, failed.retreat)
 
     def _catch_up(self) -> bool:
         run, last = self._run, self.queues.entries[-1]
@@ -134,10 +137,11 @@ class TimedReadings(Interleavings):
             and bool(self._stepper.moves(run.position, entry.label, True))
         )
 
-    def _search(self, guide: Guide | None, most_unseen: int, work: int) -> TimedSearch:
-        return TimedSearch(
+    def _search(self, guide: Guide | None, most_unseen: int, work: int) -> SlicingSearch:
+        self._last_search = SlicingSearch(
             self._stepper, self.queues, guide, self._bounds, most_unseen=most_unseen, work=work
         )
+        return self._last_search
 
     def _is_settled(self, run: Run) -> bool:
         """Nor is it about to start or stop a timer."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import cast
 
-from rpoo.execution.monitor.bounds import Bounds, Started, Times, times_of
+from rpoo.execution.monitor.bounds import START, Bounds, Started, Times, times_of
 from rpoo.execution.monitor.laps import Laps
 from rpoo.execution.monitor.positions import Edge, Position, Stepper
 from rpoo.execution.monitor.queues import Cursor, Entry, Kind, Queues
@@ -18,8 +18,8 @@ from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.messages.atoms import atoms
 from rpoo.messages.message import LOCK, Message, term_of
 
-_START = "start"
-"""The mark of the run's start. That of a connection's first unseen output is its name, in a tuple."""
+_COMPARISONS_FOR_A_RUN = 16
+"""Of zones. They take about as long as one run."""
 
 
 class _Skipped(Times):
@@ -53,7 +53,7 @@ class TimedSearch(RunSearch):
         *,
         prunes: bool = True,
     ) -> Run | None:
-        start = next(run for run in start.steps() if not isinstance(run.times, _Skipped))
+        start = self._resumable(start)
         start = start if start.times is None else self._waited_on(start)
         return super().find(start, lambda run: self._has_lasted(run) and is_goal(run), admits, prunes=prunes)
 
@@ -77,6 +77,9 @@ class TimedSearch(RunSearch):
             run = next(self._changes(run), run)
         return run if not run.cursor.waiting and self._has_lasted(run) else None
 
+    def _resumable(self, run: Run) -> Run:
+        return next(each for each in run.steps() if not isinstance(each.times, _Skipped))
+
     def _waited_on(self, run: Run) -> Run:
         """It has waited only as far as the trace went when it was found."""
         cursor = self._queues.caught_up(run.cursor)
@@ -99,17 +102,25 @@ class TimedSearch(RunSearch):
     def _is_new(self, run: Run, prunes: bool) -> bool:
         if run.times is None:
             return True
-        zone, timers, *_ = times_of(run)
-        loose, shared = self._bounds.loose, max(run.latest_shared, run.cursor.now)
-        is_loose = loose is not None and timers.get(loose.clock) == loose
-        key = run.position, run.cursor, shared, run.ahead, run.guessed, run.mark, is_loose
-        if (known := self._zones.get(key)) is None:
-            self._zones[key] = Union(zone)
-        elif known.add(zone):
+        zone, place = times_of(run).zone, self._place_of(run)
+        if (known := self._zones.get(place)) is None:
+            self._zones[place] = Union(zone)
+            return True
+        if is_new := known.add(zone):
             self._met_again.add(run.position.state)
-        else:
-            return False
-        return True
+        self._spend(known.compared // _COMPARISONS_FOR_A_RUN)
+        return is_new
+
+    def _place_of(self, run: Run) -> Hashable:
+        """All that bears on a run's future, but its zone."""
+        loose, shared = self._bounds.loose, max(run.latest_shared, run.cursor.now)
+        is_loose = loose is not None and times_of(run).timers.get(loose.clock) == loose
+        return run.position, run.cursor, shared, run.ahead, run.guessed, run.mark, is_loose
+
+    def _spend(self, work: int) -> None:
+        self.work -= work
+        if self.work < 0:
+            raise TooManyRuns
 
     def _may_meet(self, run: Run, entry: int) -> bool:
         is_passing = run.times is None or not self._stepper.allowed(run.position.state).outputs
@@ -122,7 +133,7 @@ class TimedSearch(RunSearch):
         if run.times is None:
             zone = Zone.between(self._bounds.earliest_start, self._bounds.latest_start)
             yield from self._waiting(
-                run._replace(before=run), Times(zone.marked(_START), {}, FOREVER), run.cursor
+                run._replace(before=run), Times(zone.marked(START), {}, FOREVER), run.cursor
             )
             return
         is_passing = not self._stepper.allowed(run.position.state).outputs
@@ -147,7 +158,7 @@ class TimedSearch(RunSearch):
 
     def _laps(self, run: Run) -> Laps | None:
         state, times = run.position.state, times_of(run)
-        if _START in times.zone or self._automaton.while_waiting(state) != state:
+        if START in times.zone or self._automaton.while_waiting(state) != state:
             return None
         latest = self._latest(run.cursor, 0, self._horizon(0))
         return Laps.of(times, self._bounds, latest, partial(cycles_of, self._automaton, state))
@@ -168,14 +179,12 @@ class TimedSearch(RunSearch):
     def _after_laps(self, run: Run, laps: Laps, since: int) -> Iterator[Run]:
         skipped = _Skipped(*times_of(run))
         for zone, timers, expiries in laps.landings(since):
-            self.work -= 1  # Most may be nothing new, and would else cost nothing.
-            if self.work < 0:
-                raise TooManyRuns
+            self._spend(1)  # Most may be nothing new, and would else cost nothing.
             last = run
             for state in laps.cycles.states_to(expiries):
                 last = self._silently(last, state, skipped)
             if last is not run:
-                yield last._replace(times=Times(zone, timers, self._bounds.calm_until(timers.values(), zone)))
+                yield last._replace(times=self._bounds.times(zone, timers))
 
     def _each_waiting(self, runs: Iterator[Run]) -> Iterator[Run]:
         return (waited for run in runs for waited in self._waiting(run, times_of(run), run.cursor))
@@ -213,9 +222,9 @@ class TimedSearch(RunSearch):
     def _in_time(self, zone: Zone, entry: Entry) -> Iterator[Zone]:
         """An input is taken within the latency of its stamp, or of the start if that is later."""
         latency = self._bounds.latency
-        if _START in zone and zone.span(_START)[1] > entry.time:
-            slow = zone.not_before(entry.time, _START)
-            if slow := slow and slow.aged_at_most(_START, latency):
+        if START in zone and zone.span(START)[1] > entry.time:
+            slow = zone.not_before(entry.time, START)
+            if slow := slow and slow.aged_at_most(START, latency):
                 yield slow
         if prompt := zone.not_after(entry.time + latency):
             yield prompt
@@ -260,7 +269,7 @@ class TimedSearch(RunSearch):
 
     def _up_to_horizon(self, zone: Zone) -> Zone | None:
         """Nothing later bears on the trace. Without this bound, a periodic timer would never end a search."""
-        return zone.not_after(self._horizon(zone.span(_START)[1] if _START in zone else 0))
+        return zone.not_after(self._horizon(zone.span(START)[1] if START in zone else 0))
 
     def _horizon(self, latest_start: int) -> int:
         return max(self._last.time, latest_start) + self._bounds.latency
@@ -278,10 +287,10 @@ class TimedSearch(RunSearch):
         (zone, timers, calm_until, cause), entries, bounds = times, self._queues.entries, self._bounds
         upcoming = entries[cursor.now] if cursor.now < len(entries) else None
         first, start = entries[cursor.waiting[0]] if cursor.waiting else None, 0
-        if _START in zone:
-            start = zone.span(_START)[1]
-            if start <= (first or upcoming or self._last).time or zone.ages(_START)[0] > bounds.latency:
-                zone, start = zone.without(_START), 0
+        if START in zone:
+            start = zone.span(START)[1]
+            if start <= (first or upcoming or self._last).time or zone.ages(START)[0] > bounds.latency:
+                zone, start = zone.without(START), 0
         latest = self._latest(cursor, start, 0 if upcoming else max(self._horizon(start), zone.span()[1]))
         if not (in_time := zone.not_after(latest)):
             return

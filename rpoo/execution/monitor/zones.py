@@ -9,6 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Hashable
 from decimal import Decimal
+from itertools import product
 from operator import ge
 
 from rpoo.messages.waits import MOST_DECIMALS, spell_seconds
@@ -53,6 +54,10 @@ class Zone:
 
     def __contains__(self, mark: Hashable) -> bool:
         return mark in self._apart or mark in self._marks
+
+    @property
+    def marks(self) -> tuple[Hashable, ...]:
+        return *self._marks[2:], *self._apart
 
     def span(self, mark: Hashable = None) -> _Span:
         """The earliest and the latest time of a mark, or else of now."""
@@ -100,6 +105,16 @@ class Zone:
         rows[at][at] = 0
         return Zone(rows, (*zone._marks[:at], to, *zone._marks[at + 1 :]), zone._apart)
 
+    def shifted(self, since: int, by: int) -> Zone:
+        """Now is so much later, and so is each mark that cannot lie before `since`."""
+        shifts = [0, by, *(by * (-bound >= since) for bound in self._rows[_ORIGIN][2:])]
+        rows = [
+            [bound + own - its for bound, its in zip(row, shifts, strict=True)]
+            for row, own in zip(self._rows, shifts, strict=True)
+        ]
+        moving = {mark: (first + by, last + by) for mark, (first, last) in self._apart.items() if first >= since}
+        return Zone(rows, self._marks, self._apart | moving)
+
     def later(self, latest: int) -> Zone:
         """Time passes, up to a bound that holds so far."""
         origin, _, *others = self._rows
@@ -136,7 +151,22 @@ class Zone:
                 other, _ = other._joined(mark)
             order = list(map(other._marks.index, self._marks))
             rows = [[other._rows[i][j] for j in order] for i in order]
-        return all(all(map(ge, own, its)) for own, its in zip(self._rows, rows, strict=True))
+        return _is_within(rows, self._rows)
+
+    def united(self, other: Zone) -> Zone | None:
+        """Both as one, if that adds no times. They have the same marks."""
+        own = self
+        for mark in self.marks:
+            if mark not in self._apart or self._apart[mark] != other._apart.get(mark):
+                (own, _), (other, _) = own._joined(mark), other._joined(mark)
+        order = list(map(other._marks.index, own._marks))
+        rows = [[other._rows[i][j] for j in order] for i in order]
+        hull = Zone([list(map(max, *pair)) for pair in zip(own._rows, rows, strict=True)], own._marks, own._apart)
+        for i, j in product(range(len(rows)), repeat=2):
+            beyond = own._rows[i][j] < rows[i][j] and hull._bounded(j, i, -own._rows[i][j] - 1)
+            if beyond and not _is_within(beyond._rows, rows):
+                return None
+        return hull
 
     def _joined(self, mark: Hashable) -> tuple[Zone, int]:
         """The same set with a mark in its matrix, and where."""
@@ -188,14 +218,20 @@ class Zone:
         return Zone(tighter, self._marks, self._apart)
 
 
+def _is_within(rows: list[list[int]], others: list[list[int]]) -> bool:
+    return all(all(map(ge, its, own)) for own, its in zip(rows, others, strict=True))
+
+
 class Union:
     """Zones of which none includes another. Only those near in time are compared, as laps leave many."""
 
-    __slots__ = ("_widest", "_zones")
+    __slots__ = ("_widest", "_zones", "compared")
 
     def __init__(self, first: Zone) -> None:
         earliest, latest = first.span()
         self._zones, self._widest = [first], latest - earliest
+        self.compared = 0
+        """With how many the last one was, at most."""
 
     def add(self, zone: Zone) -> bool:
         """False if one includes it."""
@@ -203,6 +239,7 @@ class Union:
         self._widest = max(self._widest, latest - earliest)
         start = bisect_left(zones, earliest, key=_latest)
         end = bisect_right(zones, earliest + self._widest, key=_latest)
+        self.compared = end - start
         if any(other.includes(zone) for other in reversed(zones[start:end])):
             return False
         zones[start:end] = [other for other in zones[start:end] if not zone.includes(other)]
