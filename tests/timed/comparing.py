@@ -1,6 +1,6 @@
 """Holds the judge to the brute force.
 
-`python -m tests.timed.comparing real|virtual 0 500 [long|periodic]` tries more seeds.
+`python -m tests.timed.comparing real|virtual 0 500 [long|periodic|tangled] [eager]` tries more seeds.
 """
 
 import random
@@ -12,6 +12,7 @@ from functools import partial
 from itertools import combinations
 
 from rpoo.execution.logs.judging import judge_log
+from rpoo.execution.monitor import slices
 from rpoo.ioco.lazy.directed import has_open_values
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.ioco.timing import VIRTUAL, Timing
@@ -22,10 +23,12 @@ from rpoo.specification.specification import read_specification
 from tests.connections.models import listed
 from tests.plain_search import TooLarge
 from tests.timed.brute_force import TICK, Slack, TimedBruteForce, TimedView
-from tests.timed.models import periodic_model, timed_model
+from tests.timed.models import periodic_model, tangled_model, timed_model
 from tests.timed.traces import as_lines, damaged, faithful
 
 _GAP = 40
+EAGER = {"MANY_ROUNDS": 1, "MANY_MORE": 2, "DEAR": 20}
+"""With these in `slices`, waits that the brute force can follow are long enough for every shortcut."""
 
 
 def slack_of(rng, *, is_virtual):
@@ -60,11 +63,13 @@ def _reuses_a_name(trace):
     return any(one.name == "bye" and one.sender == later.sender for one, later in combinations(inputs, 2))
 
 
-def compare(seed, *, is_virtual, is_periodic=False):
+def compare(seed, *, is_virtual, models=timed_model):
     """Yields how each trace came out: a verdict, an excuse for INCONCLUSIVE, or "wrong" with the case."""
-    text, rng = (periodic_model if is_periodic else timed_model)(seed), random.Random(seed)
+    text, rng = models(seed), random.Random(seed)
     model, slack = load_text(text, "timed.rpoo"), slack_of(rng, is_virtual=is_virtual)
-    if is_periodic:  # The brute force tries too few early starts for their phases.
+    if (
+        is_periodic := models is not timed_model
+    ):  # The brute force tries too few early starts for their phases.
         slack = slack._replace(tells_start=True)
     view, ioco = TimedView(load_text(listed(text), "listed.rpoo"), slack), rng.random() < 0.5
     with suppress(TooLarge):
@@ -135,7 +140,9 @@ def _is_output_after_lock(trace, number):
 
 if __name__ == "__main__":
     outcomes = Counter()
-    check = judge_a_long_trace if "long" in sys.argv else partial(compare, is_periodic="periodic" in sys.argv)
+    kind = {"periodic": periodic_model, "tangled": tangled_model}.get("".join(sys.argv[4:5]), timed_model)
+    check = judge_a_long_trace if "long" in sys.argv else partial(compare, models=kind)
+    vars(slices).update(EAGER if "eager" in sys.argv else {})
     for seed in range(int(sys.argv[2]), int(sys.argv[3])):
         for outcome, case in check(seed, is_virtual=sys.argv[1] == "virtual"):
             outcomes[outcome] += 1

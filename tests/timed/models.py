@@ -31,6 +31,11 @@ def periodic_model(seed):
     return _Builder(random.Random(seed), False, 100).periodic_text()
 
 
+def tangled_model(seed):
+    """Its silent cycles depend on other timers, restart them, or may wait."""
+    return _Builder(random.Random(seed), False, 100).tangled_text()
+
+
 class _Builder:
     def __init__(self, rng, is_served, unit):
         self.rng, self.is_served, self.unit = rng, is_served, unit
@@ -54,6 +59,24 @@ class _Builder:
             self.sweep(self.rng.choice([1, 1, 2, 3][: 5 - count]))
         self.number, self.unit = count, self.unit * self.rng.choice([1, 5, 8])
         self.rng.choice([self.lease, self.lease, self.beat])()
+        return self.whole()
+
+    def tangled_text(self):
+        self.add("Server", "place p@")
+        self.add("Server", "place q@")
+        self.add("Server", "place fresh@ = 1")
+        self.rng.choice([self.watchdog, self.retries, self.chore, self.choice, self.sweeper])()
+        cases = [("read p@", ""), ("empty p@", "")]
+        if self.maybe(0.5):  # It tells the phase.
+            cases = [("read q@", ""), ("empty q@", "")]
+        self.request("ask", *cases)
+        self.number, self.unit = 1, self.unit * self.rng.choice([1, 5, 8])
+        if "p1" in "".join(self.lines["Server"]):
+            self.add("Server", "place p@")
+            late = f"put p@ after {self.unit}ms..{self.unit * self.rng.choice([1, 5])}ms"
+            self.request("set", ("empty p@", late), ("take p@", late))
+        else:
+            self.rng.choice([self.lease, self.beat])()
         return self.whole()
 
     def whole(self):
@@ -205,6 +228,47 @@ class _Builder:
             self.add("Server", "place once@ = 1")
             arcs = self.rng.choice(["read p@(0)", "read due p@(0)", "read due p@(0), due p0(0)"])
             self.fire("Server", f"take once@  {arcs}  do w.seen@()", lazy=self.maybe(0.7))
+
+    def brief(self, least=1):
+        low = least + self.rng.choice([0, 0, 1])
+        return f"after {low * self.unit}ms..{(low + self.maybe(0.25)) * self.unit}ms"
+
+    def watchdog(self):
+        start = f"put p@ {self.brief()}, q@ {self.brief(self.rng.choice([2, 4]))}"
+        self.fire("Server", f"take fresh@  {start}")
+        self.fire("Server", f"take due p@, q@  {start}")
+        self.fire("Server", "take due q@  do w.bark@()")
+
+    def retries(self):
+        again = f"put p@ {self.brief()}"
+        start = f"{again}, q@ {self.brief(2)}"
+        self.add("Server", "place r@")
+        self.fire("Server", f"take fresh@  {start}")
+        self.fire("Server", f"take due p@  read q@  {again}")
+        self.fire("Server", f"take due q@, p@  put r@ {self.brief()}")
+        self.fire("Server", f"take due r@  {start}")
+
+    def chore(self):
+        again = f"put p@ {self.brief()}"
+        self.fire("Server", f"take fresh@  {again}")
+        self.fire("Server", f"take due p@  {again}")
+        self.fire("Server", f"empty q@  put q@ {self.brief()}", lazy=True)
+        self.fire("Server", "take due q@")
+
+    def choice(self):
+        starts = f"put p@ {self.brief(2)}", f"put q@ {self.brief(self.rng.choice([2, 4]))}"
+        self.fire("Server", f"take fresh@  {starts[0]}")
+        self.fire("Server", f"take due q@  {starts[0]}")
+        for start in starts:
+            self.fire("Server", f"take due p@  {start}")
+
+    def sweeper(self):
+        """Only a sweep tells that the next timer has run out."""
+        again = f"put p@ {self.brief(2)}"
+        self.fire("Server", f"take fresh@  {again}")
+        self.fire("Server", f"take due p@  empty q@  {again}")
+        self.fire("Server", "take due p1  put q@")
+        self.fire("Server", "read due p@  take q@  do w.swept@()")
 
     # The environment
 

@@ -4,9 +4,12 @@ from collections import Counter
 
 import pytest
 
+from rpoo.execution.monitor import slices
 from rpoo.execution.monitor.laps import Laps
-from tests.timed.comparing import compare, judge_a_long_trace
-from tests.timed.models import timed_model
+from rpoo.execution.monitor.recurrence import Recurrence
+from rpoo.execution.monitor.untimed_cycles import UntimedCycles
+from tests.timed.comparing import EAGER, compare, judge_a_long_trace
+from tests.timed.models import periodic_model, tangled_model, timed_model
 
 
 @pytest.mark.slow
@@ -40,13 +43,47 @@ def test_skipping_laps_changes_no_verdict(monkeypatch, is_virtual, seeds):
     monkeypatch.setattr(Laps, "landings", landings)
     for seed in seeds:
         skipped.clear()
-        for outcome, case in compare(seed, is_virtual=is_virtual, is_periodic=True):
+        for outcome, case in compare(seed, is_virtual=is_virtual, models=periodic_model):
             assert not outcome.startswith("wrong"), f"{outcome}: {case}"
             outcomes[outcome] += bool(skipped)
             seen.update(skipped)
             skipped.clear()
     assert outcomes["PASS"] >= 20 and outcomes["FAIL"] >= 8, outcomes
     assert any(len(laps) > 1 for laps in seen) and any(len(lap) > 1 for laps in seen for lap in laps)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["skipped", "refuted"])
+@pytest.mark.parametrize(
+    ("is_virtual", "seeds"),
+    [(False, (0, 7, 11)), (True, (5, 9, 17, 22))],
+    ids=["real time", "virtual time"],
+)
+def test_the_shortcuts_through_tangled_cycles_change_no_verdict(monkeypatch, is_virtual, seeds, way):
+    """Only traces on which that shortcut was taken count."""
+
+    def noting(owner, name, was_taken):
+        def noted(*arguments):
+            result = real(*arguments)
+            taken.append(was_taken(result, *arguments))
+            return result
+
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, noted)
+
+    taken, outcomes = [], Counter()
+    for name, value in (EAGER | ({"DEAR": 10**9} if way == "skipped" else {})).items():
+        monkeypatch.setattr(slices, name, value)
+    if way == "skipped":
+        noting(Recurrence, "skipped", lambda later, _, cut: later.time > cut.time)
+    else:
+        noting(UntimedCycles, "refutes", lambda is_refuted, *_: is_refuted)
+    for seed in seeds:
+        for outcome, case in compare(seed, is_virtual=is_virtual, models=tangled_model):
+            assert not outcome.startswith("wrong"), f"{outcome}: {case}"
+            outcomes[outcome] += any(taken)
+            taken.clear()
+    assert outcomes["FAIL"] >= 5 and (way == "refuted" or outcomes["PASS"] >= 10), outcomes
 
 
 @pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])

@@ -7,6 +7,7 @@ import pytest
 import rpoo
 from rpoo.execution.monitor.timed_runs import TimedSearch
 from tests.execution.expiring import DESK, Desk
+from tests.execution.test_timed_online import simulated
 
 MINUTE, HOUR, YEAR = 60, 3_600, 365 * 86_400
 BORROW, GRANTED, EXPIRED = "client:desk.borrow()", "desk:client.granted()", "desk:client.expired()"
@@ -30,6 +31,32 @@ CYCLES = {
     "with slack": cycle("sweep", "1s..2s"),
     "three states": cycle("sweep", "100ms", "0ms", "250ms"),
     "side by side": cycle("sweep", "97ms") + cycle("flush", "1s", "300ms"),
+}
+
+STARTING = "place fresh = 1  transition on {{ take fresh  put {0} }}\n"
+BEAT, TRY = "beat after 1s, dog after 3s", "attempt after 1s, limit after 5500ms"
+TANGLED = {
+    "a watchdog": STARTING.format(BEAT)
+    + f"""place beat  place dog
+      transition beat {{ take due beat, dog  put {BEAT} }}
+      transition bark {{ take due dog, lent(c)  do c.barked() }}
+    """,
+    "a choice": STARTING.format("nap after 1s")
+    + """place nap
+      transition short { take due nap  put nap after 1s }
+      transition long  { take due nap  put nap after 5s }
+    """,
+    "a lazy chore": cycle("sweep", "1s")
+    + """place busy
+      lazy transition begin { empty busy  put busy after 2s }
+      transition finish { take due busy }
+    """,
+    "retries": STARTING.format(TRY)
+    + f"""place attempt  place limit  place pause
+      transition again   {{ take due attempt  read limit  put attempt after 1s }}
+      transition give_up {{ take due limit, attempt  put pause after 30s }}
+      transition anew    {{ take due pause  put {TRY} }}
+    """,
 }
 
 
@@ -82,6 +109,74 @@ def test_a_fail_and_its_reason_take_about_as_many(steps, name, off, fault, is_vi
         assert "the timer of `desk.lent(client)`" in judgement.reason and fault in judgement.reason
         counts.append(steps())
     assert max(counts) < 2 * counts[0], counts
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "is_virtual"), [*((name, True) for name in TANGLED), ("a watchdog", False), ("a choice", False)]
+)
+def test_cycles_that_touch_other_timers_take_as_many_steps_for_a_year(steps, name, is_virtual):
+    counts = []
+    for seconds in (24 * HOUR, YEAR):
+        model = desk(TANGLED[name], seconds)
+        on_time, late = (
+            rpoo.judge(model, lease_after_a_gap(seconds, off, is_virtual), virtual_time=is_virtual)
+            for off in (0, 5)
+        )
+        assert (on_time.verdict, late.verdict) == ("PASS", "FAIL")
+        assert "the timer of `desk.lent(client)`" in late.reason
+        counts.append(steps())
+    assert counts[1] < 1.5 * counts[0] < 50_000, counts
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("beyond", "told"), [("5.499", "busy"), ("5.5", "idle")])
+def test_the_phase_of_retries_is_exact_after_years(beyond, told):
+    telling = """
+      transition busy { read limit  do c?ask() & c.busy() }
+      transition idle { read pause  do c?ask() & c.idle() }
+    """
+    model = desk(TANGLED["retries"] + telling, 1, "transition ask { do desk!ask() }")
+    for answer in ("busy", "idle"):
+        lines = [
+            f"WAIT {71 * YEAR + Decimal(beyond)}",
+            "LOCK",
+            "client:desk.ask()",
+            f"desk:client.{answer}()",
+        ]
+        assert rpoo.judge(model, lines, virtual_time=True).verdict == ("PASS" if answer == told else "FAIL")
+
+
+def test_a_sweep_that_ends_leases_of_any_length_must_end_them(steps):
+    sweeping = """
+      place sweep  place old: Client
+      transition age   { take due lent(c)  put old(c) }
+      transition sweep { take due sweep  empty old  put sweep after 1s }
+    """
+    text = DESK.replace("take due lent(c)  do", "read due sweep  take old(c)  do")
+    text = text.replace("place free", STARTING.format("sweep after 1s") + sweeping + "place free")
+    model = rpoo.parse_model(text.replace("after LIFE", "after 1min..LIFE"), values={"LIFE": YEAR * 1000})
+    for seconds, verdict in ((YEAR - 1, "PASS"), (YEAR + 1, "FAIL")):
+        lines = [BORROW, GRANTED, "LOCK", f"WAIT {seconds}", "LOCK"]
+        assert rpoo.judge(model, lines, virtual_time=True).verdict == verdict
+    assert steps() < 20_000
+
+
+@pytest.mark.slow
+def test_a_fail_among_three_cycles_that_meet_the_messages_is_soon_explained(steps):
+    model = desk(cycle("a", "1s") + cycle("b", "500ms") + cycle("c", "100ms"), 2)
+    renew = "client:desk.renew()"
+    lines = [f"@{at} {line}" for at, sent in enumerate([BORROW, renew, renew]) for line in (sent, GRANTED)]
+    assert "ran out at least 1 s early" in rpoo.judge(model, [*lines, f"@3 {EXPIRED}"]).reason
+    assert steps() < 25_000
+
+
+@pytest.mark.parametrize("name", ["exact", "three states"])
+def test_the_tester_spends_no_real_time_on_a_sweep(name):
+    text = DESK.replace("class Desk {", f"class Desk {{\n{CYCLES[name]}")
+    _, without = simulated(Desk, "not cancelled", steps=150, shrink_seconds=0)
+    case, seconds = simulated(Desk, "not cancelled", text=text, steps=150, shrink_seconds=0)
+    assert case.outcome.verdict == "FAIL" and seconds < without + 1
 
 
 @pytest.mark.parametrize(("beyond", "phase"), [("0", 0), ("0.099", 0), ("0.1", 1), ("0.349", 1), ("0.35", 0)])

@@ -1,7 +1,7 @@
 """Holds a zone to the plain set of whole times that it stands for."""
 
 import random
-from itertools import product
+from itertools import pairwise, product
 
 import pytest
 
@@ -57,6 +57,10 @@ def step(zone, points, rng):
                 },
             ),
         ]
+    moving = {each for each in MARKS if each in zone and zone.span(each)[0] >= time}
+    if zone.span()[1] < LAST:
+        shifted = {(now + 1, frozenset((m, at + (m in moving)) for m, at in marks)) for now, marks in points}
+        steps.append(lambda: (zone.shifted(time, 1), shifted))
     if "a" in zone and "b" in zone:
         in_order = {(now, marks) for now, marks in points if dict(marks)["a"] <= dict(marks)["b"]}
         steps.append(lambda: (zone.in_order("a", "b"), in_order))
@@ -77,6 +81,16 @@ def test_a_zone_is_its_points(seed):
                 met.append((zone, points))
     for (one, its), (other, others) in product(met[::3], repeat=2):
         assert one.includes(other) == (its >= others)
+    united = 0
+    for (one, its), (other, others) in pairwise(met):
+        both = one.united(other)
+        assert both or not (its <= others or others <= its)
+        assert not both or points_of(both, [mark for mark in MARKS if mark in both]) == its | others
+    for zone, _ in met:
+        middle = sum(zone.span()) // 2
+        if late := zone.not_before(middle + 1):
+            united += zone.not_after(middle).united(late).includes(zone)
+    assert united > 5
     union = Union(met[0][0])
     for at, (zone, points) in enumerate(met[1:], 1):
         assert union.add(zone) == (not any(earlier >= points for _, earlier in met[:at]))

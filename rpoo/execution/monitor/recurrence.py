@@ -29,7 +29,7 @@ class Recurrence:
     """Is shown cut after cut, and compares each with one that it keeps for ever longer (Brent, 1980).
 
     Marks from `_since` on move with the time, and older ones stay. When an older timer gets in the way, the
-    cut goes to an outer recurrence, which looks further back. So a slow cycle around a quick one is found too.
+    cut goes to an outer recurrence, which looks further back. So it finds a slow cycle around a quick one.
     """
 
     def __init__(self, bounds: Bounds, stamps: Sequence[int]) -> None:

@@ -1,6 +1,6 @@
-"""The search through a long wait in which runs go round: all side by side, one slice of time after another.
+"""The search where runs go round in silence. It begins as the plain one, so other traces pay nothing.
 
-It begins as one endless slice, which is the plain search. So a trace that needs no more pays nothing.
+In a long wait it follows all runs side by side, one slice of time after another, until they recur.
 """
 
 from __future__ import annotations
@@ -17,10 +17,16 @@ from rpoo.execution.monitor.queues import Cursor
 from rpoo.execution.monitor.recurrence import Cut, Recurrence
 from rpoo.execution.monitor.runs import Run, TooManyRuns
 from rpoo.execution.monitor.timed_runs import TimedSearch
+from rpoo.execution.monitor.untimed_cycles import UntimedCycles
 from rpoo.execution.monitor.zones import FOREVER, Zone
+from rpoo.semantics.configuration import Slot
 
-MANY_ROUNDS, MANY_MORE = 8, 32
-"""Time is sliced once a run has gone round so often, and so many more rounds would fit."""
+MANY_ROUNDS, MANY_MORE = 8, 1_000
+"""Time is sliced once a run has gone round so often, and so many more rounds would fit. Fewer do after
+some thousands of runs, as a plain search is then not getting through."""
+DEAR = 200
+"""After so many runs, and then after ever more, the search tries the short way to a FAIL."""
+_RUNS_WITHOUT_TIMES, _LOOK_BACK = 20_000, 1_000
 _SHORT_SLICES, _ROUNDS_IN_A_LONG_SLICE = 48, 8
 """Short slices show a recurrence sooner. If none shows, long ones cut fewer zones in two."""
 
@@ -30,10 +36,15 @@ class _GoingRound(Exception):
         self.period = period
 
 
+class _Refuted(Exception):
+    pass
+
+
 class SlicingSearch(TimedSearch):
+    blameless: frozenset[Slot] = frozenset()
+    """The places of periodic timers, if no run explains the trace whenever those run out."""
     _until = FOREVER
     """The end of the slice."""
-    _may_slice = True
 
     def find(
         self,
@@ -43,42 +54,49 @@ class SlicingSearch(TimedSearch):
         *,
         prunes: bool = True,
     ) -> Run | None:
-        def onward(run: Run) -> Run | None:
-            return TimedSearch.find(self, run, is_goal, admits, prunes=prunes)
-
-        self._begin_slice(FOREVER)
-        try:
-            return onward(start)
-        except _GoingRound as found:
-            period = found.period
-        self.retreat = self.work
-        self.work -= (kept := self.work // 2)
-        try:
-            with suppress(TooManyRuns):
-                return self._in_slices(start, period, onward)
-        finally:
-            self.work += kept
-            self.retreat -= self.work
-        self._may_slice = False  # One run may get through where all are too many.
-        self._begin_slice(FOREVER)
-        return onward(start)
-
-    def _in_slices(self, start: Run, period: int, onward: Callable[[Run], Run | None]) -> Run | None:
         start = self._resumable(start)
+        self._task, self._may_slice = (start, is_goal, admits), True
+        self._periodic: set[Slot] = set()
+        self._runs, self._next_try, self._periodic_tried = 0, DEAR, 0
+        with suppress(_Refuted):
+            try:
+                return self._in_one_slice(start)
+            except _GoingRound as found:
+                period = found.period
+            with suppress(TooManyRuns):
+                return self._in_slices(start, period)
+            self._may_slice = False  # One run may get through where all are too many.
+            return self._in_one_slice(start)
+        return None
+
+    def _onward(self, run: Run) -> Run | None:
+        return super().find(run, *self._task[1:])
+
+    def _in_one_slice(self, start: Run) -> Run | None:
+        self._begin_slice(FOREVER)
+        return self._onward(start)
+
+    def _in_slices(self, start: Run, period: int) -> Run | None:
+        """With half of the work that is left."""
         time = times_of(start).zone.span()[1] if start.times else self._bounds.latest_start
         cut, recurrence = Cut(time, {None: [start]}), Recurrence(self._bounds, self._stamps(start.cursor))
-        unskipped = 0
-        while cut.runs:
-            rounds = 1 if unskipped < _SHORT_SLICES else _ROUNDS_IN_A_LONG_SLICE
-            self._begin_slice(self._end_of_slice(cut, rounds * period))
-            try:
-                if found := next(filter(None, map(onward, cut.all())), None):
-                    return found
-                cut = recurrence.skipped(self._cut())
-                unskipped = 0 if cut.time > self._until else unskipped + 1
-            except _GoingRound as quicker:
-                period = quicker.period
-        return None
+        whole, unskipped = self.work, 0
+        self.work -= whole // 2
+        try:
+            while cut.runs:
+                rounds = 1 if unskipped < _SHORT_SLICES else _ROUNDS_IN_A_LONG_SLICE
+                self._begin_slice(self._end_of_slice(cut, rounds * period))
+                try:
+                    if found := next(filter(None, map(self._onward, cut.all())), None):
+                        return found
+                    cut = recurrence.skipped(self._cut())
+                    unskipped = 0 if cut.time > self._until else unskipped + 1
+                except _GoingRound as quicker:
+                    period = quicker.period
+            return None
+        finally:
+            self.work += whole // 2
+            self.retreat += whole - self.work
 
     def _begin_slice(self, until: int) -> None:
         self._until = until
@@ -88,9 +106,8 @@ class SlicingSearch(TimedSearch):
 
     def _end_of_slice(self, cut: Cut, length: int) -> int:
         """At a timer's deadline, so that the cuts recur as soon as the runs do."""
-        times = [times_of(run) for run in cut.all() if run.times]
-        deadlines = (self._bounds.deadline(timer, each.zone) for each in times for timer in each.timers.values())
-        end = cut.time + length
+        times, end = [times_of(run) for run in cut.all() if run.times], cut.time + length
+        deadlines = (self._bounds.deadline(t, each.zone) for each in times for t in each.timers.values())
         return max((each for each in deadlines if cut.time < each <= end), default=end)
 
     def _cut(self) -> Cut:
@@ -98,8 +115,8 @@ class SlicingSearch(TimedSearch):
         for run in self._at_the_end:
             zone = cast(Zone, times_of(run).zone.not_before(self._until))
             alike = runs.setdefault(self._place_of(run), [])
+            self._spend(len(alike))
             for at in reversed(range(len(alike))):
-                self._spend(1)
                 if both := zone.united(times_of(alike[at]).zone):
                     zone = both
                     del alike[at]
@@ -115,27 +132,54 @@ class SlicingSearch(TimedSearch):
         if not super()._is_new(run, prunes):
             return False
         state = run.position.state
-        if run.times is None or self._automaton.while_waiting(state) != state:
-            return True
-        if times_of(run).zone.span()[1] == self._until:
-            self._at_the_end.append(run)
-        elif self._may_slice and state in self._met_again:
+        self._runs += 1
+        if self._runs >= self._next_try:
+            self._try_without_times()
+        is_at_the_end = run.times and times_of(run).zone.span()[1] == self._until
+        if (is_at_the_end or state in self._met_again) and self._automaton.while_waiting(state) == state:
+            if is_at_the_end:
+                self._at_the_end.append(run)
             self._visits[state] += 1
-            if self._visits[state].bit_count() == 1 and (period := self._period_of(run)):
-                raise _GoingRound(period)
+            if self._visits[state].bit_count() == 1 and self._may_slice:
+                self._look_back(run)
         return True
 
-    def _period_of(self, run: Run) -> int:
-        """0 unless it has often been in this state since its last message, and has time for many rounds."""
-        silent = takewhile(lambda each: each.cursor == run.cursor, run.steps())
-        rounds = (each for each in silent if each.position == run.position and each is self._resumable(each))
-        earlier = next(islice(rounds, MANY_ROUNDS, None), None)
-        if not (earlier and earlier.times):
-            return 0
-        time = times_of(run).zone.span()[1]
-        period = (time - times_of(earlier).zone.span()[1]) // MANY_ROUNDS
-        room = self._latest(run.cursor, 0, self._horizon(0)) - time
-        return period if 0 < MANY_MORE * period < room else 0
+    def _look_back(self, run: Run) -> None:
+        """At the rounds that it has made in silence. Raises `_GoingRound` if many more are to come."""
+        steps = islice(run.steps(), _LOOK_BACK)
+        silent = takewhile(lambda each: each.times and each.cursor == run.cursor, steps)
+        timed = [each for each in silent if each is self._resumable(each)]
+        rounds = [at for at, each in enumerate(timed) if each.position == run.position]
+        first = times_of(timed[rounds[-1]]).timers
+        for each in timed[: rounds[-1]]:
+            timers = times_of(each).timers.items()
+            self._periodic.update(
+                clock.slot.place for clock, timer in timers if first.get(clock) is not timer
+            )
+        if len(rounds) > MANY_ROUNDS:
+            time, earlier = (times_of(timed[rounds[at]]).zone.span()[1] for at in (0, MANY_ROUNDS))
+            period, room = (
+                (time - earlier) // MANY_ROUNDS,
+                self._latest(run.cursor, 0, self._horizon(0)) - time,
+            )
+            if period > 0 and room // period > (MANY_MORE if self._runs < 4 * MANY_MORE else 4 * MANY_ROUNDS):
+                raise _GoingRound(period)
+
+    def _try_without_times(self) -> None:
+        self._next_try *= 2
+        if len(self._periodic) == self._periodic_tried:
+            return
+        self._periodic_tried, work = len(self._periodic), min(self.work // 2, _RUNS_WITHOUT_TIMES)
+        search = UntimedCycles(
+            self._stepper, self._queues, self._guide, self._bounds, most_unseen=self._most_unseen, work=work
+        )
+        search.periodic = frozenset(self._periodic)
+        is_refuted = search.refutes(*self._task)
+        self.work -= work - search.work
+        if is_refuted:
+            self.furthest, self.instead, self.blameless = search.furthest, search.instead, search.periodic
+            self.retreat += work - search.work
+            raise _Refuted
 
     def _latest(self, cursor: Cursor, latest_start: int, at_the_end: int) -> int:
         return min(super()._latest(cursor, latest_start, at_the_end), self._until)

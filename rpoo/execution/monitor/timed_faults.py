@@ -22,11 +22,15 @@ _RUNS_FOR_THE_BLAME, _RUNS_FOR_THE_ADVICE = 30_000, 15_000
 _PERHAPS_SLOW = "a greater --latency may explain it"
 _LOOK_BACK = 1_000
 
-Search = Callable[[Bounds, int | None, int], tuple[bool | None, int]]
-"""Whether a run has the trace (None if that is not known), and the work that it took.
+Answer = tuple[bool | None, int]
+"""Whether a run has the trace (None if that is not known), and the work that it took."""
 
-It is given other bounds, perhaps the time of a LOCK to put in the surprise's place, and a limit to its work.
-"""
+
+class Search(NamedTuple):
+    answer: Callable[[Bounds, int | None, int], Answer]
+    """It is given other bounds, perhaps the time of a LOCK to put in the surprise's place, and its work."""
+    more_work: int
+    """What it may need beyond the usual."""
 
 
 class Mistiming(NamedTuple):
@@ -41,25 +45,24 @@ class _TooDear(Exception):
 
 
 class _Tries:
-    """Searches that share an amount of work. Each may take `more` than it asks for."""
+    """Searches that share an amount of work."""
 
-    def __init__(self, search: Search, work: int, more: int) -> None:
-        self._search, self._work, self._more = search, work, more
+    def __init__(self, search: Search, work: int) -> None:
+        self._search, self._work = search, work
 
     def __call__(self, bounds: Bounds, time: int | None = None, work: int = _RUNS_FOR_A_TRY) -> bool | None:
-        if self._work < work + self._more:
+        if self._work < (work := work + self._search.more_work):
             raise _TooDear
-        is_explained, used = self._search(bounds, time, work + self._more)
+        is_explained, used = self._search.answer(bounds, time, work)
         self._work -= used
         return is_explained
 
 
 def mistiming(
-    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, search: Search, work_of_waits: int
+    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, blaming: Search, exact: Search
 ) -> Mistiming:
     """`entries` end with the surprise, and `runs` come near to it. The last is the one that was followed."""
-    more = 2 * work_of_waits  # Any try may have to get through them again.
-    tries = _Tries(search, _RUNS_FOR_THE_BLAME, more)
+    tries = _Tries(blaming, _RUNS_FOR_THE_BLAME)
 
     def is_overdue(time: int, but_for: Started | None = None) -> bool:
         """Whether a LOCK would have been wrong then. A run that allows one is soon found."""
@@ -73,10 +76,10 @@ def mistiming(
     if bounds.is_virtual:
         return Mistiming(text, False, step)
     with suppress(_TooDear):
-        tries = _Tries(search, _RUNS_FOR_THE_ADVICE, more)
+        tries = _Tries(blaming, _RUNS_FOR_THE_ADVICE)
         text = text or _of_a_reply(entries[-1], is_overdue)
     with suppress(_TooDear):
-        advice = _of_the_latency(entries[-1], bounds, _Tries(search, _RUNS_FOR_THE_ADVICE, more))
+        advice = _of_the_latency(entries[-1], bounds, _Tries(exact, _RUNS_FOR_THE_ADVICE))
     return Mistiming("; ".join(filter(None, [text, advice])), bool(advice), step)
 
 

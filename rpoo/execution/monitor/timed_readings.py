@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple, cast
 
 from rpoo._support.errors import Span
@@ -14,13 +15,16 @@ from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.readings import Guide
 from rpoo.execution.monitor.runs import Run, RunSearch
 from rpoo.execution.monitor.slices import SlicingSearch
-from rpoo.execution.monitor.timed_faults import Mistiming, mistiming
+from rpoo.execution.monitor.timed_faults import Answer, Mistiming, Search, mistiming
+from rpoo.execution.monitor.timed_runs import TimedSearch
+from rpoo.execution.monitor.untimed_cycles import UntimedCycles
 from rpoo.execution.monitor.zones import seconds_at, time_of
 from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.ioco.timing import Timing
 from rpoo.messages.message import LOCK, Label
 from rpoo.messages.waits import Wait
+from rpoo.semantics.configuration import Slot
 
 
 class RunningTimer(NamedTuple):
@@ -40,6 +44,8 @@ class TimedReadings(Interleavings):
     ) -> None:
         super().__init__(stepper, guide, is_planned)
         self._bounds = Bounds.of(timing)
+        self._untimed: frozenset[Slot] = frozenset()
+        """To tell what went wrong, the timers on these places may run out at any time."""
         self.now = Decimal(0)
         """The time of what is added next."""
 
@@ -96,10 +102,10 @@ class TimedReadings(Interleavings):
     def mistiming(self) -> Mistiming:
         """After a surprise."""
         surprise, failed, bounds = self._surprise, self._failed, self._bounds
-        assert surprise and failed
+        assert surprise and isinstance(failed, SlicingSearch)
 
-        def search(other: Bounds, time: int | None, work: int) -> tuple[bool | None, int]:
-            self._bounds = other
+        def search(untimed: frozenset[Slot], other: Bounds, time: int | None, work: int) -> Answer:
+            self._bounds, self._untimed = other, untimed
             kind = Kind.LOCK if bounds.is_virtual else Kind.STAMP
             self.queues.append(surprise if time is None else Entry(LOCK, kind, "", time, time))
             try:
@@ -108,10 +114,15 @@ class TimedReadings(Interleavings):
                 return None if is_unknown else run is not None, work - self._last_search.work
             finally:
                 self.queues.pop()
-                self._bounds, self._failed = bounds, failed
+                self._bounds, self._failed, self._untimed = bounds, failed, frozenset()
 
-        entries, runs = [*self.queues.entries, surprise], [*failed.furthest[-4:], self._run]
-        return mistiming(entries, runs, bounds, search, failed.retreat)
+        entries = [*self.queues.entries, surprise]
+        runs = [*failed.furthest[-4:], *failed.furthest[:4], self._run]
+        more = 2 * failed.retreat  # Any try may have to get through the waits again.
+        blaming, exact = (
+            Search(partial(search, each), more) for each in (failed.blameless, frozenset[Slot]())
+        )
+        return mistiming(entries, runs, bounds, blaming, exact)
 
     def _catch_up(self) -> bool:
         run, last = self._run, self.queues.entries[-1]
@@ -137,11 +148,13 @@ class TimedReadings(Interleavings):
             and bool(self._stepper.moves(run.position, entry.label, True))
         )
 
-    def _search(self, guide: Guide | None, most_unseen: int, work: int) -> SlicingSearch:
-        self._last_search = SlicingSearch(
-            self._stepper, self.queues, guide, self._bounds, most_unseen=most_unseen, work=work
-        )
-        return self._last_search
+    def _search(self, guide: Guide | None, most_unseen: int, work: int) -> TimedSearch:
+        kind = UntimedCycles if self._untimed else SlicingSearch
+        search = kind(self._stepper, self.queues, guide, self._bounds, most_unseen=most_unseen, work=work)
+        if isinstance(search, UntimedCycles):
+            search.periodic = self._untimed
+        self._last_search = search
+        return search
 
     def _is_settled(self, run: Run) -> bool:
         """Nor is it about to start or stop a timer."""

@@ -112,7 +112,9 @@ class Zone:
             [bound + own - its for bound, its in zip(row, shifts, strict=True)]
             for row, own in zip(self._rows, shifts, strict=True)
         ]
-        moving = {mark: (first + by, last + by) for mark, (first, last) in self._apart.items() if first >= since}
+        moving = {
+            mark: (first + by, last + by) for mark, (first, last) in self._apart.items() if first >= since
+        }
         return Zone(rows, self._marks, self._apart | moving)
 
     def later(self, latest: int) -> Zone:
@@ -154,14 +156,18 @@ class Zone:
         return _is_within(rows, self._rows)
 
     def united(self, other: Zone) -> Zone | None:
-        """Both as one, if that adds no times. They have the same marks."""
+        """Both as one, if that adds no times."""
+        if set(self.marks) != set(other.marks):
+            return None
         own = self
         for mark in self.marks:
             if mark not in self._apart or self._apart[mark] != other._apart.get(mark):
                 (own, _), (other, _) = own._joined(mark), other._joined(mark)
         order = list(map(other._marks.index, own._marks))
         rows = [[other._rows[i][j] for j in order] for i in order]
-        hull = Zone([list(map(max, *pair)) for pair in zip(own._rows, rows, strict=True)], own._marks, own._apart)
+        hull = Zone(
+            [list(map(max, *pair)) for pair in zip(own._rows, rows, strict=True)], own._marks, own._apart
+        )
         for i, j in product(range(len(rows)), repeat=2):
             beyond = own._rows[i][j] < rows[i][j] and hull._bounded(j, i, -own._rows[i][j] - 1)
             if beyond and not _is_within(beyond._rows, rows):

@@ -18,7 +18,7 @@ from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.ioco.suspension import Allowed
 from rpoo.messages.message import LOCK, Label
 
-_LONGEST_REACTION = 500
+_LONGEST_REACTION, _LONGEST_ROUND = 500, 20
 _MOST_STATES_FOR_A_PROOF = 20_000
 
 
@@ -78,8 +78,18 @@ class Rests:
         automaton = self._automaton
         if state is None or automaton.while_waiting(state) != state:
             return set()
-        clocks = sorted(automaton.clocks(state), key=lambda each: (each.timer.latest, Expiry(each)))
-        return {lap[-1][0] for lap in cycles_of(automaton, state, tuple(clocks[:MOST_SIDE_BY_SIDE])).laps}
+        laps = cycles_of(automaton, state, self._shortest(state)).laps
+        return {lap[-1][0] for lap in laps} | self.idle(automaton.after_set(state).state)
+
+    def idle(self, rest: int) -> set[Clock]:
+        """The timers that go round where no test can see it, and those that they restart."""
+        answers = self._automaton.after_set(rest).answers
+        if Rests.idle not in answers:
+            rounds = (each for each in self._shortest(rest) if self._is_unseen_round(rest, each))
+            answers[Rests.idle] = {
+                c for each in rounds for c in (each, *self.reaction(rest, Expiry(each)).started)
+            }
+        return cast(set[Clock], answers[Rests.idle])
 
     def is_refused(self, state: int) -> bool:
         return self._automaton.after_set(state).outlook == "refused"
@@ -100,9 +110,35 @@ class Rests:
         )
 
     def expiries(self, state: int) -> dict[Label, int]:
+        """In real time, idle timers run out during the other waits, and are worth none of their own."""
         automaton = self._automaton
-        moves = sorted(map(Expiry, automaton.clocks(state)))
+        is_any_wanted = automaton.purpose or automaton.timing().is_virtual
+        idle = set() if is_any_wanted else self.idle(automaton.after_set(state).state)
+        moves = sorted(map(Expiry, automaton.clocks(state) - idle))
         return {each: to for each in moves if (to := automaton.after_expiry(state, each.clock)) is not None}
+
+    def _is_unseen_round(self, rest: int, first: Clock) -> bool:
+        """Whether its expiry leads back here in silence: at once, or by places that no message depends on."""
+        if (reaction := self.reaction(rest, Expiry(first))).rests == (rest,):
+            return not reaction.outputs
+
+        def next_to(spot: tuple[int, Clock]) -> Iterator[tuple[int, Clock]]:
+            rests, outputs, _, started = self.reaction(spot[0], Expiry(spot[1]))
+            if len(rests) == 1 and not (outputs or self._bears_on_messages(spot[1])):
+                yield from ((rests[0], each) for each in sorted(started, key=Expiry))
+
+        later = islice(reachable(next_to((rest, first)), next_to), _LONGEST_ROUND)
+        return any(state == rest for state, _ in later)
+
+    def _bears_on_messages(self, clock: Clock) -> bool:
+        model = self._automaton.specification.model
+        assert model
+        speaking = (each for each in model.classes[clock.slot.owner.class_name].transitions if each.actions)
+        return any(arc.place == clock.slot.name for each in speaking for arc in (*each.takes, *each.empties))
+
+    def _shortest(self, state: int) -> tuple[Clock, ...]:
+        clocks = sorted(self._automaton.clocks(state), key=lambda each: (each.timer.latest, Expiry(each)))
+        return tuple(clocks[:MOST_SIDE_BY_SIDE])
 
     def _moves(self, rest: AfterSet) -> Allowed:
         """The inputs stay unlisted until steering asks for all of them."""

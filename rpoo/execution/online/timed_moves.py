@@ -15,6 +15,7 @@ from rpoo.execution.online.rests import Expiry, Rests
 from rpoo.execution.online.sending import Sender
 from rpoo.execution.session.overtaking import may_overtake
 from rpoo.execution.vacuity import Expiries
+from rpoo.ioco.lazy.timed import Clock
 from rpoo.messages.message import LOCK, Label
 from rpoo.messages.waits import Wait
 
@@ -46,10 +47,17 @@ class Moves:
         self.margin = MILLISECOND if self.timing.is_virtual else self.timing.latency + SLACK
         """An input that is sent so long before a moment is surely taken before it."""
         self._sent_at = Decimal(0)
+        self._idle: set[Clock] = set()
+        """At the last rest."""
 
     @property
     def timers(self) -> list[RunningTimer]:
         return [each for each in self.monitor.timers if each.due_by >= self.monitor.now]
+
+    @property
+    def telling(self) -> list[RunningTimer]:
+        """The timers that are worth a wait. A sweep that has nothing to do is not."""
+        return [each for each in self.timers if each.clock not in self._idle]
 
     def is_running(self, timer: RunningTimer) -> bool:
         """One that was restarted is another."""
@@ -69,7 +77,8 @@ class Moves:
             if monitor.state is None or not monitor.is_quiet:
                 yield None
             elif (rest := self._rest_by_now(monitor.state)) is not None:
-                self._expiries.note_running(monitor.timers)
+                self._idle = self._rests.idle(rest)
+                self._expiries.note_running(each for each in monitor.timers if each.clock not in self._idle)
                 return rest
             else:
                 yield self._wait(self.timing.latency + MILLISECOND)
@@ -89,7 +98,9 @@ class Moves:
                     end = min(early) if stops < _MOST_STOPS else min(end, 2 * monitor.now - began)
                     stops += 1
             yield self._wait(end - monitor.now)
-            ripe = (each for each in before if each.not_before <= monitor.now)
+            ripe = (
+                each for each in before if each.not_before <= monitor.now and each.clock not in self._idle
+            )
             self._expiries.note_waited_out(each for each in ripe if not self.is_running(each))
 
     def wait_out(self, timer: RunningTimer) -> Play[None]:
@@ -153,13 +164,14 @@ class Moves:
         """
         rests, monitor = self._rests, self.monitor
         rest: int = rests.after_set(rests.allowed(state).outputs.get(LOCK, state)).state
-        for timer in monitor.timers:
-            if timer.due_by < monitor.now:
-                reaction = rests.reaction(rest, Expiry(timer.clock))
-                if rests.purpose or reaction.outputs or reaction.started or len(reaction.rests) != 1:
-                    return None
-                [rest] = reaction.rests
-        return rest
+        overdue = [each.clock for each in monitor.timers if each.due_by < monitor.now]
+        idle = rests.idle(rest).intersection(overdue)
+        for clock in (each for each in overdue if each not in idle):
+            reaction = rests.reaction(rest, Expiry(clock))
+            if rests.purpose or reaction.outputs or reaction.started or len(reaction.rests) != 1:
+                return None
+            [rest] = reaction.rests
+        return rest if idle <= rests.idle(rest) else None
 
     def _wait(self, seconds: Decimal) -> Wait:
         return Wait(max(seconds.quantize(MILLISECOND, ROUND_CEILING), MILLISECOND))

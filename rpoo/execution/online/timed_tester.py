@@ -56,7 +56,7 @@ class TimedTester:
         self._arrive(0, rest)
         idle, old_deadline, began = 0, Decimal(0), monitor.now
         while idle < _MOST_IDLE_CHOICES and monitor.now - began < lasts:
-            length, before = len(monitor.trace), moves.timers
+            length, before = len(monitor.trace), moves.telling
             timers = [
                 each for each in before if self.expiries.is_tested(each) and self._is_worth(moves, each)
             ]
@@ -107,7 +107,7 @@ class TimedTester:
     def _pause(self, moves: Moves) -> Play[None]:
         """Which of two timers runs out first may depend on a gap. A purpose tries that once it has missed."""
         chance = min(self._misses / 4, 0.5) if self.pursuer else _CHANCE_OF_A_PAUSE
-        if (timers := moves.timers) and self._chance.random() < chance:
+        if (timers := moves.telling) and self._chance.random() < chance:
             timer, now = self._chance.choice(timers), moves.monitor.now
             if self._is_worth(moves, timer):
                 end = timer.not_before - moves.margin if self.pursuer else timer.due_by
