@@ -213,6 +213,13 @@ def test_an_error_beyond_the_wait_is_not_met():
         rpoo.judge(model, ["WAIT 30", "LOCK"], virtual_time=True)
 
 
+def test_a_count_of_periods_is_named_as_what_grew(monkeypatch):
+    monkeypatch.setattr("rpoo.execution.monitor.interleavings.MOST_RUNS", 1_100)
+    counting = "place count: int = 0  transition count { take due count(n)  put count(n + 1) after 1s }"
+    with pytest.raises(rpoo.LimitError, match="What grew: the rounds of periodic timers"):
+        rpoo.judge(desk(counting, 1), [f"WAIT {YEAR}", "LOCK"], virtual_time=True)
+
+
 def test_a_silent_timer_that_ends_with_a_late_one_is_not_blamed():
     model = desk(cycle("sweep", "2s"), 1)
     lines = ["WAIT 1", "LOCK", BORROW, GRANTED, "LOCK", "WAIT 1", "LOCK"]

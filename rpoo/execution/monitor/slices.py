@@ -55,7 +55,7 @@ class SlicingSearch(TimedSearch):
         prunes: bool = True,
     ) -> Run | None:
         start = self._resumable(start)
-        self._task, self._may_slice = (start, is_goal, admits), True
+        self._task, self._last_run, self._may_slice = (start, is_goal, admits), start, True
         self._periodic: set[Slot] = set()
         self._runs, self._next_try, self._periodic_tried = 0, DEAR, 0
         with suppress(_Refuted):
@@ -68,6 +68,11 @@ class SlicingSearch(TimedSearch):
             self._may_slice = False  # One run may get through where all are too many.
             return self._in_one_slice(start)
         return None
+
+    @property
+    def is_in_a_long_wait(self) -> bool:
+        """Whether that is where it stopped."""
+        return not self._may_slice or len(_silent_steps(self._last_run)) == _LOOK_BACK
 
     def _onward(self, run: Run) -> Run | None:
         return super().find(run, *self._task[1:])
@@ -132,7 +137,7 @@ class SlicingSearch(TimedSearch):
         if not super()._is_new(run, prunes):
             return False
         state = run.position.state
-        self._runs += 1
+        self._runs, self._last_run = self._runs + 1, run
         if self._runs >= self._next_try:
             self._try_without_times()
         is_at_the_end = run.times and times_of(run).zone.span()[1] == self._until
@@ -146,9 +151,7 @@ class SlicingSearch(TimedSearch):
 
     def _look_back(self, run: Run) -> None:
         """At the rounds that it has made in silence. Raises `_GoingRound` if many more are to come."""
-        steps = islice(run.steps(), _LOOK_BACK)
-        silent = takewhile(lambda each: each.times and each.cursor == run.cursor, steps)
-        timed = [each for each in silent if each is self._resumable(each)]
+        timed = [each for each in _silent_steps(run) if each is self._resumable(each)]
         rounds = [at for at, each in enumerate(timed) if each.position == run.position]
         first = times_of(timed[rounds[-1]]).timers
         for each in timed[: rounds[-1]]:
@@ -186,3 +189,9 @@ class SlicingSearch(TimedSearch):
 
     def _next_message(self, run: Run, laps: Laps) -> int:
         return min(super()._next_message(run, laps), self._until)
+
+
+def _silent_steps(run: Run) -> list[Run]:
+    """The latest of those since its last message."""
+    steps = islice(run.steps(), _LOOK_BACK)
+    return list(takewhile(lambda each: each.times and each.cursor == run.cursor, steps))

@@ -94,9 +94,8 @@ class TimedReadings(Interleavings):
 
     @property
     def growth(self) -> str:
-        assert self._failed
-        if self._failed.retreat:
-            return "the rounds of periodic timers in a long wait, as their times do not recur soon enough"
+        if isinstance(self._failed, SlicingSearch) and self._failed.is_in_a_long_wait:
+            return "the rounds of periodic timers in a long wait, as their states and times do not soon recur"
         return f"the orders in which timers may run out, and {super().growth}"
 
     def mistiming(self) -> Mistiming:

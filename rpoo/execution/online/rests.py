@@ -134,7 +134,8 @@ class Rests:
         model = self._automaton.specification.model
         assert model
         speaking = (each for each in model.classes[clock.slot.owner.class_name].transitions if each.actions)
-        return any(arc.place == clock.slot.name for each in speaking for arc in (*each.takes, *each.empties))
+        places = ([arc.place for arc in t.takes] + [arc.place for arc in t.empties] for t in speaking)
+        return any(clock.slot.name in each for each in places)
 
     def _shortest(self, state: int) -> tuple[Clock, ...]:
         clocks = sorted(self._automaton.clocks(state), key=lambda each: (each.timer.latest, Expiry(each)))
