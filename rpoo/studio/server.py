@@ -171,11 +171,12 @@ class _Studio:
 
     def _checklist(self, request: Request) -> Response:
         tab = self._tabs.get(request.path_params["tab"])
-        if not (tab and tab.current(Cases)):
+        if not (tab and (cases := tab.current(Cases))):
             raise HTTPException(404, "There is nothing to download.")
         with tab.lock:
             return Response(
-                testing.report_page(tab), headers={"Content-Disposition": "attachment; filename=by-hand.html"}
+                testing.report_page(tab, cases),
+                headers={"Content-Disposition": "attachment; filename=by-hand.html"},
             )
 
     async def _act(self, request: Request) -> Response:

@@ -67,9 +67,9 @@ def view(tab: Tab) -> Json:
     return {"cases": cases, "test": test, "outdated": _is_outdated(tab)}
 
 
-def report_page(tab: Tab) -> bytes:
+def report_page(tab: Tab, cases: Cases) -> bytes:
     """The checklist, as the page that `rpoo run --html` writes."""
-    report = tab.checklist.report(f"{tab.project.path.name}, tested by hand", tab.edition, _offered(tab))
+    report = tab.checklist.report(f"{tab.project.path.name}, tested by hand", tab.edition, cases.suite.cases)
     with tab.project.scratch({}) as folder:
         write_html(report, folder / "report")
         return (folder / "report").read_bytes()

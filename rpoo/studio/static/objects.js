@@ -28,8 +28,9 @@ export function drawObjects({ initial, objects, creates }) {
   const rows = Math.max(placing.rows, ...[...cells.values()].map((cell) => cell.row + 1));
   const roomy = placing.rows <= 4 && placing.columns <= 6;
   const width = roomy ? Math.max(136, least) : least;
+  const gap = Math.max(20, Math.min(52, $("objects").offsetWidth / placing.columns - width));
   const size = roomy
-    ? { width, height: 38, across: width + 52, down: 100, messages: 2 }
+    ? { width, height: 38, across: width + gap, down: 100, messages: 2 }
     : { width, height: 24, across: width + 30, down: 54, messages: 1 };
   const centre = (name) => ({
     x: MARGIN + (cells.get(name).column + 0.5) * size.across,
