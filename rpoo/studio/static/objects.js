@@ -14,13 +14,15 @@ const LONGEST_NAME = 22;
 const [band, links, boxes] = [svg("g"), svg("g"), svg("g")];
 const picture = svg("svg", {}, markers("objects"), band, links, boxes);
 const elements = new Map();
-let placing, placedFor;
+let placing, placedFor, drawn;
 
 put($("objects"), picture);
 arrowKeys($("objects"), ".object:not(.ended)");
 for (const kind of ["pointerover", "focusin"]) $("objects").addEventListener(kind, showLinksOf);
+window.addEventListener("resize", () => drawn && drawObjects(drawn));
 
-export function drawObjects({ initial, objects, creates }) {
+export function drawObjects(play) {
+  const { initial, objects, creates } = (drawn = play);
   const key = JSON.stringify([initial, creates]);
   const least = Math.max(90, widthOf(initial.map(({ name }) => cut(name, LONGEST_NAME))) + 16);
   if (key !== placedFor) [placing, placedFor] = [new Placing(initial, creates, Math.floor(WIDEST / (least + 30))), key];
