@@ -40,26 +40,33 @@ def model(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def address(model):
-    with running_studio(model) as started:
-        yield started
+def page(browser, model):
+    """It forgets its work at each reload."""
+    permissions = ["clipboard-read", "clipboard-write"]
+    with (
+        running_studio(model) as address,
+        browser.new_context(viewport=LAPTOP, permissions=permissions, reduced_motion="reduce") as context,
+    ):
+        context.add_init_script("sessionStorage.clear()")
+        (page := context.new_page()).on("dialog", lambda question: question.accept())
+        page.goto(address)
+        yield page
 
 
 @pytest.fixture
-def open_on(browser, model, address):
-    """Gives a new tab on a model's text."""
+def open_on(page, model):
     errors = []
 
-    def open_tab(text):
+    def start_afresh(text):
         model.write_text(text)
-        page = context.new_page()
-        page.goto(address)
+        page.reload()
         expect(page.locator("#length")).to_have_text("0 events")
         return page
 
-    with browser.new_context(viewport=LAPTOP, permissions=["clipboard-read", "clipboard-write"]) as context:
-        context.on("weberror", lambda error: errors.append(error.error))
-        yield open_tab
+    page.on("pageerror", note := lambda error: errors.append(error))
+    yield start_afresh
+    page.remove_listener("pageerror", note)
+    page.set_viewport_size(LAPTOP)
     assert not errors
 
 
@@ -100,8 +107,10 @@ def test_a_chosen_result_is_saved_and_outlasts_an_edit(open_on, model):
 
 def test_by_hand_the_systems_names_are_learnt_and_a_wrong_receiver_fails(open_on, model, cli):
     page = by_hand(open_on(CONFERENCE), "show()", "generate_forms(member,1)", "show_review(1)")
-    click(page, "Copy screen[member]:Form#1.forward(1,reviewer1,true)")
-    assert page.evaluate("navigator.clipboard.readText()").endswith("Form#1.forward(1,reviewer1,true)")
+    click(page, "Copy this line")
+    assert (
+        page.evaluate("navigator.clipboard.readText()") == "screen[member]:Form#1.forward(1,reviewer1,true)"
+    )
     for name in ("forward(1,reviewer1,true)", "show_review(1)", "finish(1,1)"):
         click(page, name)
     assert page.inner_text("#instruction .event b") == "Form#1 → screen[member]"
@@ -132,6 +141,17 @@ def test_a_name_that_fits_two_objects_is_asked_for_and_then_holds(open_on):
     assert page.inner_text("#instruction .verdict") == "FAIL"
 
 
+def test_a_name_is_learnt_from_a_line_with_an_open_value(open_on):
+    chirping = TWINS.replace("eggs = 2", "eggs = 1").replace(
+        "do user.call(n)", "choose v: int  do user.call(n, v)"
+    )
+    page = by_hand(open_on(chirping), "call(1,?)")
+    page.keyboard.type("5")
+    press(page, "Enter")
+    paste(page, "tweety:user.call(2,77)")
+    assert page.locator("#recording .head b").all_text_contents() == ["tweety", "user"]
+
+
 def test_the_checklist_has_each_verdict_and_a_report(open_on, model):
     page = open_on(VENDING)
     press(page, "3")
@@ -141,7 +161,6 @@ def test_the_checklist_has_each_verdict_and_a_report(open_on, model):
     expect(page.locator("#cases summary")).to_have_count(3)
     first, steps = page.locator("#cases summary").first.inner_text().split(": ")
     press(page, "4")
-    page.on("dialog", lambda question: question.accept())
     click(page, f"{first} to do")
     for step in range(1, int(steps.split()[0]) + 1):
         assert page.inner_text("#instruction h2 .hint") == f"step {step} of {steps.split()[0]}"
@@ -229,8 +248,11 @@ def test_an_open_value_is_entered_in_play_and_by_hand(open_on):
     click(page, "Enter other values for user:locker!store({size:0,")
     page.fill("#search", page.input_value("#search").replace("size:0", "size:7"))
     press(page, "Enter", "Escape")
-    assert "size:7" in page.inner_text("#sequence")
-    click(by_hand(page), "Enter other values for user:locker.store({size:0,")
+    page.get_by_role("button", name="locker", exact=True).click()
+    expect(page.locator("#net-picture")).to_contain_text(
+        "{code:1,'held-by':null,size:7,tags:['a']}", use_inner_text=True
+    )
+    click(by_hand(page), "Enter other values")
     paste(page, page.input_value("#other input").replace("size:0", "size:77"))
     assert "size:77" in page.inner_text("#recording")
     assert "stored(" in page.inner_text("#instruction")
@@ -250,17 +272,17 @@ def test_ticks_with_the_same_object_give_the_purpose_of_the_command(open_on, mod
     assert "Event 3 is one to avoid" in page.inner_text("#purpose-problem")
 
 
-@pytest.mark.parametrize("width", [640, 700, 960])
-def test_nothing_is_cut_off_or_overlaps_in_a_narrow_window(open_on, width):
+def test_nothing_is_cut_off_or_overlaps_in_a_narrow_window(open_on):
     page = open_on(VENDING)
-    page.set_viewport_size({"width": width, "height": 768})
     crowded = """parts => parts.filter((part) => {
       const edge = Math.min(part.closest("aside, .card, header").getBoundingClientRect().right, innerWidth);
       return part.getBoundingClientRect().right > edge || part.scrollWidth > part.clientWidth + 1;
     }).map((part) => part.textContent)"""
     for key in "123456":
         press(page, key)
-        assert page.locator("nav button, .bar > :not(select):visible").evaluate_all(crowded) == []
+        for width in (640, 700, 960):
+            page.set_viewport_size({"width": width, "height": 768})
+            assert page.locator("nav button, .bar > :not(select):visible").evaluate_all(crowded) == []
 
 
 def test_timers_run_down_as_time_passes(open_on):

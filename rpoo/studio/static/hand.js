@@ -65,8 +65,8 @@ function choice({ label, text, open, from, to }, isInput) {
 function inputChoice(input, takesValues) {
   const { label, from } = input;
   const copy = () => navigator.clipboard.writeText(label).then(() => tell(`Copied ${label}`), () => tell(label));
-  const editor = takesValues && from && quiet("✎", `Enter other values for ${label}`, () => complete(label, true));
-  return [choice(input, true), html("div", { class: "choice line" }, html("code", {}, label), editor, quiet("Copy", `Copy ${label}`, copy))];
+  const editor = takesValues && from && quiet("✎", "Enter other values", () => complete(label, true));
+  return [choice(input, true), html("div", { class: "choice line" }, html("code", {}, label), editor, quiet("Copy", "Copy this line", copy))];
 }
 
 function naming(unnamed) {

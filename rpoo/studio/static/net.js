@@ -5,6 +5,7 @@ import { eventButton } from "./events.js";
 import { LINE, laidOut, lines, widthOf } from "./picture.js";
 
 const SHOWN_TOKENS = 4;
+const LONGEST_TOKEN = 60;
 
 export function drawNet({ heading, places, transitions, arcs }) {
   put($("net-heading"), cut(heading, 110)).title = heading;
@@ -31,7 +32,7 @@ function ways(name, events) {
 }
 
 function placeNode({ name, tokens }) {
-  const texts = [name, ...tokens.slice(0, SHOWN_TOKENS).map((token) => cut(token, 30))];
+  const texts = [name, ...tokens.slice(0, SHOWN_TOKENS).map((token) => cut(token, LONGEST_TOKEN))];
   if (tokens.length > SHOWN_TOKENS) texts.push(`and ${tokens.length - SHOWN_TOKENS} more`);
   return node(`place ${name}`, ["place", tokens.length && "marked"], texts, 16, [name, ...tokens]);
 }
