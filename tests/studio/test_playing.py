@@ -108,9 +108,7 @@ def test_a_chosen_result_is_saved_and_outlasts_an_edit(open_on, model):
 def test_by_hand_the_systems_names_are_learnt_and_a_wrong_receiver_fails(open_on, model, cli):
     page = by_hand(open_on(CONFERENCE), "show()", "generate_forms(member,1)", "show_review(1)")
     click(page, "Copy this line")
-    assert (
-        page.evaluate("navigator.clipboard.readText()") == "screen[member]:Form#1.forward(1,reviewer1,true)"
-    )
+    assert page.evaluate("navigator.clipboard.readText()") == "screen[member]:Form#1.finish(1,1)"
     for name in ("forward(1,reviewer1,true)", "show_review(1)", "finish(1,1)"):
         click(page, name)
     assert page.inner_text("#instruction .event b") == "Form#1 → screen[member]"
