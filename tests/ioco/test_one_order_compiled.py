@@ -251,6 +251,15 @@ def test_an_event_with_two_inputs_keeps_all_orders_for_conformance(write):
         assert space_for_traces(specification, Limits(), 1).lts.states == specification.explore().lts.states
 
 
+def test_a_value_that_the_system_chooses_keeps_all_orders_in_a_test_graph(write):
+    text = SPINNING.replace("do user.done()", "choose n: int  when n > 0  do user.done(n)")
+    specification = read_specification(write("m.rpoo", text))
+    purpose = read_purpose(write("p.purpose", "done(*)"), specification.model)
+    full, reduced, is_reduced = both(lambda: generate(specification, purpose))
+    assert not is_reduced
+    assert list(reduced.lts.edges()) == list(full.lts.edges())
+
+
 def test_an_analysis_that_costs_too_much_gives_way_to_the_full_search(write, monkeypatch):
     monkeypatch.setattr(reduction, "_LEAST_BRANCHES", -(10**6))
     specification, starts = read_specification(write("m.rpoo", SPINNING)), []

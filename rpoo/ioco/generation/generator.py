@@ -52,7 +52,15 @@ def _graph(
     wildcards: Wildcards, purpose: Purpose, first: bool, limits: Limits, threads: int | None
 ) -> TestGraph:
     specification = wildcards.specification
-    found = rounds(specification, purpose, first=first, limits=limits, threads=threads)
+    # Wildcards watch each guard that is evaluated, and ask which inputs every member of a set takes.
+    found = rounds(
+        specification,
+        purpose,
+        first=first,
+        all_orders=bool(wildcards.choices),
+        limits=limits,
+        threads=threads,
+    )
     findings = next(each for each in found if each.is_exact or (first and each.may_pass))
     found.close()  # which frees the search
     wildcards.require_sound(findings, purpose)
