@@ -145,7 +145,8 @@ class SlicingSearch(TimedSearch):
             if is_at_the_end:
                 self._at_the_end.append(run)
             self._visits[state] += 1
-            if self._visits[state].bit_count() == 1 and self._may_slice:
+            least = 1 if self._until == FOREVER else MANY_ROUNDS * _ROUNDS_IN_A_LONG_SLICE
+            if self._may_slice and self._visits[state] >= least and self._visits[state].bit_count() == 1:
                 self._look_back(run)
         return True
 
