@@ -48,6 +48,7 @@ def firefox(tmp_path):
         "browser.download.folderList": 2,
         "browser.download.dir": str(tmp_path),
         "browser.download.alwaysOpenPanel": False,
+        "ui.prefersReducedMotion": 1,
         "dom.ipc.processPrelaunch.enabled": False,
     }
     driver = Firefox(

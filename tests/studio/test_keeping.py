@@ -45,18 +45,25 @@ def shared(tmp_path_factory):
         yield studio
 
 
-@pytest.fixture
-def page(browser, shared):
-    shared.model.write_text(VENDING)
+@pytest.fixture(scope="module")
+def context(browser):
     errors = []
-    with browser.new_context(viewport=LAPTOP) as context:
+    with browser.new_context(viewport=LAPTOP, reduced_motion="reduce") as context:
         context.set_default_timeout(180_000)
         context.on("weberror", lambda error: errors.append(error.error))
-        page = context.new_page()
-        page.goto(shared.address)
-        expect(page.locator("#length")).to_have_text("0 events")
-        yield page
+        yield context
     assert not errors
+
+
+@pytest.fixture
+def page(context, shared):
+    shared.model.write_text(VENDING)
+    page = context.new_page()
+    page.goto(shared.address)
+    expect(page.locator("#length")).to_have_text("0 events")
+    yield page
+    for each in context.pages:
+        each.close()
 
 
 def click(page, *names):
