@@ -11,13 +11,11 @@ from numpy.typing import NDArray
 
 from rpoo._support.limits import Limits
 from rpoo._support.progress import warn
-from rpoo.language.values import Value
 from rpoo.purposes.along_runs import along_runs
 from rpoo.purposes.assignments import Assignments
 from rpoo.purposes.conditions import Fact, describe_fact
 from rpoo.purposes.nearest import Nearest
 from rpoo.purposes.purpose import Doubt, Event, Purpose, Reading
-from rpoo.semantics.configuration import Slot
 from rpoo.statespace.lts import Lts
 
 if TYPE_CHECKING:
@@ -126,14 +124,7 @@ def _facts_in(purpose: Purpose, space: StateSpace | Lts) -> Sequence[Fact]:
     """A fact with variables counts once for each assignment that makes it hold somewhere."""
     if isinstance(space, Lts) or not (isinstance(purpose, Assignments) and purpose.facts):
         return purpose.facts
-    found: dict[Fact, None] = {}
-
-    def collect(slot: Slot, item: Value, count: int) -> bool:
-        found.update(dict.fromkeys(purpose.instances(slot, item)))
-        return False
-
-    space.states_with(collect)
-    return list(found)
+    return list(dict.fromkeys(each for held in space.items() for each in purpose.instances(*held)))
 
 
 def _state_classes(
@@ -146,7 +137,7 @@ def _state_classes(
         return classes, holdings
     for fact in facts:
         limits.require(_BYTES_PER_STATE * states + _BYTES_PER_CLASS * len(holdings), _WORK)
-        halves = 2 * classes + _states_with(space, fact)
+        halves = 2 * classes + (space.weights(fact.matches) > 0)
         occurs = np.zeros(2 * len(holdings), np.bool_)
         occurs[halves] = True
         classes = (np.cumsum(occurs, dtype=np.int32) - 1)[halves]
@@ -155,10 +146,6 @@ def _state_classes(
             for half in np.flatnonzero(occurs).tolist()
         ]
     return classes, holdings
-
-
-def _states_with(space: StateSpace, fact: Fact) -> NDArray[np.bool_]:
-    return space.states_with(lambda slot, item, _: fact.matches(slot, item))
 
 
 def _label_by_spelling(events: Sequence[Event]) -> dict[str, str]:
@@ -173,12 +160,5 @@ def _label_by_spelling(events: Sequence[Event]) -> dict[str, str]:
 
 
 def _nearest_facts(sought: Fact, space: StateSpace) -> list[str]:
-    seen: set[str] = set()
-
-    def collect(slot: Slot, item: Value, count: int) -> bool:
-        if slot.kind == sought.kind:
-            seen.add(describe_fact(slot, item))
-        return False
-
-    space.states_with(collect)
+    seen = {describe_fact(slot, item) for slot, item in space.items() if slot.kind == sought.kind}
     return Nearest({text: text for text in sorted(seen)}).to(sought.text)

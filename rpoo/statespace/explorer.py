@@ -16,7 +16,7 @@ from rpoo.language.values import Value
 from rpoo.semantics.configuration import Configuration, Slot
 from rpoo.semantics.ticks import Ticking
 from rpoo.statespace.encoding import PackedState
-from rpoo.statespace.kernel.bags import find_bags, weigh_bags
+from rpoo.statespace.kernel.bags import weigh_bags
 from rpoo.statespace.lts import Lts
 from rpoo.statespace.search import Search
 
@@ -69,17 +69,10 @@ class StateSpace:
         packed = PackedState(self._encoding, self._words, state)
         return Configuration({slot: bag for slot in self._encoding.slots if (bag := packed.bag(slot))})
 
-    def states_with(self, fact: Callable[[Slot, Value, int], bool]) -> NDArray[np.bool_]:
-        """For each state, whether some slot has an item, with its count, that passes the test."""
-        encoding = self._encoding
-        cells = encoding.tables.cells[1 : encoding.totals["cells"]]
-        kinds, kind_of = np.unique(np.stack([cells["item"], cells["count"]], 1), axis=0, return_inverse=True)
-        passes = np.array([fact(*encoding.items[item], count) for item, count in kinds.tolist()], np.bool_)
-        slots = np.unique([encoding.slots[encoding.items[item][0]] for item in kinds[passes, 0].tolist()])
-        wanted = np.append(False, passes[kind_of.ravel()])
-        found = np.zeros(self.lts.states, np.bool_)
-        interruptibly(find_bags, encoding.tables, self._words, slots.astype(np.int64), wanted, found)
-        return found
+    def items(self) -> list[tuple[Slot, Value]]:
+        """Those that some slot has held."""
+        cells = self._encoding.tables.cells[1 : self._encoding.totals["cells"]]
+        return [self._encoding.items[item] for item in np.unique(cells["item"]).tolist()]
 
     def weights(self, weight: Callable[[Slot, Value], int]) -> NDArray[np.int64]:
         """For each state, the sum of its items' weights, which wraps around at 64 bits."""

@@ -261,9 +261,10 @@ def test_states_with_a_fact():
     space = explore_model(load_model(MODELS / "courier.rpoo"))
     kinds = {fact for state in range(space.lts.states) for fact in space.configuration(state).facts()}
     for wanted in itertools.islice(sorted(kinds, key=str), 0, None, math.ceil(len(kinds) / 15)):
-        found = space.states_with(lambda *fact, wanted=wanted: fact == wanted)
+        found = space.weights(lambda *held, wanted=wanted: held == wanted[:2]) == wanted[2]
         assert found.tolist() == [wanted in space.configuration(s).facts() for s in range(space.lts.states)]
-    assert not space.states_with(lambda *fact: False).any()
+    assert not space.weights(lambda *held: False).any()
+    assert {fact[:2] for fact in kinds} <= set(space.items())
 
 
 def test_a_state_space_exactly_at_the_limit_is_whole():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from rpoo.ioco.compiled.after_sets import determinise
 from rpoo.ioco.compiled.input_enabling import partly_refused
 from rpoo.ioco.compiled.product import multiply
 from rpoo.ioco.suspension import UNKNOWN, Allowed, CaseAutomaton, InEvent
-from rpoo.language.values import Ref, mentioned
+from rpoo.language.values import Ref, Value, mentioned
 from rpoo.messages.message import Label
-from rpoo.semantics.configuration import mentions
+from rpoo.semantics.configuration import Slot, mentions
 from rpoo.specification.specification import Specification
 from rpoo.statespace.explorer import StateSpace
 from rpoo.statespace.lts import Lts
@@ -100,9 +100,7 @@ class CompiledAutomaton(CaseAutomaton):
         places = self.product.pairs[members, 0]
         for ref in refs:
             is_free = np.zeros(self.view.states, np.bool_)
-            is_free[: self.lts.states] = ~self.space.states_with(
-                lambda slot, item, _, ref=ref: ref in mentions(slot, item)  # type: ignore[misc]
-            )
+            is_free[: self.lts.states] = self.space.weights(partial(_is_mention, ref)) == 0
             with_it = {names: names | {ref.name} for names in set(freed)}
             for at in np.flatnonzero(np.logical_or.reduceat(is_free[places], offsets[:-1])).tolist():
                 freed[at] = with_it[freed[at]]
@@ -132,3 +130,7 @@ def with_nearest(
                 states.append(target)
                 spare -= offsets.item(target + 1) - offsets.item(target)
     return states
+
+
+def _is_mention(ref: Ref, slot: Slot, item: Value) -> bool:
+    return ref in mentions(slot, item)

@@ -15,7 +15,6 @@ from rpoo.statespace.kernel.tables import (
     CODE_OF,
     SET,
     Packed,
-    Rows,
     Tables,
     Words,
     has_room,
@@ -190,17 +189,6 @@ def _work_out(tables: Tables, change: int, code: int, spine: Words, alone: bool)
             return NO_BITS if alone else NOT_ALONE
     remember(tables, pair_key(CHANGED_CODE, change, 0), code, changed)
     return DONE
-
-
-@hot
-def find_bags(tables: Tables, words: Packed, slots: Words, wanted: Rows, found: Rows) -> None:
-    """Mark in `found` the states in which one of these slots has a cell that `wanted` marks."""
-    for bag in range(1, len(wanted)):
-        wanted[bag] |= wanted[tables.cells[bag].rest]
-    for state in range(len(found)):
-        for slot in slots:
-            code = read_code(tables, words, state * len(tables.used_bits), slot)
-            found[state] |= wanted[decode(tables, slot, code)]
 
 
 @hot
