@@ -48,13 +48,17 @@ def read_text(path: FilePath, limit: int = MAX_TEXT_BYTES) -> str:
     return read_as_saved(path, limit).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_as_saved(path: FilePath, limit: int) -> str:
+def read_bytes(path: FilePath, limit: int) -> bytes:
     with reading(path) as file:
         data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"this file is larger than the limit of {limit / 2**20:g} MB", Span(str(path)))
+    return data
+
+
+def read_as_saved(path: FilePath, limit: int) -> str:
     try:
-        return data.decode()
+        return read_bytes(path, limit).decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("this file is not UTF-8 text; save it as UTF-8", Span(str(path), line)) from None

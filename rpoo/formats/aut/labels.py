@@ -6,6 +6,7 @@ import numpy as np
 
 from rpoo._native.compiled import hot, inlined, interruptibly
 from rpoo._native.intrinsics import eight_bytes, prefetch
+from rpoo._native.pages import Growable
 from rpoo.formats.aut.syntax import LABEL_END, LABEL_START, Array, Block
 
 _MIXER = 0x2545F4914F6CDD1D
@@ -22,12 +23,12 @@ class LabelTable:
     def __init__(self) -> None:
         self._count = 0
         self._slots: Array = np.zeros(1, np.int64)  # half a hash, then 1 + the label's number
-        self._starts: Array = np.zeros(1, np.int64)  # of each label in `_words`
-        self._words: Array = np.zeros(1, np.int64)
+        self._starts = Growable(1, np.int64)  # of each label in `_words`
+        self._words = Growable(1, np.int64)
 
     @property
     def bytes(self) -> int:
-        return self._slots.nbytes + self._starts.nbytes + self._words.nbytes
+        return self._slots.nbytes + self._starts.view.nbytes + self._words.view.nbytes
 
     def number(self, block: Block) -> Array:
         """The number of each transition's label. New labels get the next numbers."""
@@ -36,14 +37,12 @@ class LabelTable:
             slots = np.zeros(2 ** (2 * most).bit_length(), np.int64)
             interruptibly(_move_slots, self._slots, slots)
             self._slots = slots
-        self._words = _with_room(
-            self._words, self._starts[self._count] + len(block.data) // 8 + len(block.rows)
-        )
-        self._starts = _with_room(self._starts, most + 1)
+        self._words.extend_to(self._starts[self._count] + len(block.data) // 8 + len(block.rows))
+        self._starts.extend_to(most + 1)
         hashes, numbers = np.empty(len(block.rows), np.int64), np.empty(len(block.rows), np.int32)
         data = np.frombuffer(block.data, np.uint8)
         self._count = _number(
-            data, block.rows, hashes, self._slots, self._starts, self._words, self._count, numbers
+            data, block.rows, hashes, self._slots, self._starts.view, self._words.view, self._count, numbers
         )
         return numbers
 
@@ -54,14 +53,6 @@ class LabelTable:
             words = self._words[self._starts[first] : self._starts[min(first + batch, self._count)]]
             texts += words.tobytes().translate(None, _FILLER).decode().split("\n")[:-1]
         return texts
-
-
-def _with_room(array: Array, size: int) -> Array:
-    if size <= len(array):
-        return array
-    larger = np.empty(2 * size, array.dtype)
-    larger[: len(array)] = array
-    return larger
 
 
 @hot

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from rpoo._support.errors import InputError, Span
-from rpoo._support.files import FilePath, TextFile, reading
+from rpoo._support.files import FilePath, TextFile, read_bytes
 
 MAX_BYTES = 32 * 2**20
 MAX_ELEMENTS = 2_000_000
@@ -51,10 +51,7 @@ def read_xml(path: FilePath) -> Element:
 
 def kept_xml(path: FilePath) -> TextFile:
     """A text in memory is decoded already, whatever encoding it declares."""
-    with reading(path) as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"this file is larger than the limit of {MAX_BYTES / 2**20:g} MB", Span(str(path)))
+    data = read_bytes(path, MAX_BYTES)
     text = data.decode(errors="replace") if isinstance(path, TextFile) else _decoded(data, str(path))
     return TextFile(str(path), text.replace("\r\n", "\n").replace("\r", "\n"))
 
