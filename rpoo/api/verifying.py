@@ -10,6 +10,7 @@ from rpoo._support.files import FilePath
 from rpoo.api.opening import SpecificationLike, open_specification, search_limits
 from rpoo.api.options import SearchOptions, checked
 from rpoo.api.results import Result
+from rpoo.language.model import Model
 from rpoo.verification import verifier
 from rpoo.verification.results import Verification
 
@@ -17,8 +18,8 @@ from rpoo.verification.results import Verification
 class VerifyResult(Result):
     """FAIL if some check is false, and else INCONCLUSIVE if a reduced search has left one undecided."""
 
-    def __init__(self, found: Verification) -> None:
-        self._found = found
+    def __init__(self, found: Verification, model: Model | None) -> None:
+        self._found, self._model = found, model
         self.verdict = "INCONCLUSIVE" if found.holds is None else "PASS" if found.holds else "FAIL"
         self.states: int = found.states
         self.transitions: int = found.transitions
@@ -34,7 +35,7 @@ class VerifyResult(Result):
     @checked()
     def save(self, path: FilePath) -> list[Path]:
         """Writes `NAME.scenario` for each of `scenarios` in this folder, and gives the files."""
-        return self._found.save(path)
+        return self._found.save(path, self._model)
 
     def to_dict(self) -> dict[str, Any]:
         return self._found.fields()
@@ -58,6 +59,5 @@ def verify(
     """
     opened = open_specification(specification, options)
     limits = search_limits(options)
-    return VerifyResult(
-        verifier.verify(opened, [*properties], proper_end=proper_end, reduce=reduce, **limits)
-    )
+    found = verifier.verify(opened, [*properties], proper_end=proper_end, reduce=reduce, **limits)
+    return VerifyResult(found, opened.model)

@@ -58,7 +58,7 @@ def load_scenario(path: FilePath) -> Scenario:
     return Scenario(lines, objects_only)
 
 
-def event_lines(label: EventLabel, result: Result) -> list[str]:
+def event_lines(label: EventLabel | str, result: Result) -> list[str]:
     return [str(label), *(f"// result: {trait}" for trait in result)]
 
 

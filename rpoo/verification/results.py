@@ -10,7 +10,10 @@ from typing import NamedTuple
 from rpoo._support.errors import Span, span_fields
 from rpoo._support.files import FilePath, make_folder, write_text
 from rpoo._support.wording import counted
+from rpoo.language.model import Model
 from rpoo.semantics.samples import Sampled, sample_fields, sample_lines
+from rpoo.simulator.replay import result_ending_in
+from rpoo.simulator.scenario import event_lines
 
 _MOST_LINES = 40
 _LOOP = "// the rest repeats for ever"
@@ -30,13 +33,15 @@ class Scenario(NamedTuple):
     configuration: list[str]
     """The one that it ends in, for people."""
 
-    def lines(self) -> list[str]:
-        """Those of its `.scenario` file."""
-        stem = len(self.events) if self.loop is None else self.loop
+    def lines(self, model: Model | None = None) -> list[str]:
+        """Those of its `.scenario` file. Given the model, they single out its `configuration`."""
+        stem = self.events[: self.loop]
+        if model and stem:
+            stem[-1:] = event_lines(stem[-1], result_ending_in(model, stem, self.configuration))
         return [
             *([f"// for {', '.join(self.bindings)}"] if self.bindings else []),
-            *self.events[:stem],
-            *([] if self.loop is None else [_LOOP, *self.events[stem:]]),
+            *stem,
+            *([] if self.loop is None else [_LOOP, *self.events[self.loop :]]),
             *([] if self.is_complete else [_PARTIAL]),
         ]
 
@@ -108,14 +113,15 @@ class Verification:
             return False
         return None if self.is_open else True
 
-    def save(self, folder: FilePath) -> list[Path]:
+    def save(self, folder: FilePath, model: Model | None) -> list[Path]:
         """Writes `NAME.scenario` for each check that has a scenario."""
         make_folder(folder)
         written = []
         for check in self.checks:
             if check.scenario:
                 written.append(Path(folder, f"{check.name}.scenario"))
-                write_text(written[-1], "\n".join([f"// {check.headline}", *check.scenario.lines(), ""]))
+                lines = [f"// {check.headline}", *check.scenario.lines(model), ""]
+                write_text(written[-1], "\n".join(lines))
         return written
 
     def fields(self) -> dict[str, object]:

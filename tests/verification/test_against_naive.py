@@ -170,7 +170,7 @@ def test_random_models(write, tmp_path, first):
         found = verify(specification, list(map(text, formulas)))
         for formula, check in zip(formulas, found.checks, strict=True):
             compare(naive, formula, check)
-        for file in found.save(tmp_path):
+        for file in found.save(tmp_path, model):
             replay_scenario(model, file)
 
         whole = verify(specification)

@@ -45,6 +45,23 @@ def test_a_planted_mistake_gives_a_scenario_and_a_purpose(cli, write, tmp_path, 
     assert cli("purpose", model, scenario, *size, "-o", purpose).status == 0
 
 
+@pytest.mark.parametrize("reduce", ["--reduce", "--no-reduce"])
+def test_a_saved_counterexample_names_the_result_that_is_stuck(cli, write, tmp_path, reduce):
+    model = write(
+        "m.rpoo",
+        """class Dealer {
+          place deck = 1  place hand: int  place seen: int
+          transition deal { take deck  choose n in 1..6  put hand(n) }
+          transition look { take hand(n)  put seen(n) }
+          transition again { take seen(n)  when n != 5  put deck }
+        }
+        system { dealer = Dealer() }""",
+    )
+    assert cli("verify", model, reduce, "--save", tmp_path).status == 1
+    replay = cli("simulate", model, "--script", tmp_path / "deadlock-free.scenario", "--json")
+    assert json.loads(replay.out)["deadlock"]
+
+
 def test_the_demo_makes_no_tests_of_a_wrong_model(cli, write, tmp_path, monkeypatch):
     from rpoo import demo
 
