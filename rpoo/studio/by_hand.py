@@ -176,7 +176,6 @@ class HandTest:
         """Ends the test, or works out what to offer. With no input, the person is to watch."""
         monitor = self._monitor
         self._inputs: list[Label] = []
-        self._outputs = [label for label in monitor.allowed_observations() if label != LOCK]
         if outcome := monitor.outcome:
             self.outcome = outcome
             self._reason = for_a_recording(outcome.reason) + _listed("Allowed here:", outcome.allowed)
@@ -188,6 +187,22 @@ class HandTest:
             self._end(choice)
         elif choice is not None:
             self._inputs = [choice]
+
+    @property
+    def _outputs(self) -> list[Label]:
+        labels = self._monitor.allowed_observations()
+        if self._timing and not (self._is_quiet or self._monitor.outcome):
+            labels += self._outputs_of_timers()
+        return [label for label in dict.fromkeys(labels) if label != LOCK]
+
+    def _outputs_of_timers(self) -> tuple[Label, ...]:
+        """A monitor lets timers run out only to explain a line, so another is given one that nothing does."""
+        monitor = Monitor(self._automaton, self._automaton.fixed_names)
+        for exchange in self._exchanges:
+            _tell(monitor, exchange)
+        assert monitor.runs
+        monitor.runs.observe("no message", may_cross=True)
+        return monitor.allowed_observations()
 
     @property
     def _takes_values(self) -> bool:
@@ -218,7 +233,7 @@ class HandTest:
     def _end(self, end: End) -> None:
         if end.verdict == "PASS" and (vacuous := vacuity(self._exchanges, self._automaton)):
             end = End("INCONCLUSIVE", vacuous)
-        owed = () if self._monitor.allows_silence else self._monitor.allowed_observations()
+        owed = () if self._monitor.allows_silence else self._outputs
         allowed = f"the specification allows the log's {counted(len(self._exchanges), 'step')}"
         self.outcome = self._monitor.ending(end.verdict, end.reason)
         self._reason = allowed + (end.reason and f", but {end.reason}") + _listed("Still owed:", owed)

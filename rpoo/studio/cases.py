@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rpoo._support.files import TextFile
-from rpoo.studio.products import MAX_LISTED, Product
+from rpoo.studio.products import ENDLESS, MAX_LISTED, Product
 from rpoo.studio.project import Input, Json
 from rpoo.suites.cases.source import SourceAutomaton
 from rpoo.suites.file.storing import read_suite, write_suite
@@ -17,7 +17,7 @@ from rpoo.suites.suite import Case, Suite
 
 
 class Cases(Product):
-    name, title = "suite", "Select cases"
+    name, title, advice = "suite", "Select cases", ENDLESS
 
     @property
     def file_name(self) -> str:

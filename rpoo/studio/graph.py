@@ -10,7 +10,7 @@ import numpy as np
 from rpoo._support.errors import InputError
 from rpoo.messages.tags import Tagged, read_tagged
 from rpoo.statespace.lts import Lts
-from rpoo.studio.products import MAX_LISTED, Product
+from rpoo.studio.products import ENDLESS, MAX_LISTED, Product
 from rpoo.studio.project import Json
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _Edge = tuple[int, str, int]
 
 
 class GeneratedGraph(Product):
-    name, title = "graph", "Generate"
+    name, title, advice = "graph", "Generate", ENDLESS
     most_kept = 4 * 2**20
     _trail: tuple[int, ...] = (0,)
 

@@ -61,8 +61,12 @@ class Job:
             self._process.wait()
 
     @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
     def progress(self) -> str:
-        return f"{time.monotonic() - self._started:.0f} s: {self._read('progress') or 'working'}"
+        return f"{self.seconds:.0f} s: {self._read('progress') or 'working'}"
 
     @property
     def verdicts(self) -> list[Json]:

@@ -16,6 +16,12 @@ from rpoo.studio.journal import Ended
 from rpoo.studio.project import MADE, Edition, Input, Json, Project, uploaded
 
 MAX_LISTED = 200
+# A command's own advice waits for many states, which a slow model takes minutes to reach.
+SECONDS_TO_ADVICE = 10
+ENDLESS = (
+    "If the model has no bound, this may never end. A purpose that avoids more events needs fewer states, "
+    "and “First case found” stops at the first."
+)
 
 
 class Product:
@@ -23,6 +29,8 @@ class Product:
     """The page's name for this kind."""
     title: ClassVar[str]
     """For its job."""
+    advice: ClassVar[str] = ""
+    """For a job that takes long."""
     has_partial_results: ClassVar[bool] = False
     """Whether a cancelled job's output counts."""
     most_kept: ClassVar[int] = 16 * 2**20
@@ -126,7 +134,10 @@ class Product:
     @property
     def news(self) -> str:
         """Of its job, while that runs."""
-        return self.plain(f"{self.job.progress}\n{self.job.warnings}") if self.job else ""
+        if not self.job:
+            return ""
+        advice = self.advice * (self.job.seconds >= SECONDS_TO_ADVICE)
+        return self.plain(f"{self.job.progress}\n{self.job.warnings}{advice}")
 
     def _so_far(self) -> Json:
         return {}

@@ -336,3 +336,12 @@ def test_a_run_shows_verdicts_as_they_come_and_opens_a_failure(page, shared, cli
     expect(page.locator("#verdicts td").first).to_contain_text("seed ")
     save(page, "text=Save the trace", "found")
     assert cli(*command_in(page, "#message code"), "--shrink-seconds", 0).status == 1
+
+
+def test_the_page_says_how_time_passes_in_a_test_by_hand(page, shared):
+    press(page, "4")
+    assert page.locator("#hand-time").is_hidden()
+    edit(page, shared, (ROOT / "tests" / "simulator" / "keep_alive.rpoo").read_text())
+    expect(page.locator("#hand-time")).to_contain_text("Real time does not count")
+    click(page, "Start a test", "stays silent", "connect()", "stays silent", "on by 2 s")
+    assert page.inner_text("#hand-time").endswith("It is at 2 s.")

@@ -383,7 +383,10 @@ def test_a_timed_model_is_tested_by_hand_in_virtual_time(drive, cli, tmp_path, s
     offered = act("record", page, label="LOCK", is_input=False)["hand"]["test"]["inputs"]
     assert [each["label"] for each in offered] == ["client:broker.ping()", "WAIT 1.5", "WAIT 2"]
     for step in steps:
-        act("record", label=step, is_input=False)
+        test = act("record", page, label=step, is_input=False)["hand"]["test"]
+        if step.startswith("WAIT"):
+            may_close = step != "WAIT 1400ms"
+            assert [each["label"] for each in test["outputs"]] == ["broker:client.closed()"] * may_close
     assert act("finish_test", page)["hand"]["test"]["verdict"] == verdict
     act("save_recording", name="t.trace")
     assert f"{verdict}:" in cli("judge", model, tmp_path / "t.trace").out
@@ -405,3 +408,14 @@ def test_a_timed_case_by_hand_asks_for_the_waits_of_its_purpose(drive, tmp_path)
         label = test["inputs"][0]["label"] if test["inputs"] else outputs
         test = act("record", Page("hand"), label=label, is_input=bool(test["inputs"]))["hand"]["test"]
     assert (test["verdict"], closes) == ("PASS", [])
+
+
+def test_a_long_search_gets_advice_while_it_runs(drive, copy, monkeypatch):
+    act = drive(copy("tickets.rpoo"))
+    act("open_purpose", name="twice.purpose", content=b"call(1)\ncall(1)\n")
+    monkeypatch.setattr("rpoo.studio.products.SECONDS_TO_ADVICE", 10**6)
+    assert "never end" not in act("generate", Page("tests"))["tests"]["graph"]["report"]
+    monkeypatch.setattr("rpoo.studio.products.SECONDS_TO_ADVICE", 0)
+    graph = act("set_mode", Page("tests"), objects_only=False)["tests"]["graph"]
+    act("cancel")
+    assert graph["running"] and "never end" in graph["report"]

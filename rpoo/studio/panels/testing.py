@@ -64,7 +64,7 @@ def view(tab: Tab) -> Json:
     cases = [
         {"name": case.name, "title": case.title, "verdict": run and run.verdict} for case, run in outcomes
     ]
-    return {"cases": cases, "test": test, "outdated": _is_outdated(tab)}
+    return {"cases": cases, "test": test, "outdated": _is_outdated(tab), "timed": tab.play.model.is_timed}
 
 
 def report_page(tab: Tab, cases: Cases) -> bytes:

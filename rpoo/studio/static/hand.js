@@ -5,13 +5,16 @@ import { $, arrowKeys, hint, html, onSubmit, put, quiet, say } from "./dom.js";
 import { save } from "./files.js";
 import { Rows, Sequence } from "./sequence.js";
 
+const VIRTUAL_TIME = "Real time does not count here. The system's clock must stand still, until you move it on and record that wait.";
+
 const sequence = new Sequence($("recording"), { empty: "What you do and see is recorded here." });
 let unsaved = false;
 let completing = null;
 
-export function drawHand({ cases, test, outdated }) {
+export function drawHand({ cases, test, outdated, timed }) {
   const chosen = $("hand-case").length ? $("hand-case").value : `${cases.findIndex(({ name }) => name === test?.case)}`;
   say($("hand-outdated"), outdated ? "The model has changed. This test keeps the one that it was started with." : "");
+  say($("hand-time"), (test ? test.time : timed) ? `${VIRTUAL_TIME} It is at ${test?.time ?? "0 s"}.` : "");
   put($("hand-case"), html("option", { value: "" }, "Explore freely"), cases.map(({ name }, at) =>
     html("option", { value: at, selected: chosen === `${at}` }, name)));
   $("other").hidden = !test || Boolean(test.verdict);
@@ -90,7 +93,7 @@ function instruction({ verdict, reason, step, inputs, takesValues, outputs, unna
     heading("Do this to the system, then click it"),
     done[0],
     done.length > 1 && [html("h3", {}, "or one of these"), done.slice(1)],
-    time && hint(`Its clock is at ${time}. To move it on by any other time, type WAIT 1.5 below.`),
+    time && hint("To move its clock on by any other time, type that below, as in WAIT 1.5."),
     seen.length > 0 && [html("h3", {}, "unless it speaks first"), seen],
     unnamed.map(naming),
   ];

@@ -52,7 +52,8 @@ function wayToPass({ centre, toPass, way }) {
     const attributes = { class: "event", "data-focus": `${to}`, onclick: () => act("browse", { state: to }) };
     const tag = html("span", { class: ["tag", sent ? "input" : "output"] }, sent ? "send" : "see");
     const [message, ends] = parts(text);
-    return html("button", attributes, tag, html("span", {}, message, html("small", {}, ends)));
+    const breakable = message.split(/(?<=,)/).map((piece) => [piece, html("wbr")]);
+    return html("button", attributes, tag, html("span", {}, breakable, html("small", {}, ends)));
   };
   return [html("h3", {}, `${counted(toPass[centre], "step")} to PASS`), way.map(step)];
 }
