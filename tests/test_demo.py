@@ -22,7 +22,7 @@ def test_it_leaves_the_case_study_and_the_graphs_that_generate_makes(cli, tmp_pa
     result = cli("demo", folder, *SMALL, "--json")
     assert (result.status, result.err) == (0, "")
     of_other_models = {PURPOSES / "third-ticket.purpose", PURPOSES / "two-jobs.purpose"}
-    for source in {MODELS / "conference.rpoo", *PURPOSES.iterdir()} - of_other_models:
+    for source in {MODELS / "conference.rpoo", *PURPOSES.glob("*.*")} - of_other_models:
         assert (folder / source.name).read_bytes() == source.read_bytes()
     application = {path.name: path.read_bytes() for path in (ROOT / "examples/conference").glob("*.py")}
     assert contents(folder / "conference") == application

@@ -8,7 +8,6 @@ from rpoo._support.errors import InputError, Span
 from rpoo._support.files import FilePath, TextFile, kept
 from rpoo.language.model import Model
 from rpoo.purposes.purpose import Purpose
-from rpoo.purposes.vocabulary import Vocabulary
 
 
 def read_purpose(path: FilePath, model: Model | None = None) -> Purpose:
@@ -27,6 +26,7 @@ def read_purpose(path: FilePath, model: Model | None = None) -> Purpose:
         from rpoo.purposes.assignments import purpose_of
         from rpoo.purposes.building import read_steps
         from rpoo.purposes.syntax import MAX_BYTES, Source
+        from rpoo.purposes.vocabulary import Vocabulary
 
         file = kept(path, MAX_BYTES)
         steps, text = read_steps(Source(file.name, file.text), Vocabulary(model) if model else None)

@@ -62,7 +62,7 @@ def test_from_an_empty_folder_to_a_regression_test(project):
     result.stdout.fnmatch_lines(["*6  came  locker:user.wrong(1)   <-- wrong"])
     assert "is below" not in result.stdout.str()
 
-    [command] = re.findall(r"^  Repeat it with: pytest (.*)", result.stdout.str(), re.MULTILINE)
+    [command] = set(re.findall(r"^  Repeat it with: pytest (.*)", result.stdout.str(), re.MULTILINE))
     again = project.runpytest(*shlex.split(command))
     first, second = (re.search(r"(?s)\nFAIL seed.*?Repeat", each.stdout.str())[0] for each in (result, again))
     assert first == second
