@@ -104,6 +104,10 @@ class SuspensionAutomaton(Protocol):
         """The same, perhaps slower and with other numbers, with the best answers to the questions below."""
         return self
 
+    def in_all_orders(self) -> SuspensionAutomaton | None:
+        """The same with no orders of events left out, if `partly_refused` may have less there."""
+        return None
+
     def is_input_due(self, state: int) -> bool:
         """Whether the tester may be between two inputs of one event."""
         return False

@@ -182,3 +182,37 @@ def test_a_log_of_many_agents_is_judged_with_few_states(write, model, constants,
     lost = max(at for at, line in enumerate(log) if "show_" in line or "done" in line)
     assert verdict(log) == "PASS"
     assert verdict([*log[:lost], "LOCK"]) == "FAIL"
+
+
+BURSTS = """
+class Hub(user: User, left: Helper, right: Helper) {
+  transition start { do _?start() & left.work() & right.work() }
+  transition more  { do _?more() }
+  transition ask   { choose id: int  do user?ask() & user.id(id) }
+}
+class Helper { place done  transition work { do _?work()  put done } }
+environment class User(hub: Hub) {
+  place fresh = 1
+  place begun
+  transition burst { take fresh  do hub.start() & hub.more() }
+  transition start { take fresh  do hub.start()  put begun }
+  transition ask   { take begun  do hub.ask() }
+}
+class Clock { place idle = 0  place ticking  transition tick { take idle  put ticking TIMER } }
+system { hub = Hub(user, left, right)  left = Helper()  right = Helper()  user = User(hub)  clock = Clock() }
+"""
+
+
+# After time has passed, all orders refuse it too.
+@pytest.mark.parametrize(("timer", "verdict"), [("", "FAIL"), ("after 1s", "INCONCLUSIVE")])
+def test_an_input_that_only_one_order_refuses_excuses_no_surprise(write, timer, verdict):
+    full, reduced = both(read_specification(write("m.rpoo", BURSTS.replace("TIMER", timer))))
+    start, ask = label_of("user:hub.start()"), label_of("user:hub.ask()")
+    refusals = [each.is_partly_refused(each.after_input(0, start), ask) for each in (full, reduced)]
+    assert refusals == [False, True]
+    for each in (full, reduced):
+        monitor = Monitor(each, each.fixed_names)
+        monitor.send(start)
+        monitor.send(ask)
+        monitor.observe(label_of("hub:user.nonsense()"))
+        assert monitor.outcome.verdict == verdict

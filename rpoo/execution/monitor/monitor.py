@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Collection, Hashable
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from decimal import Decimal
 from operator import attrgetter
 
+from rpoo._support.errors import LimitError, ModelError
 from rpoo.execution.monitor.clashes import name_clash
 from rpoo.execution.monitor.excuses import Finding, History, Silence, examined
 from rpoo.execution.monitor.faults import as_meant, fault_in, fault_in_input
@@ -321,14 +323,33 @@ class Monitor:
         """The likeliest reading's edges since the last call. To keep all would keep their states alive."""
         return self._readings.take_path()
 
+    def _examined(self, surprise: Label | None) -> Finding:
+        stepper = self._stepper.in_full()
+        review = self.runs.review(surprise) if self.runs else self._history.review(stepper, surprise)
+        finding = examined(self._history, stepper, surprise, review, self.gap)
+        if finding.is_excused and review.partly_refused and (whole := stepper.automaton.in_all_orders()):
+            with suppress(LimitError, ModelError):
+                twin = self._replayed_on(whole)
+                finding = finding if twin.outcome else twin._examined(surprise)
+        return finding
+
+    def _replayed_on(self, automaton: SuspensionAutomaton) -> Monitor:
+        twin = Monitor(automaton, self.fixed_names, timing=self.timing)
+        for place, (message, is_input, silence) in enumerate(self._history.steps):
+            twin.now = self.stamps[place] if self.stamps else twin.now
+            if is_input:
+                twin.send(message)
+            elif not twin.observe(message, silence):
+                break
+        twin.now, twin._history = self.now, self._history
+        return twin
+
     def _surprise(self, message: Label | None, fault: str) -> Outcome:
         if self._is_fork:
             gap = self.gap if message is not None or Gap.UNSPECIFIED in self._readings.gaps else None
             finding = Finding(gap is not None, gap or "")
         else:
-            stepper = self._stepper.in_full()
-            review = self.runs.review(message) if self.runs else self._history.review(stepper, message)
-            finding = examined(self._history, stepper, message, review, self.gap)
+            finding = self._examined(message)
         if finding.is_excused:
             reason = f"{fault}, but {finding.text}" if message is None else finding.text
             excuse: Excuse = "ignoring" if finding.by_ignoring else "doubt"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Hashable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -190,6 +191,17 @@ class LazyAutomaton(SuspensionAutomaton):
             with held_back():  # This automaton has given the same warnings.
                 self._lenient = LazyAutomaton(apart, exact_names=False, max_states=self.max_states, view=view)
         return self._lenient
+
+    def in_all_orders(self) -> LazyAutomaton | None:
+        if not self.view.may_lack_takers:
+            return None
+        twin = copy(self)
+        with held_back():  # This automaton has given the same warnings.
+            twin.view = type(self.view)(self.specification, self.purpose, exact_names=self.view.exact_names)
+        twin.view.keeps_all_orders = True
+        twin._subsets, twin._growth = Subsets(twin.view, twin._moved if self.purpose else None), Growth()
+        twin._begin()
+        return twin
 
     def state_of(self, start: State) -> int:
         """Where a trace would begin if the specification started there."""

@@ -41,6 +41,8 @@ class Successor(NamedTuple):
 class LazyView(LazyGraph[State]):
     has_ticks = True
     """Whether a timed model gets its ticks and expiries, as in the state space."""
+    keeps_all_orders = False
+    _has_later_input = False
 
     def __init__(self, specification: Specification, purpose: Purpose | None, *, exact_names: bool) -> None:
         super().__init__()
@@ -55,7 +57,7 @@ class LazyView(LazyGraph[State]):
         model = specification.model
         self.creates = not model or model.creates
         self._reduction = MailboxReduction(model, purpose, exact_names=exact_names) if model else None
-        self._purpose, self._exact_names = purpose, exact_names
+        self._purpose, self.exact_names = purpose, exact_names
         self._one_order: OneOrder | None = None
         self.ticking = specification.settled_ticking if self.has_ticks and model and model.is_timed else None
         specification.warn_of_side_files(None)
@@ -74,8 +76,13 @@ class LazyView(LazyGraph[State]):
         if not self._reduction or self._reduction.recall.is_keeping:
             return
         self._reduction.recall.is_keeping = True
-        if (model := self._specification.model) and not self.ticking:
-            self._one_order = OneOrder(model, self._boundary, self._purpose, exact_names=self._exact_names)
+        if (model := self._specification.model) and not (self.ticking or self.keeps_all_orders):
+            self._one_order = OneOrder(model, self._boundary, self._purpose, exact_names=self.exact_names)
+
+    @property
+    def may_lack_takers(self) -> bool:
+        """Within an event, a state may take an input only through its like, which one order can leave out."""
+        return self._one_order is not None and self._has_later_input
 
     @property
     def may_rename(self) -> bool:
@@ -242,5 +249,6 @@ class LazyView(LazyGraph[State]):
                 for message in run:
                     require_unreserved(message.label)
                 note_directions(run, self.directions)
+            self._has_later_input |= view.has_later_input
             self._views[event] = view
         return view

@@ -155,6 +155,9 @@ class SourceAutomaton(CaseAutomaton):
     def is_partial(self) -> bool:
         return self.load().is_partial()
 
+    def in_all_orders(self) -> SuspensionAutomaton | None:
+        return self.load().in_all_orders()
+
     def lenient(self) -> SourceAutomaton | None:
         return self._lenient if self.load().lenient() else None
 
