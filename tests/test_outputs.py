@@ -110,6 +110,7 @@ def rpoo(*arguments, stdout=subprocess.PIPE, typed=b"", **variables):
 
 
 @pytest.mark.parametrize("command", ["check", "simulate"])
+@pytest.mark.slow
 def test_a_closed_pipe_is_no_answer(command):
     reader, writer = os.pipe()
     os.close(reader)
@@ -127,6 +128,7 @@ def test_a_full_disk():
 
 
 @pytest.mark.parametrize("options", [["--random", 1], []])
+@pytest.mark.slow
 def test_labels_are_utf_8_in_any_locale(write, options):
     model = write("m.rpoo", "class A { transition 名 {} } system { é = A() }")
     done = rpoo("simulate", model, *options, typed="é:名\n".encode(), PYTHONIOENCODING="latin-1")

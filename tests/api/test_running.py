@@ -35,10 +35,12 @@ def assert_passes_in_every_way(suite, system):
     ],
     ids=["class", "instance", "factory", "name", "words", "string"],
 )
+@pytest.mark.slow
 def test_a_system_is_named_alike_everywhere(suite, system):
     assert_passes_in_every_way(suite, system)
 
 
+@pytest.mark.slow
 def test_a_server(suite):
     with served() as address:
         assert_passes_in_every_way(suite, System(tcp=address))
@@ -152,6 +154,7 @@ def test_some_cases_reports_and_a_journal(suite):
     assert "case-1" in Path("report.html").read_text() and "case-1" in Path("run.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_an_atomic_suite_shows_only_messages_and_text():
     model = rpoo.parse_model("""
         class Bell(user: User) { transition ring { do user?push() & user.ding() & user.dong() } }
@@ -168,6 +171,7 @@ def test_an_atomic_suite_shows_only_messages_and_text():
     assert {type(label) for label in [*failure.allowed, *dict(failure.trace)]} == {rpoo.Message, str}
 
 
+@pytest.mark.slow
 def test_running_and_judging_load_no_numba(suite):
     suite.save("suite.json")
     script = """

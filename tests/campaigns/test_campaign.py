@@ -48,6 +48,7 @@ def test_results_are_in_the_order_of_the_tasks_and_processes_are_kept_then_ended
     assert len(pids) <= 2 and all(map(is_gone, pids))
 
 
+@pytest.mark.slow
 def test_a_death_or_a_limit_costs_only_its_task_and_is_not_kept(tmp_path):
     names, journal = ["a", "dies", "dies once", "grows", "limit", "b"], tmp_path / "j"
     assert run(tmp_path, names, jobs=1, task_gigabytes=0.2, journal=journal) == [
@@ -61,6 +62,7 @@ def test_a_death_or_a_limit_costs_only_its_task_and_is_not_kept(tmp_path):
     assert len(journal.read_text().splitlines()) == 1 + 3
 
 
+@pytest.mark.slow
 def test_processes_share_the_memory_and_the_largest_gives_way(tmp_path, monkeypatch):
     monkeypatch.setattr(Limits, "shared_bytes", 320 * 10**6)
     monkeypatch.setattr(Limits, "bytes", 10**9)  # Alone, each would fit.
@@ -100,6 +102,7 @@ def test_an_error_ends_the_campaign_and_the_rest_resumes(tmp_path):
 @pytest.mark.parametrize(
     ("ending", "journal"), [(signal.SIGINT, "j"), (signal.SIGINT, None), (signal.SIGKILL, None)]
 )
+@pytest.mark.slow
 def test_an_interrupted_campaign_leaves_no_process_and_resumes(tmp_path, cache, ending, journal):
     journal, names = journal and str(cache / journal), ["a", "hangs once", "b"]
     tasks = {name: name for name in names}

@@ -191,6 +191,7 @@ def test_a_layout_that_would_change_the_meaning_is_refused(monkeypatch):
         formatted("const A=1", MODEL)
 
 
+@pytest.mark.slow
 def test_formatting_loads_no_numpy():
     code = "import sys; from rpoo.cli.main import main; main(sys.argv[1:]); assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code, "format", "--check", WORDS, SAMPLE_PURPOSE], check=True)

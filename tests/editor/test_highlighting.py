@@ -54,6 +54,7 @@ def test_the_words_of_purposes_are_those_of_the_grammar():
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)
+@pytest.mark.slow
 def test_a_word_is_a_keyword_where_the_parser_takes_it_for_one(file):
     _, tree_of = LANGUAGES[file.suffix]
     kinds = {start: kind for start, kind, _ in lexed(file)}

@@ -93,6 +93,7 @@ SAVED_AS = {
 
 @in_editor
 @pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
+@pytest.mark.slow
 async def test_places_are_right_after_accents_and_emoji(editor, saved):
     line = "const {0} = 1  const B = ['é😀👩‍🔬', {1}]\n"
     rest = "const C = ['ñ🙂', {0}, ({0})]\nsystem {{}}\n"
@@ -168,6 +169,7 @@ async def test_a_change_on_the_disk_is_reported_in_its_file(editor):
     ],
     ids=["empty", "missing", "null", "deep", "large"],
 )
+@pytest.mark.slow
 async def test_bad_text_in_a_file_with_no_name(editor, text, message):
     [(_, told)] = await editor.type("untitled:1", text)
     assert message in told
@@ -212,6 +214,7 @@ async def test_which_model_a_purpose_is_for(editor):
         ("system {", "property p { shop.|\n\nsystem {", "idle busy user", "machine AG"),
     ],
 )
+@pytest.mark.slow
 async def test_completion_in_a_half_typed_model(editor, old, new, some, none):
     found = await editor.complete("shop.rpoo", changed(SHOP, old, new))
     assert found & {*some.split(), *none.split()} == set(some.split())
@@ -231,6 +234,7 @@ async def test_completion_in_a_half_typed_model(editor, old, new, some, none):
         ("serve // |", "", "serve shop later"),
     ],
 )
+@pytest.mark.slow
 async def test_completion_in_a_half_typed_purpose(editor, line, some, none):
     found = await editor.complete("goal.purpose", f"order(\n{line}\nserve")
     assert found & {*some.split(), *none.split()} == set(some.split())
@@ -286,6 +290,7 @@ async def test_hover_definition_references_and_outline(editor, is_whole):
         "forall |m",
     ],
 )
+@pytest.mark.slow
 async def test_rename_reaches_imports_properties_and_purposes(editor, context):
     old = re.search(r"\|(\w+)", context)[1]
     texts = {"shop.rpoo": SHOP, "lib/parts.rpoo": PARTS, "goal.purpose": GOAL}
@@ -323,6 +328,7 @@ async def test_rename_reaches_another_model_only_through_a_shared_file(editor):
         ("|place idle", "x", "no name of the model"),
     ],
 )
+@pytest.mark.slow
 async def test_an_unsafe_rename_is_refused(editor, context, new, reason):
     text = changed(SHOP, "m.idle <= 1", "len([m.user, guest]) > 0")
     await editor.type("shop.rpoo", changed(text, "read idle", "do _?ready(x) & x.order(1)"))
@@ -340,6 +346,7 @@ async def test_an_unsafe_rename_is_refused(editor, context, new, reason):
         ("lib/parts.rpoo", PARTS + "class B { place idle }", "put |idle", "several things at goal.purpose:1"),
     ],
 )
+@pytest.mark.slow
 async def test_a_rename_that_may_miss_a_use_is_refused(editor, name, text, context, reason):
     editor.save("goal.purpose", "reach token *.idle")
     await editor.type(name, text)
@@ -382,6 +389,7 @@ async def test_prepare_rename_gives_the_name_alone(editor):
         ("m:guest", "Machin#1:guest"),
     ],
 )
+@pytest.mark.slow
 async def test_a_quick_fix_replaces_only_the_misspelt_word(editor, right, wrong):
     await editor.type("shop.rpoo", changed(SHOP, right, wrong).replace("guest.serve", "guest.order"))
     [fixed] = await editor.fixes("shop.rpoo", f"|{wrong}")

@@ -7,6 +7,7 @@ from tests.paths import MODELS, ROOT
 
 
 @pytest.mark.parametrize(("switches", "status"), [([], 0), (["--fault"], 1)])
+@pytest.mark.slow
 def test_only_the_faulty_machine_fails(cli, tmp_path, monkeypatch, switches, status):
     monkeypatch.chdir(tmp_path)
     assert cli("suite", MODELS / "vending.rpoo", "-o", "suite.json").status == 0

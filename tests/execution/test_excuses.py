@@ -262,6 +262,7 @@ class Rude(Shop):
         self.outputs += ["!bah"] * (label == "?more")
 
 
+@pytest.mark.slow
 def test_the_suite_of_a_transition_system_knows_what_may_be_ignored(cli, write):
     moody = aut(write, "0 ?go 1", "0 ?go 2", "1 ?more 3", "3 !done 0")
     rpoo.select_suite(moody).save("suite.json")

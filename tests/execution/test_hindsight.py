@@ -37,6 +37,7 @@ class Plain:
         return bool(found)
 
 
+@pytest.mark.slow
 def test_it_has_what_a_plain_search_has():
     answers, deepest = [], 0
     for seed in range(300):
@@ -72,11 +73,13 @@ WRITE, FLUSHED = "u:l.w()", "l:u.flushed()"
     [[WRITE] * 20_000, [WRITE] * 2_100 + [FLUSHED, WRITE] * 3_000, [WRITE, "LOCK"] * 3_000],
     ids=["mute", "never settled", "with silences"],
 )
+@pytest.mark.slow
 def test_a_log_fails_at_any_length(log):
     result = rpoo.judge(FAULTS / "quiet-writes.rpoo", [*log, "l:u.wrong()"])
     assert (result.verdict, result.line) == ("FAIL", len(log) + 1)
 
 
+@pytest.mark.slow
 def test_an_output_that_only_the_first_of_many_states_has_is_no_failure():
     counter = rpoo.parse_model("""
         class L(u: U) { place n: int = 0

@@ -127,6 +127,7 @@ def test_an_expected_version_follows_the_state(shrunk):
     assert inputs == "sign(0) drain() sign(1)" and tries < 30
 
 
+@pytest.mark.slow
 def test_what_the_system_counts_is_found_among_inputs_that_change_nothing(shrunk):
     class Tiring(Tank):
         def drain(self):

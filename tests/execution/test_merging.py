@@ -260,6 +260,7 @@ def test_coverage_on_random_graphs(write, seed):
 
 
 @pytest.mark.parametrize("name", ["vending", "cache", "bank", "courier", "workers", "conference"])
+@pytest.mark.slow
 def test_coverage_on_models(write, name):
     spec = read_specification(MODELS / f"{name}.rpoo")
     check_against_a_plain_replay(spec, write, random.Random(1), ["states", "edges"])

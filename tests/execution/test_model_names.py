@@ -68,6 +68,7 @@ FAULTS = ["stale", "twice", "uses", "crash", "leak", "stranger", "echo"]
         ("twice", "int"),
     ],
 )
+@pytest.mark.slow
 def test_no_report_has_a_systems_name_and_the_trace_replays(fault, form, cli, write, tmp_path):
     model, adapter = write("tokens.rpoo", MODEL), write("api.py", ADAPTER)
     test = [

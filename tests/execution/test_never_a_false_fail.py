@@ -95,6 +95,7 @@ class Plain:
 
 
 @pytest.mark.parametrize("start_up", [0, 6])
+@pytest.mark.slow
 def test_random_automata_never_fail(random_automata, start_up):
     verdicts = Counter()
     for seed, edges, oracle in random_automata:
@@ -109,6 +110,7 @@ def test_random_automata_never_fail(random_automata, start_up):
 
 
 @pytest.mark.parametrize("kind", ["wrong", "surplus", "silent"])
+@pytest.mark.slow
 def test_a_planted_fault_fails_whenever_the_specification_forbids_what_was_seen(random_automata, kind):
     failures = 0
     for seed, edges, oracle in random_automata:

@@ -257,6 +257,7 @@ def test_no_system_starts_if_there_is_no_test(write, purpose, cause):
     assert not systems.made
 
 
+@pytest.mark.slow
 def test_the_command_finds_shrinks_saves_and_replays(cli, tmp_path):
     faulty = ["--sut", f"{MACHINE} --fault", "--timeout", "0.2"]
     found = cli(

@@ -113,6 +113,7 @@ def test_an_exception_is_a_fault_with_its_traceback(method, error):
 
 @pytest.mark.parametrize("in_a_job", [False, True])
 @pytest.mark.parametrize("method", ["reset", "send", "receive", "close"])
+@pytest.mark.slow
 def test_a_method_that_never_returns_is_a_fault_with_its_place(method, in_a_job):
     release, handler = threading.Event(), signal.getsignal(signal.SIGURG)
 

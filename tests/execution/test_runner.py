@@ -242,6 +242,7 @@ def vending(cli, tmp_path, monkeypatch):
     return "vending.json"
 
 
+@pytest.mark.slow
 def test_the_command_finds_shrinks_saves_and_replays_a_fault(cli, vending, tmp_path):
     assert cli("run", vending, "--sut", VENDING).status == 0
     assert not (tmp_path / "rpoo-failures").exists()

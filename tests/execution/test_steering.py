@@ -167,6 +167,7 @@ def test_stretches_leave_kinds_out():
     assert any(min(Counter(each).values()) >= 8 and len(set(each)) == 2 for each in stretches)
 
 
+@pytest.mark.slow
 def test_the_source_of_a_value_is_learnt(monkeypatch):
     text = model_of(
         """
@@ -206,6 +207,7 @@ def test_a_step_costs_the_same_however_many_inputs_are_possible(monkeypatch):
     assert 100 < firings(60) < 1.5 * firings(8)
 
 
+@pytest.mark.slow
 def test_the_draws_are_the_inputs_that_a_state_lists(monkeypatch):
     monkeypatch.setattr(offers, "_MOST_EDGES", -1)
     compared = 0
@@ -301,6 +303,7 @@ def test_an_answer_to_the_system_s_call_gets_more_than_its_samples():
 
 
 @pytest.mark.parametrize("steps", [*range(1, 7), 200])
+@pytest.mark.slow
 def test_an_event_s_open_inputs_go_with_no_wait_between_them(steps):
     text = model_of(
         "transition a { do u?a(_) & u.ok() }  transition b { do u?b(_) & u.ok() }",

@@ -63,6 +63,7 @@ def judged_again(run, automaton):
 
 
 @pytest.mark.parametrize(("kind", "fault", "inputs"), PLANTED)
+@pytest.mark.slow
 def test_a_fault_is_found_and_shrunk_in_virtual_time(kind, fault, inputs):
     [failure] = virtually(kind, fault).failures
     assert len(sent(failure)) == inputs
@@ -74,6 +75,7 @@ def test_a_fault_is_found_and_shrunk_in_virtual_time(kind, fault, inputs):
 
 
 @pytest.mark.parametrize(("kind", "fault", "inputs"), PLANTED)
+@pytest.mark.slow
 def test_a_fault_is_found_and_shrunk_by_a_simulated_clock(kind, fault, inputs):
     case, seconds = simulated(kind, fault, shrink_seconds=60)
     run = shown_run(case)
@@ -99,6 +101,7 @@ def test_faults_are_found_by_the_real_clock():
 
 
 @pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.slow
 def test_a_faithful_system_passes_and_gets_only_specified_inputs(kind, caplog):
     assert virtually(kind, steps=300)
     case, seconds = simulated(kind)
@@ -164,6 +167,7 @@ PACED = DESK.replace(
 ).replace("place pause = 1", "place pause: int = 0")
 
 
+@pytest.mark.slow
 def test_the_environment_keeps_to_its_own_timers(caplog):
     run = simulated(Desk, text=PACED, seconds=20)[0].outcome
     assert run.verdict == "PASS"

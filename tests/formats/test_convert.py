@@ -29,6 +29,7 @@ def test_a_net_keeps_its_state_space_as_a_class(seed, cli, write, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
+@pytest.mark.slow
 def test_a_plain_model_keeps_its_state_space_as_a_net(seed, cli, write, tmp_path):
     rng = random.Random(seed)
     while True:

@@ -41,6 +41,7 @@ def edges(path, silent=()):
     ],
     ids=range(16),
 )
+@pytest.mark.slow
 def test_spellings_of_one_machine(write, text):
     assert edges(write("a.dot", text)) == EDGES
 

@@ -21,6 +21,7 @@ MOVE = "\n".join([place("p", 3), place("q"), transition("t"), arc("p", "t"), arc
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.slow
 def test_the_kernel_follows_the_textbook_rule(seed, write):
     net = random_net(random.Random(seed))
     markings, edges = net.space()

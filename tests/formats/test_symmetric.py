@@ -51,6 +51,7 @@ def converted(cli, path, folder):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.slow
 def test_a_net_has_the_firings_of_all_its_bindings(seed, cli, write, tmp_path):
     document, first, firings = random_net(random.Random(seed))
     states, labels = space(first, firings)

@@ -168,6 +168,7 @@ def test_random_models(write):
 
 
 @pytest.mark.parametrize("name", ["bank", "cache", "corners", "vending"])
+@pytest.mark.slow
 def test_random_purposes_on_the_examples(write, name):
     outcomes = Counter(compare_model(write, MODELS / f"{name}.rpoo", random.Random(name), 1000, 15))
     assert outcomes["inconclusive"] + outcomes["pass only"] >= 3

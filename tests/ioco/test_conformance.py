@@ -167,6 +167,7 @@ def test_random_models_conform_to_themselves_unless_an_input_is_partly_refused(w
 
 
 @pytest.mark.parametrize("name", [*sorted(path.stem for path in SPACES.glob("*.aut")), "conference"])
+@pytest.mark.slow
 def test_the_examples_conform_to_themselves(cli, name):
     result = cli("conforms", MODELS / f"{name}.rpoo", MODELS / f"{name}.rpoo")
     assert (result.status, result.out) == (0, "conforms\n")

@@ -120,6 +120,7 @@ def test_an_aut_purpose(write, edges, said):
     ("goal", "said"),
     [("50", "    // 11 earlier events\n"), ("-1", "A short search found none even with nothing avoided")],
 )
+@pytest.mark.slow
 def test_an_endless_model_behind_the_avoid(write, monkeypatch, goal, said):
     monkeypatch.setattr(no_test, "BUDGET", 20_000)
     model = write("m.rpoo", COUNTER.replace("GOAL", goal))

@@ -190,6 +190,7 @@ def covered(suite):
     return {name for n, name in enumerate(suite.coverage.elements) if n not in suite.coverage.uncoverable}
 
 
+@pytest.mark.slow
 def test_a_narrow_purpose_on_billions_of_states():
     # Each job may be unsent, on its way or answered, whatever the others are: over 3^20 states.
     specification, purpose = opened(*JOBS, constants={"JOBS": "20"})
@@ -318,6 +319,7 @@ def test_a_model_error_has_its_trace_in_any_round(run, look_ahead):
     ]
 
 
+@pytest.mark.slow
 def test_an_endless_graph_says_what_grows_and_has_a_first_case(run):
     result, _ = run(COUNT + SPIN.replace("k + 1", "k"), "other", "--max-states", 300)
     assert result.status == 3

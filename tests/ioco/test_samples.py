@@ -317,6 +317,7 @@ def test_the_limit_on_one_trace_points_to_connected_too(write, cli):
 
 
 @pytest.mark.parametrize("name", ["relay", "register", "notes", None])
+@pytest.mark.slow
 def test_a_suite_reads_back_as_it_was_written(model, tmp_path, name):
     odd = "do user?ask() & user.ok(null, {'content-type': [null, _], b: '_'}, _)"
     suite = rpoo.select_suite(VERDICTS / f"{name}.rpoo" if name else model(odd))

@@ -45,6 +45,7 @@ def test_wide_types_and_hundreds_of_objects(load):
 
 
 @pytest.mark.parametrize("form", ["[x for x in @]", "tail(@ + [1])", "same(@)", "[1 for x in [1] if 1 in @]"])
+@pytest.mark.slow
 def test_the_deepest_evaluation_fits_the_stack(value, errors, form):
     def functions(count):
         chain = "".join(f"fun f{n + 1}() = {form.replace('@', f'f{n}()')}\n" for n in range(count))
@@ -92,6 +93,7 @@ def test_the_deepest_expressions_fit_the_stack(value):
     ],
     ids=lambda text: text[:24],
 )
+@pytest.mark.slow
 def test_past_a_limit_there_is_one_error(errors, text, limit):
     (error,) = errors(text if "system" in text else f"{text}\nsystem {{}}")
     assert f"limit of {limit}" in error.message

@@ -84,6 +84,7 @@ MODELS = {
 
 @pytest.mark.parametrize("word", WORDS)
 @pytest.mark.parametrize("role", MODELS)
+@pytest.mark.slow
 def test_a_word_is_a_name_like_any_other(labels, role, word):
     released, recent = MODELS[role]
     for model in (released, f"{recent}  environment class Out connected {{}}"):

@@ -71,6 +71,7 @@ def judged(write, text, old, new, **options):
 
 
 @pytest.mark.parametrize("name", ["vending", "bank", "courier", "conference", "cache", "broker"])
+@pytest.mark.slow
 def test_the_unchanged_model_conforms(name):
     assert judge(read_subject(MODELS / f"{name}.rpoo"), None).status == "conforming"
 

@@ -77,6 +77,7 @@ def changed(subject, old, new):
     return replace(mutants(subject, 1)[0], start=start, end=start + len(old), text=new)
 
 
+@pytest.mark.slow
 def test_conformance_needs_a_tick_that_fits_both():
     subject = read_subject(KEEPALIVE)
     assert judge(subject, changed(subject, "1500ms..2s", "1750ms")).conforms

@@ -204,6 +204,7 @@ def assert_alike(first, second, events):
         pairs += {(first.step(one, event), second.step(other, event)) for event in events} - set(pairs)
 
 
+@pytest.mark.slow
 def test_making_a_purpose_needs_no_compiled_code(write, tmp_path):
     code = (
         "import sys; from rpoo.cli.main import main; sys.exit(main(sys.argv[1:]) or 'numba' in sys.modules)"

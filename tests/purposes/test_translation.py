@@ -78,6 +78,7 @@ def altered(chance, label):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_expressions_match_what_their_pattern_matches(seed):
     chance = random.Random(seed)
     answers = []

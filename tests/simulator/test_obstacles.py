@@ -138,6 +138,7 @@ def has_tokens(model, now, ref, transition, arcs):
     )
 
 
+@pytest.mark.slow
 def test_on_random_models_the_place_is_the_first_that_no_choice_of_tokens_gets_past(write):
     kinds = Counter()
     for seed in range(30):

@@ -135,6 +135,7 @@ def test_progress_is_shown_and_an_interrupt_leaves_the_older_file(write):
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["check", MODELS / "bank.rpoo"]])
+@pytest.mark.slow
 def test_quick_commands_never_load_numba(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "rpoo", *arguments]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr

@@ -113,6 +113,7 @@ def with_twins(rng, edges, states):
 
 
 @pytest.mark.parametrize(("by", "keep_livelocks"), KINDS)
+@pytest.mark.slow
 def test_against_plain_refinement(by, keep_livelocks):
     for seed in range(200):
         rng = random.Random(seed)

@@ -49,6 +49,7 @@ def act(address, tmp_path):
     return post
 
 
+@pytest.mark.slow
 def test_the_page_comes_from_loopback_with_a_strict_policy(address):
     status, _, headers = ask(address, "/")
     assert (address.hostname, status) == ("127.0.0.1", 200)

@@ -266,6 +266,7 @@ def test_a_model_without_an_environment_cannot_be_tested_by_hand(drive, write):
     assert "no environment class" in answer(tab, "start_test", {}, Page())["error"]
 
 
+@pytest.mark.slow
 def test_a_case_by_hand_is_followed_as_a_run_follows_it(drive, copy):
     act = drive(copy("vending.rpoo"))
     act("select", way="edges", paths=1)

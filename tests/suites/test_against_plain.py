@@ -61,6 +61,7 @@ def test_every_element_of_a_random_system_is_covered(write):
     ("name", "atomic"),
     [("vending", False), ("cache", False), ("corners", False), ("corners", True), ("bank", False)],
 )
+@pytest.mark.slow
 def test_every_element_of_a_model_is_covered(name, atomic, criterion):
     specification = read_specification(MODELS / f"{name}.rpoo", atomic=atomic)
     suite, plain = select_suite(specification, cover=criterion), Plain(specification)

@@ -152,6 +152,7 @@ def test_shortest_paths_come_in_order(select):
 
 
 @pytest.mark.parametrize("strategy", ["random", "dissimilar"])
+@pytest.mark.slow
 def test_picked_paths_differ_and_follow_the_seed(strategy):
     first, again, other = (plans(itinerary(strategy=strategy, cases=6, seed=seed)) for seed in (1, 1, 2))
     assert first == again != other and len(set(first)) == 6

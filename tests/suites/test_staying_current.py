@@ -152,6 +152,7 @@ def test_a_net_is_compared_by_its_meaning(cli):
         f"{RELEASED}/inputs/lamp.aut --io {RELEASED}/inputs/lamp.io --hide {RELEASED}/inputs/lamp.hide",
     ],
 )
+@pytest.mark.slow
 def test_an_update_with_no_change_changes_no_case(cli, arguments):
     assert cli("suite", *arguments.split(), "-o", "suites/s.json").status == 0
     assert cli("suite", "--update", "suites/s.json", "-o", "suites/t.json").status == 0

@@ -268,6 +268,7 @@ def test_the_edges_of_types_and_of_in(read):
 
 
 @pytest.mark.parametrize("criterion", ["conditions", "boundaries"])
+@pytest.mark.slow
 def test_remembering_attempts_changes_nothing(monkeypatch, criterion):
     specifications = [read_specification(MODELS / f"{name}.rpoo") for name in ("bank", "courier", "workers")]
     texts = [suite_text(select_suite(each, cover=criterion)) for each in specifications]
@@ -297,6 +298,7 @@ def test_the_command_lists_what_is_infeasible_with_its_line(cli, write):
 
 
 @pytest.mark.parametrize("criterion", ["conditions", "boundaries"])
+@pytest.mark.slow
 def test_nothing_is_called_infeasible_from_a_part_of_the_state_space(cli, write, criterion):
     model = write("m.rpoo", TANK.replace("n < 6", "n != -1").replace("n > 3", "n > 5000"))
     purpose = write("p.aut", sequence("user:tank!fill()"))

@@ -57,6 +57,7 @@ def test_the_sample_still_runs_and_is_written_the_same(cli):
 
 @pytest.mark.usefixtures("released")
 @pytest.mark.parametrize("name", SELECTIONS)
+@pytest.mark.slow
 def test_version_1_is_written_as_released_and_version_2_needs_no_other_file(cli, name):
     system, arguments = SELECTIONS[name]
     cli("suite", *arguments.split(), "--format-version", 1, "-o", "old.json")
@@ -150,6 +151,7 @@ def test_an_import_is_never_read_from_the_disk(monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["conference", "bank"])
+@pytest.mark.slow
 def test_beyond_its_stored_states_a_suite_allows_what_its_model_does(monkeypatch, name):
     monkeypatch.setattr(automaton, "SPARE_EDGES", 10)
     specification = read_specification(MODELS / f"{name}.rpoo")
@@ -174,6 +176,7 @@ def test_a_plan_that_the_specification_forbids_is_an_error_and_no_verdict(cli, w
     assert "step 1 of case `case-1`, `user:printer.job(3)`, is no input that is allowed there" in result.err
 
 
+@pytest.mark.slow
 def test_a_run_loads_no_numba():
     arguments = ["run", str(SAMPLE), "--adapter", f"{RELEASED}/systems.py:Printer"]
     code = (

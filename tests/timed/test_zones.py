@@ -68,6 +68,7 @@ def step(zone, points, rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_zone_is_its_points(seed):
     rng, met = random.Random(seed), []
     for _ in range(25):

@@ -72,6 +72,7 @@ def test_the_full_search_goes_on_for_a_check_that_needs_it(cli, monkeypatch):
 
 
 @pytest.mark.parametrize("how", [["--reduce"], ["--max-states", "500"]])
+@pytest.mark.slow
 def test_what_a_reduced_search_cannot_decide_has_no_verdict(cli, how):
     found, checks = report(cli, ERRANDS, "-DAGENTS=5", *how)
     assert (found["holds"], found["reduced"], found["cut_off"]) == (None, True, False)
@@ -79,6 +80,7 @@ def test_what_a_reduced_search_cannot_decide_has_no_verdict(cli, how):
     assert (checks["deadlock-free"]["holds"], checks["livelock-free"]["holds"]) == (True, None)
 
 
+@pytest.mark.slow
 def test_a_proof_passes_only_if_it_decides_all():
     def verified(*properties):
         return rpoo.verify(ERRANDS, values={"AGENTS": 8}, properties=properties, reduce=True)
@@ -140,6 +142,7 @@ def test_creations_keep_their_orders_if_the_property_tells_names(write, formula,
     assert next(filter(None, iter(proof.step, ...))).path
 
 
+@pytest.mark.slow
 def test_a_timed_model_finds_its_tick_and_its_scenario_replays(cli, write, tmp_path):
     text = """class Clock {
           place count: int = 0  place beat = 1
@@ -166,6 +169,7 @@ def test_an_error_on_the_way_has_its_trace(write, bound, formula):
     assert caught.value.trace == ["c:t"] * (10 if bound == "int" else 9)
 
 
+@pytest.mark.slow
 def test_a_net_of_independent_parts_is_proved(cli, write):
     part = """<place id="p{0}"><initialMarking><text>1</text></initialMarking></place><place id="q{0}"/>
         <transition id="t{0}"/><arc id="a{0}" source="p{0}" target="t{0}"/>

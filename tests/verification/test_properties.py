@@ -152,6 +152,7 @@ def test_quantifiers_are_written_out_within_a_limit(workers, monkeypatch):
         check(workers, "forall a in 1..100: forall b in 1..100: a + b > 0")
 
 
+@pytest.mark.slow
 def test_check_reports_every_property_in_place_without_numba(write):
     text = "class C { place p }\r\nsystem { c = C() }\r\n"
     text += "property a { c.q > 0 }\r\nproperty b {\r\n  EF after(c:t)\r\n}"

@@ -33,6 +33,7 @@ def test_the_case_study_holds(cli):
         ("put count * awaited", "put awaited", "deadlock-free"),
     ],
 )
+@pytest.mark.slow
 def test_a_planted_mistake_gives_a_scenario_and_a_purpose(cli, write, tmp_path, right, wrong, name):
     model = write("planted.rpoo", CONFERENCE.read_text(encoding="utf-8").replace(right, wrong))
     size = ("-D", "FORWARDS=2")
@@ -165,6 +166,7 @@ def test_nothing_is_true_on_a_cut_off_space(cli):
         ("", "small", 5),
     ],
 )
+@pytest.mark.slow
 def test_a_counterexample_before_the_cut_is_given(cli, write, tmp_path, transition, name, length):
     model = write(
         "m.rpoo",
@@ -188,6 +190,7 @@ def test_a_counterexample_before_the_cut_is_given(cli, write, tmp_path, transiti
     assert cli("simulate", model, "--script", tmp_path / f"{name}.scenario").status == 0
 
 
+@pytest.mark.slow
 def test_an_unbounded_net_has_a_counterexample_too(cli, write):
     net = write(
         "n.pnml",
