@@ -312,8 +312,12 @@ class Model:
         return [action for transition in self.transitions.values() for action in transition.actions]
 
     @property
+    def created_classes(self) -> set[str]:
+        return {action.class_name for action in self.actions if isinstance(action, Create)}
+
+    @property
     def creates(self) -> bool:
-        return any(isinstance(action, Create) for action in self.actions)
+        return bool(self.created_classes)
 
     @property
     def is_timed(self) -> bool:

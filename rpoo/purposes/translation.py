@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from rpoo._support.errors import InputError
 from rpoo._support.wording import shortened
-from rpoo.language.model import Create, Model
+from rpoo.language.model import Model
 from rpoo.language.values import show, show_field
 from rpoo.messages.message import SIGNS
 from rpoo.messages.posix.expressions import Expression, escape
@@ -71,7 +71,7 @@ class Translator:
         # Only a record puts a colon in a name, and the shorter expression is quicker.
         self._object = _INDEXED_OBJECT if any("{" in ref.name for ref in self._refs) else _OBJECT
         self._has_records = False
-        self._created = {action.class_name for action in model.actions if isinstance(action, Create)}
+        self._created = model.created_classes
 
     def event(self, patterns: Sequence[ActionPattern], *, exactly: bool) -> list[str]:
         self._has_records = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rpoo.language.model import Create, End, Model, Send
+from rpoo.language.model import End, Model, Send
 from rpoo.messages.json_lines import JsonMessage, party_meant
 from rpoo.messages.message import Label, Message
 from rpoo.messages.system_names import identity, party_spelling
@@ -36,7 +36,7 @@ class Connections:
     @classmethod
     def every(cls, model: Model) -> Connections:
         connected = {name for name, each in model.classes.items() if each.connected}
-        created = connected & {action.class_name for action in model.actions if isinstance(action, Create)}
+        created = connected & model.created_classes
 
         def actions(name: str) -> list[object]:
             return [action for each in model.classes[name].transitions for action in each.actions]

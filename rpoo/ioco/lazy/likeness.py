@@ -13,7 +13,7 @@ from rpoo.ioco.lazy.wire import WIRE
 from rpoo.ioco.suspension import Pair
 from rpoo.language import nodes as s
 from rpoo.language.check.flow import Flow
-from rpoo.language.model import Create, Model
+from rpoo.language.model import Model
 from rpoo.language.values import Value, created_ref
 from rpoo.semantics.configuration import Configuration, Effect, Slot
 from rpoo.semantics.symmetry import Fingerprints
@@ -41,7 +41,7 @@ class Likeness:
 def _inputs_may_name_objects(model: Model) -> bool:
     assert model.program
     flow = Flow(model.program)
-    created = {action.class_name for action in model.actions if isinstance(action, Create)}
+    created = model.created_classes
     return any(
         created & flow.classes_in(transition, name)
         for cls in model.program.classes.values()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rpoo.graphs.search import reachable
 from rpoo.language import nodes as s
 from rpoo.language.check.flow import Flow
-from rpoo.language.model import Create, Model
+from rpoo.language.model import Model
 
 _TELLING = ("sort", "str")
 
@@ -14,7 +14,7 @@ def tells_names(model: Model, flow: Flow) -> bool:
     """True if `sort` or `str` may meet one. Else it behaves the same under any renaming of them."""
     assert model.program
     functions = model.program.functions
-    created = {action.class_name for action in model.actions if isinstance(action, Create)}
+    created = model.created_classes
 
     def called(node: s.Located) -> list[str]:
         return [each.function.text for each in s.walk(node) if isinstance(each, s.Call)]
