@@ -18,7 +18,7 @@ NAMED = [
 ]
 REFS = [*NAMED, created_ref("W", 1), created_ref("W", 11)]
 ATOMS = [1, 11, -1, "", "\\", "'", ") & a:a.m(", " & a:a.m() & ", "1,1", "[.*$^", '"\n', *REFS]
-MODEL = SimpleNamespace(objects=[SimpleNamespace(ref=ref) for ref in NAMED], actions=[])
+MODEL = SimpleNamespace(objects=[SimpleNamespace(ref=ref) for ref in NAMED], created_classes=set())
 
 
 def random_values(chance, least=0, depth=2):
