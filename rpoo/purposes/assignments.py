@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from rpoo._support.errors import LimitError
 from rpoo._support.grouping import grouped
@@ -14,8 +14,10 @@ from rpoo.purposes.candidates import (
     FEWER,
     Candidate,
     Instance,
+    NameInUse,
     assignment_for,
     matches_of,
+    name_in_use,
     require_few,
     solutions,
 )
@@ -23,7 +25,7 @@ from rpoo.purposes.conditions import Fact
 from rpoo.purposes.purpose import Doubt, Event, Part, Reading
 from rpoo.purposes.sequence import EventPattern, Step, StepSequence, avoid_part
 from rpoo.purposes.variables import Assignment
-from rpoo.semantics.configuration import Slot
+from rpoo.semantics.configuration import Slot, mentions
 
 MAX_KEPT = 5_000_000
 """Assignments in all states together."""
@@ -32,15 +34,16 @@ _ACCEPTING, _REFUSING = 1, 2
 _CACHED = 2**16
 
 
-def purpose_of(steps: Sequence[Step]) -> StepSequence:
+def purpose_of(steps: Sequence[Step], *, creates: bool) -> StepSequence:
+    """For a model that `creates` objects, or not."""
     is_plain = not any(variables.of_step(step) or variables.guards_of(step) for step in steps)
-    return StepSequence(steps) if is_plain else Assignments(steps)
+    return StepSequence(steps) if is_plain else Assignments(steps, creates=creates)
 
 
 class Assignments(StepSequence):
     """A state is a set of candidates. States get their numbers as they are met."""
 
-    def __init__(self, steps: Sequence[Step]) -> None:
+    def __init__(self, steps: Sequence[Step], *, creates: bool = True) -> None:
         super().__init__(steps)
         self.accepting, self.refusing = frozenset([_ACCEPTING]), frozenset([_REFUSING])
         start = frozenset([Candidate(0)])
@@ -59,7 +62,11 @@ class Assignments(StepSequence):
         """From this step on, to be further is never worse."""
         # Any other avoid leaves the assignments of values that no event has had yet.
         avoided = {event for step in steps for event in step.avoided}
-        self._can_refuse = any(self._in_steps.isdisjoint(variables.of_event(event)) for event in avoided)
+        for_all = {event for event in avoided if self._in_steps.isdisjoint(variables.of_event(event))}
+        self._can_refuse = bool(for_all)
+        # Only where such an avoid ends can all the assignments that are left depend on some objects' names.
+        if creates and any(for_all & {*a.avoided} - {*b.avoided} for a, b in pairwise(steps)):
+            self.facts = [*self.facts, name_in_use(None)]
         self._count_states()
 
     def read(self, event: Event) -> Reading:
@@ -81,7 +88,9 @@ class Assignments(StepSequence):
     def instances(self, slot: Slot, item: Value) -> Iterator[Fact]:
         """What holds while this slot has this item. `advance` takes these in place of `facts`."""
         for fact in self.facts:
-            if (found := assignment_for(fact, slot, item)) is not None:
+            if isinstance(fact, NameInUse):
+                yield from (name_in_use(ref) for ref in mentions(slot, item) if ref.created)
+            elif (found := assignment_for(fact, slot, item)) is not None:
                 if (fact, found) not in self._instances:
                     self._instances[fact, found] = Instance(fact.kind, fact.owner, of=fact, assignment=found)
                 yield self._instances[fact, found]
@@ -160,6 +169,10 @@ class Assignments(StepSequence):
                 due.update(gone)
             waiting += [left] if left else []
             require_few(len(due))
+        if name_in_use(None) in self.facts:
+            in_use = {each.ref for each in holding if isinstance(each, NameInUse)}
+            if not any(each.can_go_on(in_use, self._needed) for each in waiting):
+                return _REFUSING
         return self._number(waiting)
 
     def _next(self, candidate: Candidate) -> Candidate:

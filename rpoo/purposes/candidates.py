@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 from rpoo._support.errors import LimitError
 from rpoo.language.values import List, Record, Ref, Value, created_ref, mentioned
 from rpoo.purposes.conditions import Condition, Fact
+from rpoo.purposes.patterns import ANYTHING
 from rpoo.purposes.purpose import Reading
 from rpoo.purposes.sequence import EventPattern, Quoted
 from rpoo.purposes.variables import NO_VALUES, Assignment, agrees, values_for, values_of
-from rpoo.semantics.configuration import Slot
+from rpoo.semantics.configuration import Slot, mentions
 
 MAX_AT_ONCE = 2_000
 FEWER = "; write `*` for a value that need not stay the same"
@@ -41,6 +43,11 @@ class Candidate(NamedTuple):
         barred = self.barred.union(each - self.values for each in matches)
         return None if NO_VALUES in barred else self._replace(barred=barred)
 
+    def can_go_on(self, in_use: Collection[Ref | None], needed: Sequence[set[str]]) -> bool:
+        """False if a run must still show a created object whose name is free."""
+        values = tuple(value for name, value in self.values if name in needed[self.step])
+        return all(ref in in_use for ref in mentioned(values) if ref.created)
+
     def lapsed(self, ref: Ref, needed: Sequence[set[str]]) -> Candidate | None:
         """Once the name belongs to another object. The former one lives on under a name that no event has.
 
@@ -66,6 +73,21 @@ class Instance(Fact):
 
     def matches(self, slot: Slot, item: Value) -> bool:
         return assignment_for(self.of, slot, item) == self.assignment
+
+
+@dataclass(frozen=True, eq=False)
+class NameInUse(Fact):
+    """That of this created object, or with None of any."""
+
+    ref: Ref | None = None
+
+    def matches(self, slot: Slot, item: Value) -> bool:
+        return any(each.created and self.ref in (None, each) for each in mentions(slot, item))
+
+
+@cache
+def name_in_use(ref: Ref | None) -> NameInUse:
+    return NameInUse("life", ANYTHING, ref=ref)
 
 
 def require_few(assignments: int) -> None:

@@ -11,6 +11,7 @@ from rpoo.graphs.search import reachable
 from rpoo.language.model import Model
 from rpoo.messages.posix.expressions import escape
 from rpoo.purposes.along_runs import Numbers, product_edges
+from rpoo.purposes.candidates import NameInUse
 from rpoo.purposes.expressions import OPTIONAL
 from rpoo.purposes.purpose import Purpose
 from rpoo.purposes.table import tabulate
@@ -44,7 +45,7 @@ def listed_edges(purpose: Purpose, model: Model) -> list[tuple[int, str, int]]:
 
 def _moves(purpose: Purpose, model: Model) -> dict[int, dict[EventLabel, int]]:
     """For each state of the purpose, the events that may come there, with their targets."""
-    if purpose.facts:
+    if not all(isinstance(fact, NameInUse) for fact in purpose.facts):
         raise _cannot("that form has no conditions")
     if model.is_timed:
         raise _cannot("the model has timers, so the events that may come depend on the tick")
@@ -60,11 +61,14 @@ def _moves(purpose: Purpose, model: Model) -> dict[int, dict[EventLabel, int]]:
     table = tabulate(purpose, space, limits=limits)
 
     def after(states: Numbers, edges: Numbers) -> Numbers:
-        return table.moves[states, table.label_class[space.lts.label_ids[edges]]].astype(np.int64)
+        moved = table.moves[states, table.label_class[space.lts.label_ids[edges]]]
+        return table.settles[moved, table.state_class[space.lts.targets[edges]]].astype(np.int64)
 
     found: set[tuple[int, int, int]] = set()
     for edges in product_edges(purpose, space.lts, 0, after, limits):
         found.update(map(tuple, np.unique(np.stack(edges, 1), axis=0).tolist()))
+    if len({edge[:2] for edge in found}) < len(found):
+        raise _cannot("it refuses once an object's name is freed, and the labels do not tell when that is")
     rows = grouped((state, (space.events[label], target)) for state, label, target in sorted(found))
     return {state: dict(row) for state, row in rows.items()}
 

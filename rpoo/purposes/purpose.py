@@ -100,7 +100,7 @@ class Purpose(ABC):
 
     def settle_in(self, state: int, place: object) -> int:
         """At a specification's state, which has facts only if it is a configuration."""
-        return self.settle(state, place.facts() if self.facts and isinstance(place, Configuration) else ())
+        return self.settle(state, place.facts()) if self.facts and isinstance(place, Configuration) else state
 
     @abstractmethod
     def read(self, event: Event) -> Reading: ...

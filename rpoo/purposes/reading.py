@@ -30,6 +30,7 @@ def read_purpose(path: FilePath, model: Model | None = None) -> Purpose:
 
         file = kept(path, MAX_BYTES)
         steps, text = read_steps(Source(file.name, file.text), Vocabulary(model) if model else None)
-        purpose, file = purpose_of(steps), file if text is None else TextFile(file.name, text)
+        purpose = purpose_of(steps, creates=bool(model and model.creates))
+        file = file if text is None else TextFile(file.name, text)
     purpose.source = file
     return purpose

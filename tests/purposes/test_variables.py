@@ -12,6 +12,7 @@ from rpoo.ioco.lazy.automaton import LazyAutomaton
 from rpoo.ioco.lazy.view import LazyView
 from rpoo.language.values import Ref, created_ref
 from rpoo.purposes import candidates
+from rpoo.purposes.assignments import Assignments
 from rpoo.purposes.reading import read_purpose
 from rpoo.purposes.table import tabulate
 from rpoo.semantics.events import successors
@@ -171,6 +172,74 @@ def test_a_variable_lapses_with_its_objects_name(write):
     assert judged(write, OUT_AND_HOME, *again) == "INCONCLUSIVE"
     assert judged(write, "$a:user.lost\n$b:user.home when $a != $b", *again) == "PASS"
     assert judged(write, "avoid $a:user.lost\n$a:user.home", *again) == "PASS"
+
+
+ONLY_THE_FIRST = "avoid go(2) {\n$a:user.left(1)\n}\n$a:user.home"
+
+
+@pytest.mark.parametrize("ending", ["drop lost refused", "recall home accepted"])
+def test_a_purpose_refuses_once_the_last_object_that_it_follows_is_freed(write, ending):
+    request, reply, outlook = ending.split()
+    specification = read_specification(write("m.rpoo", TRIPS))
+    purpose = read_purpose(write("p.purpose", ONLY_THE_FIRST), specification.model)
+    automaton, state = LazyAutomaton(specification, purpose=purpose), 0
+    for label in [*BOTH_OUT, f"user:Walker#1.{request}()", f"Walker#1:user.{reply}()"]:
+        after_set = automaton.after_set(state)
+        assert after_set.outlook == "open"
+        state = {str(k): v for each in after_set.allowed[:2] for k, v in each.items()}[label]
+    assert automaton.after_set(state).outlook == outlook
+
+
+def test_the_table_refuses_where_the_purpose_does_and_only_at_a_lapse(write):
+    specification = read_specification(write("m.rpoo", TRIPS))
+    purpose = read_purpose(write("p.purpose", ONLY_THE_FIRST), specification.model)
+    space, lapses = specification.explore(), []
+    table, lts = tabulate(purpose, space), space.lts
+
+    def targets(pair):
+        place, at = pair
+        for edge in range(*lts.offsets[place : place + 2]) if verdict(purpose, at) == "open" else ():
+            label, target = lts.label_ids[edge], int(lts.targets[edge])
+            moved, after = purpose.step(at, space.events[label]), space.configuration(target)
+            settled = table.settles[table.moves[at, table.label_class[label]], table.state_class[target]]
+            assert settled == purpose.settle_in(moved, after)
+            if settled != moved:
+                lapses.append(space.configuration(place).created_names > after.created_names)
+            yield target, int(settled)
+
+    list(reachable([(0, 0)], targets))
+    assert lapses and all(lapses)
+
+
+@pytest.mark.slow
+def test_to_watch_the_names_changes_no_other_purposes_verdict(write, seeds=range(100, 160)):
+    watched = Counter()
+    for seed, specification, text, purpose in cases(write, seeds, ending=True):
+        if not isinstance(purpose, Assignments):
+            continue
+        model, chance = specification.model, random.Random(seed)
+        always = Assignments(purpose.steps, creates=False)
+        always.facts = [*always.facts, candidates.name_in_use(None)]
+        watched[len(always.facts) == len(purpose.facts)] += 1
+        for _ in range(3):
+            configuration, states = initial_configuration(model), [0, 0]
+            while options := list(successors(model, configuration)):
+                event, configuration = chance.choice(options)
+                pairs = zip((purpose, always), states, strict=True)
+                states = [each.settle_in(each.step(at, event.label), configuration) for each, at in pairs]
+                assert verdict(purpose, states[0]) == verdict(always, states[1]), (seed, text)
+    assert watched[True] and watched[False]
+
+
+def test_a_lapse_is_written_as_aut_only_if_the_labels_tell_it(cli, write, tmp_path):
+    purpose, output = write("p.purpose", ONLY_THE_FIRST), tmp_path / "p.aut"
+    told = write("m.rpoo", TRIPS)
+    assert cli("purpose", told, purpose, "-o", output).status == 0
+    assert rpoo.generate(told, purpose).transitions == rpoo.generate(told, output).transitions
+    remembering = "place seen: Walker  transition forget { take seen(_) }  transition note"
+    text = TRIPS.replace("put out(w)", "put out(w), seen(w)").replace("transition note", remembering)
+    refused = cli("purpose", write("n.rpoo", text), purpose, "-o", output)
+    assert refused.status == 2 and "the labels do not tell when" in refused.err
 
 
 def test_an_assignment_that_a_stretch_rules_out_cannot_begin_again(write):
