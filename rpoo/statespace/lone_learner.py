@@ -26,7 +26,7 @@ from rpoo.statespace.kernel.tables import DEAD_END, Packed, Rows
 from rpoo.statespace.learner import Learner, net_change
 
 _BRANCHES_PER_LEAF = 20
-_MOST_LEAVES = 20_000
+MOST_LEAVES = 20_000
 """A model with more events is not reduced. To keep them would take much memory."""
 
 _MEMBER = DEAD_END
@@ -74,10 +74,14 @@ class LoneLearner(Learner):
     def _independence(self) -> Independence:
         return Independence(self._model, exact_names=True)
 
+    @property
+    def events_met(self) -> int:
+        return len(self._leaves)
+
     def reduce(self, branches: int) -> bool:
         """False if there is no hope. The trees may get so many branches, and some for each leaf so far."""
         if not self._root:
-            if len(self._leaves) > _MOST_LEAVES or not any(self._admits(each) for _, each, _ in self._leaves):
+            if len(self._leaves) > MOST_LEAVES or not any(self._admits(each) for _, each, _ in self._leaves):
                 return False
             self._root = self._add_node(kernel.LONE)
             self._encoding.totals["last_resorts"] = self._add_node(kernel.SIEVE)
@@ -122,7 +126,7 @@ class LoneLearner(Learner):
 
     def _add_end(self, outcome: Event | Impossible | ModelError, root: int) -> int:
         node = super()._add_end(outcome, root)
-        if isinstance(outcome, Event) and not self._root and len(self._leaves) <= _MOST_LEAVES:
+        if isinstance(outcome, Event) and not self._root and len(self._leaves) <= MOST_LEAVES:
             self._leaves.append((node, outcome, root))
         return node
 

@@ -17,11 +17,13 @@ from rpoo.language.model import Model
 from rpoo.semantics.events import Event
 from rpoo.semantics.ticks import Ticking
 from rpoo.statespace.explorer import StateSpace
-from rpoo.statespace.lone_learner import LoneLearner, TooCostlyError
+from rpoo.statespace.lone_learner import MOST_LEAVES, LoneLearner, TooCostlyError
 from rpoo.statespace.partial import PartialSearch
 
 MANY_STATES = 25_000
 """Up to this size, all orders are followed."""
+STATES_PER_EVENT = 75
+"""To analyse an event costs about as much as so many states. A space with fewer gains nothing yet."""
 # The analysis runs in Python. If it costs too much, it gets another try when the space is so much larger.
 _GROWTH = 4
 _LEAST_BRANCHES = 30_000
@@ -66,6 +68,9 @@ class ReducingSearch(PartialSearch):
         """Starts again with reduction, if so many states are too many."""
         if self.is_reduced or needed <= self._next_try:
             return
+        if self._is_early():
+            self._next_try = needed + needed // 2
+            return
         self._next_try = _GROWTH * needed
         if self.learner.reduce(_LEAST_BRANCHES + needed // _STATES_PER_BRANCH):
             raise self._started_again()
@@ -73,6 +78,12 @@ class ReducingSearch(PartialSearch):
     def space(self) -> StateSpace:
         self._require_no_cycle()
         return super().space()
+
+    def _is_early(self) -> bool:
+        """Near a limit on states or events, it may be the last chance."""
+        states, events = self.tally["states"], self.learner.events_met
+        is_near_a_limit = _GROWTH * states > self._limits.states or 2 * events > MOST_LEAVES
+        return bool(states < STATES_PER_EVENT * events and not is_near_a_limit)
 
     def _new_learner(self) -> LoneLearner:
         return LoneLearner(self._model, self.encoding, self._ticking, self._is_visible)

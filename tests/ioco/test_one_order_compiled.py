@@ -41,6 +41,7 @@ def reducing(starts=None):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(reduction, "MANY_STATES", 3)
+        patch.setattr(reduction, "STATES_PER_EVENT", 0)
         patch.setattr(reduction, "_GROWTH", 1)
         patch.setattr(reduction.ReducingSearch, "_started_again", noted)
         for name in ("FIRST_LOOKAHEAD", "LEAST_LOOKAHEAD"):
