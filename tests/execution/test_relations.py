@@ -1,6 +1,10 @@
 import itertools
 import json
 import random
+import runpy
+import shlex
+import socketserver
+import sys
 import uuid
 
 import pytest
@@ -8,6 +12,7 @@ import pytest
 import rpoo
 from rpoo.execution.relations.comparing import Comparer
 from rpoo.execution.session.scripts import Cue
+from tests.served.drivers import serving
 
 pytest_plugins = ["pytester"]
 
@@ -146,6 +151,46 @@ def test_a_violation_is_shrunk_shown_saved_and_replayed(cli, write, tmp_path):
     (case,) = json.loads(cli(*replay, "-O", "most=20", "--json").out)["cases"]
     assert case["compared_with"]["values"] == {"source": "[11]", "followup": "[20]"}
     assert cli(*replay).status == 0
+
+
+CAPPING = """
+import json, re, sys
+
+def answer(line, most):
+    if not line.startswith("{"):
+        found = re.search(r"m\\((\\d+)", line)
+        return [f"box:client.out({min(int(found[1]), most)})", "LOCK"] if found else ["LOCK"]
+    values = [min(each, most) for each in json.loads(line)["arguments"]]
+    reply = {"sender": "box", "receiver": "client", "message": "out", "arguments": values}
+    return [json.dumps(each) for each in [reply] * bool(values) + ["LOCK"]]
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        print(*answer(line, int(sys.argv[1])), sep="\\n", flush=True)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lines", [[], ["--json-lines"]], ids=["text", "JSON"])
+@pytest.mark.parametrize("way", ["--sut", "--tcp"])
+def test_processes_and_sockets_are_related_too(cli, write, tmp_path, way, lines):
+    program, model = write("capping.py", CAPPING), write("echo.rpoo", text_of(DOUBLING))
+    answer = runpy.run_path(str(program))["answer"]
+
+    def related(most):
+        class Handler(socketserver.StreamRequestHandler):
+            def handle(self):
+                for line in self.rfile:
+                    self.wfile.write("\n".join([*answer(line.decode(), most), ""]).encode())
+
+        with serving(Handler) as address:
+            system = address if way == "--tcp" else shlex.join([sys.executable, str(program), str(most)])
+            return cli("relate", model, way, system, *lines, *options)
+
+    options = ["--seed", 1, "--sources", 2, "--steps", 6, "--timeout", 0.3, "--failures", tmp_path]
+    assert related(99).status == 0
+    status, out, _ = related(20)
+    assert status == 1 and "sent  client:box.m(11)    |  sent  client:box.m(22)" in out
 
 
 def test_a_suite_keeps_its_relations(write, tmp_path):

@@ -215,7 +215,6 @@ def serve(server, inward, outward):
             time.sleep(max(0, server.rng.uniform(-_MOST_PAUSE, _MOST_PAUSE)))
 
 
-@contextmanager
 def listening(make_server):
     """Gives the address, on this machine, at which each connection gets a fresh server."""
 
@@ -226,7 +225,12 @@ def listening(make_server):
             with suppress(ConnectionError):
                 serve(make_server(), self.request.fileno(), self.request.fileno())
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as listener:
+    return serving(Handler)
+
+
+@contextmanager
+def serving(handler):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as listener:
         threading.Thread(target=listener.serve_forever, args=(0.01,)).start()
         try:
             yield f"127.0.0.1:{listener.server_address[1]}"
