@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 
 from rpoo._support.errors import LimitError
 from rpoo._support.grouping import grouped
-from rpoo.language.values import Value
+from rpoo.language.values import Value, sort_key
 from rpoo.purposes import variables
 from rpoo.purposes.candidates import (
     FEWER,
@@ -106,6 +106,14 @@ class Assignments(StepSequence):
 
     def next_steps(self, reached: Collection[int]) -> dict[int, Part]:
         return super().next_steps([self.progress(state) for state in reached])
+
+    def named_values(self, state: int) -> Iterator[Value]:
+        """First those of the variables that the next step needs."""
+        step = self.progress(state)
+        needed = variables.of_step(self.steps[step]) if step < len(self.steps) else set()
+        furthest = (each.values for each in self._candidates[state] if each.step == step)
+        yield from sorted({value for each in furthest for _, value in _only(each, needed)}, key=sort_key)
+        yield from super().named_values(step)
 
     def may_have_avoided(self, reached: Collection[int]) -> bool:
         return any(step.avoided for step in self.steps)

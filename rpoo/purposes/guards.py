@@ -25,6 +25,8 @@ class Guard:
     names: Mapping[str, Variable | Equal]
     """Its variables and roles, as it writes them."""
     test: Callable[[Scope], bool]
+    values: tuple[Value, ...]
+    """Those that it spells out, with each number's neighbours."""
 
     @property
     def variables(self) -> set[str]:
@@ -57,7 +59,9 @@ def read_guard(
     used = (each.text for each in s.references(expression) if isinstance(each, s.Name))
     names = {name: found for name in used if (found := meaning(name))}
     text = " ".join(line.strip() for line in at.text.split("\n"))
-    return Guard(text, expression.at.span, names, vocabulary.test(expression, names))
+    spelt = (each.value for each in s.walk(expression) if isinstance(each, s.Literal))
+    values = (near for v in spelt for near in ((v, v + 1, v - 1) if isinstance(v, int) else (v,)))
+    return Guard(text, expression.at.span, names, vocabulary.test(expression, names), tuple(values))
 
 
 def written(guard: Guard | None) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias, cast
@@ -134,6 +134,14 @@ def as_written(variable: str) -> str:
 ValuePattern: TypeAlias = Anything | Equal | OfClass | OfFamily | Items | Fields | Variable
 
 ANY_ARGUMENTS = Items((), more=True)
+
+
+def leaves(pattern: ValuePattern) -> Iterator[ValuePattern]:
+    if isinstance(pattern, Items | Fields):
+        for part in pattern.items if isinstance(pattern, Items) else dict(pattern.fields).values():
+            yield from leaves(part)
+    else:
+        yield pattern
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,10 @@ class Purpose(ABC):
         """Roughly how far it has got."""
         return state
 
+    def named_values(self, state: int) -> Iterator[Value]:
+        """Those that it asks for from there on, the nearest first."""
+        return iter(())
+
     def may_have_avoided(self, reached: Collection[int]) -> bool:
         """Whether an avoid may have stopped a run, if all runs stay in these states."""
         return not self.refusing.isdisjoint(reached)

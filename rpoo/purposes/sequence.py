@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from rpoo._support.errors import Span
 from rpoo._support.grouping import grouped
+from rpoo.language.values import Value
 from rpoo.purposes.conditions import Condition, Fact
 from rpoo.purposes.expressions import Expressions
 from rpoo.purposes.guards import Guard
-from rpoo.purposes.patterns import ActionPattern
+from rpoo.purposes.patterns import ActionPattern, Equal, leaves
 from rpoo.purposes.purpose import Doubt, Event, Part, Purpose, Reading
 from rpoo.semantics.labels import Action
 
 MAX_STEPS = 10_000
+_STEPS_AHEAD = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +126,14 @@ class StepSequence(Purpose):
         step = self.steps[waiting]
         part = Part(_written(step.span) or " or ".join(map(str, step.events)), step.span)
         return dict.fromkeys(range(len(self.steps), waiting, -1), part)
+
+    def named_values(self, state: int) -> Iterator[Value]:
+        for step in self.steps[state : state + _STEPS_AHEAD]:
+            actions = (each for event in step.events if isinstance(event, Actions) for each in event.patterns)
+            for part in (*actions, *(step.condition.facts() if step.condition else ())):
+                yield from (leaf.value for leaf in leaves(part.values) if isinstance(leaf, Equal))
+            for guard in filter(None, (each.when for each in (step, *step.events))):
+                yield from guard.values
 
     def _walk(self, state: int, reading: Reading) -> tuple[int, list[EventPattern]]:
         """Takes the steps that an event meets, and gives the avoids that it meets on the way."""

@@ -10,7 +10,7 @@ from rpoo._support.wording import did_you_mean
 from rpoo.language.values import List, Record, Value
 from rpoo.purposes.conditions import Condition, Fact
 from rpoo.purposes.guards import Guard
-from rpoo.purposes.patterns import Fields, Items, ValuePattern, Variable, as_written
+from rpoo.purposes.patterns import Fields, Items, ValuePattern, Variable, as_written, leaves
 from rpoo.purposes.sequence import Actions, EventPattern, Step
 from rpoo.semantics.labels import Action
 
@@ -44,11 +44,7 @@ def values_for(pattern: ValuePattern, value: Value) -> Iterator[tuple[str, Value
 
 
 def variables_in(pattern: ValuePattern) -> Iterator[str]:
-    if isinstance(pattern, Variable):
-        yield pattern.name
-    elif isinstance(pattern, Items | Fields):
-        for part in pattern.items if isinstance(pattern, Items) else dict(pattern.fields).values():
-            yield from variables_in(part)
+    return (leaf.name for leaf in leaves(pattern) if isinstance(leaf, Variable))
 
 
 def of_event(event: EventPattern) -> set[str]:

@@ -11,6 +11,8 @@ import pytest
 import rpoo
 from rpoo.api.opening import open_automaton
 from rpoo.execution.online import offers
+from rpoo.execution.online.pursuit import Pursuer
+from rpoo.execution.online.rests import Rests
 from rpoo.execution.online.sources import Sources
 from rpoo.semantics import events
 from tests.formats.plain_nets import PlainNet
@@ -341,3 +343,50 @@ def test_a_seed_gives_the_same_inputs_in_every_process():
     )
     assert first == second
     assert first.count(b"push") > 50
+
+
+@pytest.mark.parametrize("values", ["in 0..500", ": 0..2147483647"])
+@pytest.mark.parametrize(
+    ("purpose", "popped"),
+    [
+        ("full", []),
+        ("full\nitem(317)", [317]),
+        ("push($x) when $x > 490\npop\npush(7)\nitem($x)", [491]),
+        ("item(3)\nitem(4)\nitem(5)", [3, 4, 5]),
+    ],
+)
+def test_a_purpose_is_met_with_the_values_that_it_names(write, values, purpose, popped):
+    report, system = run(STACK.replace("in 0..500", values), stack(), purpose=write("p.purpose", purpose))
+    assert report.verdict == "PASS" and system.lives == 1
+    assert {("push", each) for each in popped} <= set(system.requests)
+
+
+@pytest.mark.parametrize("timer", ["", "after 1s"])
+def test_a_purpose_costs_the_same_however_many_inputs_are_possible(write, monkeypatch, timer):
+    def firings(size):
+        text = STACK.replace("500", str(size)).replace("< 40", "< 9").replace("== 40", "== 9")
+        text = text.replace(
+            "transition none", f"place t  transition tick {{ empty t  put t {timer} }}  transition none"
+        )
+        automaton = open_automaton(
+            rpoo.parse_model(text), write("p.purpose", "full"), {}, ioco=False, timeout=1
+        )
+        runs.clear()
+        assert Pursuer(Rests(automaton) if timer else automaton, random.Random(0)).has_hope()
+        return len(runs)
+
+    runs, real = [], events.Firing.run
+    monkeypatch.setattr(events.Firing, "run", lambda firing: runs.append(real(firing)))
+    assert 20 < firings(50_000) < 1.2 * firings(20)
+
+
+def test_a_purpose_that_needs_one_value_among_many_still_gets_it(write):
+    text = model_of(
+        "transition hit { when 3 * n == 951  do u?ask(n) & u.hit() }  "
+        "transition miss { when 3 * n != 951  do u?ask(n) & u.miss() }",
+        ask="choose n in 0..500  do server!ask(n)",
+    )
+    report, system = run(text, lambda *_: "hit()", purpose=write("p.purpose", "hit"))
+    assert (report.verdict, system.requests) == ("PASS", [("ask", 317)])
+    with pytest.raises(rpoo.NoTestError):
+        run(text.replace("951", "952"), lambda *_: "miss()", purpose=write("p.purpose", "hit"))

@@ -130,7 +130,7 @@ class Life:
         after = automaton.allowed(state).outputs.get(LOCK)
         if after is None or (trace and trace[-1].label == LOCK) or automaton.is_partly_refused(after, label):
             return False
-        return not self._tester.pursuer or label in automaton.allowed(after).inputs
+        return not self._tester.pursuer or automaton.after_input(after, label) is not None
 
     def reported(self) -> Sequence[Exchange]:
         return as_reported(self.monitor.ending("INCONCLUSIVE"), self.monitor, self._gate).trace

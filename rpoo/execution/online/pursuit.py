@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from rpoo._support.errors import LimitError, NoTestError
 from rpoo._support.progress import progress
+from rpoo.execution.online.few_values import FewValues
 from rpoo.execution.online.steering import Edge, Turn, is_crowded, is_quiet
 from rpoo.graphs.search import BestFirst
 from rpoo.ioco.lazy.automaton import AfterSet, LazyAutomaton
@@ -19,7 +21,11 @@ from rpoo.purposes.purpose import ACCEPTS_AT_ONCE, WORTH_OF_PROGRESS
 MOST_MISSES = 20
 """How often the test hopes in vain for one output before it does without that edge."""
 
-# In weights of states (see `Node.weight`). All searches share one budget; after it, each gets the least.
+_WIDTHS = (1, 2, 4, None)
+"""How many values of each choice one search after another tries."""
+
+# In weights of states (see `Node.weight`). The searches with all values share one budget, and so do the
+# others. After it, each gets the least.
 _SHARED_BUDGET = 2_000_000
 _LEAST_BUDGET = 40_000
 _WEIGHT_PER_VISIT = 10
@@ -40,6 +46,9 @@ class _Found(NamedTuple):
     path: deque[Edge]
     """To acceptance or, if the search had to stop, to its most promising state. Empty if there is no way."""
     is_certain: bool
+    progress: float
+    """Of the purpose, at the path's end. Infinite if it accepts there."""
+    had_all_values: bool
 
 
 class Pursuer:
@@ -56,13 +65,14 @@ class Pursuer:
     ) -> None:
         self._automaton = automaton
         self._chance = chance
-        self._budget = _SHARED_BUDGET
+        self._values = FewValues(automaton, chance)
+        self._spent: Counter[bool] = Counter()
         self._misses: Counter[Edge] = Counter()
         self._hoped: Edge | None = None
         start = automaton.after_set(0)
         if start.outlook == "accepted":
             raise NoTestError(f"no test: {ACCEPTS_AT_ONCE}")
-        self._plan, is_certain = self._search(start)
+        self._plan, is_certain, *_ = self._search(start)
         if is_certain and not self._plan and never_accepts():
             how = " with the inputs that --uioco sends" * automaton.uioco
             raise NeverAccepts(how, effort=automaton.view.weight)
@@ -81,7 +91,7 @@ class Pursuer:
         if not self._plan:
             return Turn.RESTART
         _, label = self._hoped = self._plan.popleft()
-        return label if label in after_set.allowed.inputs else Turn.OBSERVE
+        return Turn.OBSERVE if label in after_set.allowed.outputs else label
 
     def begin(self) -> None:
         self._hoped = None
@@ -92,16 +102,26 @@ class Pursuer:
         self._hoped = None
 
     def _search(self, start: AfterSet) -> _Found:
+        """With ever more values, until one accepts. If none does, the first that has got furthest."""
+        tries = []
+        for width in _WIDTHS:
+            tries.append(found := self._search_with(start, width))
+            if found.had_all_values or found.progress == math.inf:
+                break
+        return max((each for each in tries if each.path), key=lambda each: each.progress, default=found)
+
+    def _search_with(self, start: AfterSet, width: int | None) -> _Found:
         """Best first: cheap ways, and those on which the purpose has got far."""
         automaton = self._automaton
         moves: dict[int, list[tuple[_Move, int]]] = {}
         search = BestFirst([start.state], lambda state: moves.pop(state, ()), lambda _, move: move[1:])
         seen: set[int] = set()  # Several states may stand for one after-set, which shows only on a visit.
         weight_before, spent, is_certain = automaton.view.weight, 0, True
-        best, goal = start, start.state
+        best, goal, had_all_values = start, start.state, True
+        budget = max(_SHARED_BUDGET - self._spent[width is None], _LEAST_BUDGET)
         endless: LimitError | None = None
         for visits, state in enumerate(search, 1):
-            if best is not start and spent >= max(self._budget, _LEAST_BUDGET):
+            if best is not start and spent >= budget:
                 break
             spent = automaton.view.weight - weight_before + _WEIGHT_PER_VISIT * visits
             if visits % 64 == 0:
@@ -116,26 +136,30 @@ class Pursuer:
             seen.add(after_set.state)
             if after_set.progress >= best.progress or best is start or after_set.outlook == "accepted":
                 best, goal = after_set, state
-            moves[state] = list(self._moves(after_set))
-            is_certain &= len(moves[state]) == len(after_set.allowed.inputs) + len(after_set.allowed.outputs)
             if best.outlook == "accepted":
                 break
+            inputs, are_all = self._values.inputs(after_set, width)
+            moves[state], had_all_values = list(self._moves(after_set, inputs)), had_all_values and are_all
+            is_certain &= are_all and len(moves[state]) == len(inputs) + len(after_set.allowed.outputs)
         else:
             goal = start.state
-        self._budget -= spent
-        if best.outlook != "accepted" and endless:
+        self._spent[width is None] += spent
+        if best.outlook != "accepted" and endless and had_all_values:
             raise endless
-        return _Found(deque(move.edge for move in search.labels(goal)), is_certain)
+        path = deque(move.edge for move in search.labels(goal))
+        return _Found(
+            path, is_certain, math.inf if best.outlook == "accepted" else best.progress, had_all_values
+        )
 
-    def _moves(self, after_set: AfterSet) -> Iterator[tuple[_Move, int]]:
+    def _moves(self, after_set: AfterSet, inputs: Mapping[Label, int]) -> Iterator[tuple[_Move, int]]:
         """With their targets, but for the edges that were missed too often. Chance breaks ties."""
-        for label, target in (*after_set.allowed.inputs.items(), *after_set.allowed.outputs.items()):
+        for label, target in (*inputs.items(), *after_set.allowed.outputs.items()):
             if (misses := self._misses[edge := (after_set.state, label)]) < MOST_MISSES:
                 estimate = -WORTH_OF_PROGRESS * after_set.progress + self._chance.random()
                 yield _Move(edge, self._cost(after_set, label) + _MISS * misses, estimate), target
 
     def _cost(self, after_set: AfterSet, label: Label) -> int:
-        if label in after_set.allowed.inputs:
+        if label not in after_set.allowed.outputs:
             is_calm = is_quiet(self._automaton, after_set) and not is_crowded(self._automaton, after_set)
             return 1 if is_calm else _HASTY_INPUT
         return _TIMEOUT if label == LOCK else 1

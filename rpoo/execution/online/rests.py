@@ -6,7 +6,7 @@ From a rest the tester sends an input or waits for an expiry, and the system's r
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self, cast
 
@@ -17,6 +17,7 @@ from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.ioco.suspension import Allowed
 from rpoo.messages.message import LOCK, Label
+from rpoo.semantics.open_choices import Knowledge
 
 _LONGEST_REACTION, _LONGEST_ROUND = 500, 20
 _MOST_STATES_FOR_A_PROOF = 20_000
@@ -60,9 +61,14 @@ class Rests:
             ways: dict[Label, int] = {str(rest): rest for rest in rests}
             allowed = self._moves(whole) if rests == (whole.state,) else Allowed({}, ways)
             whole.answers[Rests] = AfterSet(
-                whole.state, (), allowed, whole.outlook, whole.progress, whole.is_input_due
+                whole.state, (), allowed, whole.outlook, whole.progress, whole.furthest, whole.is_input_due
             )
         return cast(AfterSet, whole.answers[Rests])
+
+    def inputs_with(self, state: int, knowledge: Knowledge) -> Mapping[Label, int]:
+        if self._reaction(state).rests != (state,):
+            return {}
+        return {**self._automaton.inputs_with(state, knowledge), **self.expiries(state)}
 
     def target(self, rest: int, move: Label) -> int | None:
         if isinstance(move, Expiry):

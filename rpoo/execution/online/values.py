@@ -14,7 +14,7 @@ _MOST_COUNTED = 100_000
 _MOST_DECKS = 1_000
 _MOST_ITEMS = 1_000
 """Once a value has so many, its other lists are empty. Else each level of lists would treble its size."""
-_FEW_OPTIONS = 12
+FEW_OPTIONS = 12
 """A range with more is taken for data, and not for a list of cases."""
 _WIDEST = 2**64
 """Where `int` has no bounds."""
@@ -74,7 +74,7 @@ class Values:
     def fresh(self, name: str, options: Sequence[Value], domain: Domain | None) -> Value | None:
         """The same, whether or not the variable is held."""
         chance = self._chance
-        if domain is None and isinstance(options, range) and len(options) > _FEW_OPTIONS:
+        if domain is None and isinstance(options, range) and len(options) > FEW_OPTIONS:
             return self._drawn(Integers((options[0], options[-1])), (self._kind, name))
         if domain is None:
             return self._least_used(name, options) if options else None
@@ -88,10 +88,10 @@ class Values:
         if len(self._uses) > _MOST_COUNTED:
             self._uses.clear()
         variable = self._kind, name
-        odds = self.sources.odds(variable, options, self._wanted) if len(options) <= _FEW_OPTIONS else None
+        odds = self.sources.odds(variable, options, self._wanted) if len(options) <= FEW_OPTIONS else None
         uses = [(self.situation, variable, each) for each in self._chance.choices(options, odds, k=2)]
         self._uses[use := min(uses, key=self._uses.__getitem__)] += 1
-        if len(options) <= _FEW_OPTIONS:
+        if len(options) <= FEW_OPTIONS:
             self._used.append((variable, use[-1]))
         return use[-1]
 

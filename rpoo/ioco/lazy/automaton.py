@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
@@ -20,6 +20,7 @@ from rpoo.ioco.suspension import Allowed, Pair, SuspensionAutomaton
 from rpoo.messages.message import Label
 from rpoo.purposes.purpose import Event, Purpose, Reading
 from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.open_choices import Knowledge
 from rpoo.specification.connections import Connections
 from rpoo.specification.kinds import Specification, State
 
@@ -58,6 +59,8 @@ class AfterSet:
     outlook: Outlook
     progress: int
     """Roughly how far the purpose has got."""
+    furthest: int
+    """A state of the purpose that has got so far."""
     is_input_due: bool
     partly_refused: frozenset[Label] | None = None
     names_met: int = 0
@@ -145,6 +148,10 @@ class LazyAutomaton(SuspensionAutomaton):
     def steps_on(self, node: Node[State], label: Label, is_input: bool) -> Iterable[Step[State]]:
         """A member's steps with the very label of an edge. It lists no inputs."""
         return self.view.steps_on(node, label, is_input)
+
+    def inputs_with(self, state: int, knowledge: Knowledge) -> Mapping[Label, int]:
+        """Where it has not listed them all already, only those with the values that `knowledge` tries."""
+        return self.after_set(state).allowed.inputs
 
     def withheld(self, state: int) -> Iterable[Label]:
         return self.partly_refused(state) if self.uioco else ()
@@ -282,8 +289,9 @@ class LazyAutomaton(SuspensionAutomaton):
             self._outlook({at for node, at in members if not has_unsent(node)}) if self.purpose else "open"
         )
         is_due = any(is_input_due(node) for node, _ in members)
-        progress = max(self.purpose.progress(at) for _, at in members) if self.purpose else 0
-        return AfterSet(state, members, allowed, outlook, progress, is_due)
+        furthest = max((at for _, at in members), key=self.purpose.progress) if self.purpose else 0
+        progress = self.purpose.progress(furthest) if self.purpose else 0
+        return AfterSet(state, members, allowed, outlook, progress, furthest, is_due)
 
     def _outlook(self, purpose_states: set[int]) -> Outlook:
         if self.purpose and purpose_states & self.purpose.refusing:

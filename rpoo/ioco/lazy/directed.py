@@ -126,9 +126,9 @@ class DirectedView(WireView):
             node.quiescent = is_within and is_input_due(node)
         return super().steps(node)
 
-    def inputs(self, node: Node[State]) -> list[Step[State]]:
+    def inputs(self, node: Node[State], listing: Knowledge | None = None) -> list[Step[State]]:
         sending = self._unfired(node, self._starts.listed)
-        listing = self._listing._replace(thin_out=self._thinned_out if self.may_thin_out else None)
+        listing = listing or self._listing._replace(thin_out=self._thinned_out if self.may_thin_out else None)
         sent = (step for begun in sending for step in self._offer(begun, listing))
         return [step for step in (*self.steps(node), *sent) if step.is_input and not is_unshown(step.label)]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping
+from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar, cast
 
@@ -15,6 +15,7 @@ from rpoo.messages.atoms import created_names
 from rpoo.messages.json_lines import JsonMessage
 from rpoo.messages.message import LOCK, Label, Message
 from rpoo.semantics.configuration import Configuration
+from rpoo.semantics.open_choices import Knowledge
 from rpoo.specification.kinds import Specification, State
 
 Answer = TypeVar("Answer")
@@ -65,6 +66,9 @@ class DirectedAutomaton(LazyAutomaton):
 
     def after_input(self, state: int, label: Label) -> int | None:
         return self.edges_for(state, label, True, self._all_but(state, label)).get(label)
+
+    def inputs_with(self, state: int, knowledge: Knowledge) -> Mapping[Label, int]:
+        return self._inputs(self.after_set(state).members, partial(self.view.inputs, listing=knowledge))
 
     def is_undecided(self, state: int, observation: Label) -> bool:
         if not self.has_open_values:
@@ -122,12 +126,11 @@ class DirectedAutomaton(LazyAutomaton):
         _, outputs = self._subsets.kernels(members)
         if LOCK in outputs and self.has_open_values:  # Perhaps no value lets these speak.
             outputs[LOCK].update({member: None for member in members if self.view.is_unproven(member[0])})
+        return Allowed(_OnFirstUse(lambda: self._inputs(members, self.view.inputs)), self._edges(outputs))
 
-        def inputs() -> dict[Label, int]:
-            refused = self.view.partly_refused(self._possible(members)) if self.uioco else ()
-            return self._edges(self._subsets.kernels_of(members, self.view.inputs), refused)
-
-        return Allowed(_OnFirstUse(inputs), self._edges(outputs))
+    def _inputs(self, members: Sequence[Member[State, int]], inputs: Inputs) -> dict[Label, int]:
+        refused = self.view.partly_refused(self._possible(members), inputs=inputs) if self.uioco else ()
+        return self._edges(self._subsets.kernels_of(members, inputs), refused)
 
 
 class _OnFirstUse(Mapping[Label, int]):

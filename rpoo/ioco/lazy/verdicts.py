@@ -37,10 +37,10 @@ def automaton_for_verdicts(
                 Span(specification.path),
             )
         return TimedAutomaton(specification, timing or Timing(), **options)
-    may_skip_listing = not (
-        boundary.is_adjusted or options.get("exact_names", True) or options.get("purpose")
-    )
+    may_skip_listing = not (boundary.is_adjusted or options.get("exact_names", True))
     skips_listing = model and may_skip_listing and (is_live or has_long_ranges(model) or model.creates)
     if skips_listing or has_connections or (model and has_open_values(model)):
-        return DirectedAutomaton(specification, is_live=is_live and may_skip_listing, **options)
+        # A purpose may need any one combination of values.
+        may_thin_out = is_live and may_skip_listing and not options.get("purpose")
+        return DirectedAutomaton(specification, is_live=may_thin_out, **options)
     return LazyAutomaton(specification, **options)
