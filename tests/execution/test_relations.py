@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+import re
 import runpy
 import shlex
 import socketserver
@@ -153,14 +154,14 @@ def test_a_violation_is_shrunk_shown_saved_and_replayed(cli, write, tmp_path):
     assert cli(*replay).status == 0
 
 
-CAPPING = """
+ADDING = """
 import json, re, sys
 
-def answer(line, most):
+def answer(line, more):
     if not line.startswith("{"):
         found = re.search(r"m\\((\\d+)", line)
-        return [f"box:client.out({min(int(found[1]), most)})", "LOCK"] if found else ["LOCK"]
-    values = [min(each, most) for each in json.loads(line)["arguments"]]
+        return [f"box:client.out({int(found[1]) + more})", "LOCK"] if found else ["LOCK"]
+    values = [each + more for each in json.loads(line)["arguments"]]
     reply = {"sender": "box", "receiver": "client", "message": "out", "arguments": values}
     return [json.dumps(each) for each in [reply] * bool(values) + ["LOCK"]]
 
@@ -174,23 +175,23 @@ if __name__ == "__main__":
 @pytest.mark.parametrize("lines", [[], ["--json-lines"]], ids=["text", "JSON"])
 @pytest.mark.parametrize("way", ["--sut", "--tcp"])
 def test_processes_and_sockets_are_related_too(cli, write, tmp_path, way, lines):
-    program, model = write("capping.py", CAPPING), write("echo.rpoo", text_of(DOUBLING))
+    program, model = write("adding.py", ADDING), write("echo.rpoo", text_of(DOUBLING))
     answer = runpy.run_path(str(program))["answer"]
 
-    def related(most):
+    def related(more):
         class Handler(socketserver.StreamRequestHandler):
             def handle(self):
                 for line in self.rfile:
-                    self.wfile.write("\n".join([*answer(line.decode(), most), ""]).encode())
+                    self.wfile.write("\n".join([*answer(line.decode(), more), ""]).encode())
 
         with serving(Handler) as address:
-            system = address if way == "--tcp" else shlex.join([sys.executable, str(program), str(most)])
+            system = address if way == "--tcp" else shlex.join([sys.executable, str(program), str(more)])
             return cli("relate", model, way, system, *lines, *options)
 
     options = ["--seed", 1, "--sources", 2, "--steps", 6, "--timeout", 0.3, "--failures", tmp_path]
-    assert related(99).status == 0
-    status, out, _ = related(20)
-    assert status == 1 and "sent  client:box.m(11)    |  sent  client:box.m(22)" in out
+    assert related(0).status == 0
+    status, out, _ = related(1)
+    assert status == 1 and re.search(r"sent  client:box.m\(1\) +\|  sent  client:box.m\(2\)", out)
 
 
 def test_a_suite_keeps_its_relations(write, tmp_path):
