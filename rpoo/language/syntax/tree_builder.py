@@ -34,8 +34,9 @@ def _operator(word: Word) -> s.Operator:
     return s.Operator(word.at, word.value)
 
 
-def _clause(part: s.Located) -> s.Clause:
-    return s.Clause(part.at, (part,))
+def _clause(node: s.Located) -> s.Clause:
+    """A condition or a `covers` is the one part of its clause."""
+    return node if isinstance(node, s.Clause) else s.Clause(node.at, (node,))
 
 
 def _term(brackets: Children) -> s.Expr | None:
@@ -71,15 +72,17 @@ class TreeBuilder(Transformer[Word, Any]):
     after = _fields_of(s.After)
     unlink = _fields_of(s.Unlink)
     end = _fields_of(s.End)
-    system_let = _fields_of(s.Let)
+    let = system_let = _fields_of(s.Let)
+    when = _fields_of(s.When)
     range = _fields_of(s.Range)
     index = _fields_of(s.Index)
     comprehension = _fields_of(s.Comprehension)
-    option = _fields_of(s.Choose)
+    choose = option = _fields_of(s.Choose)
 
     enum = _ending_in_tuple(s.Enum, after=1)
     typed_place = _ending_in_tuple(s.Place, after=2)
     parts = _ending_in_tuple(s.Clause, after=0)
+    covers = _ending_in_tuple(s.Covers, after=0)
     create = _ending_in_tuple(s.Create, after=2)
     receive = _ending_in_tuple(s.Receive, after=2)
     system = _ending_in_tuple(s.System, after=0)
@@ -139,7 +142,7 @@ class TreeBuilder(Transformer[Word, Any]):
 
     def transition(self, c: Children) -> s.Transition:
         name, *clauses = _nodes(c)
-        return s.Transition(_at(c), name, _starts(c, "lazy"), tuple(clauses))
+        return s.Transition(_at(c), name, _starts(c, "lazy"), tuple(map(_clause, clauses)))
 
     def takes(self, c: Children) -> s.Clause:
         return s.Clause(_at(c), tuple(replace(arc, consumes=_starts(c, "take")) for arc in _nodes(c)))
@@ -161,20 +164,8 @@ class TreeBuilder(Transformer[Word, Any]):
     def empty(self, c: Children) -> s.Empty:
         return s.Empty(_at(c), c[0], _term(c[1:]))
 
-    def choose(self, c: Children) -> s.Clause:
-        return _clause(s.Choose(_at(c), *_nodes(c)))
-
-    def choose_open(self, c: Children) -> s.Clause:
-        return _clause(s.Choose(_at(c), c[1], c[3], is_open=True, samples=_nodes(c[4:])))
-
-    def covers(self, c: Children) -> s.Clause:
-        return _clause(s.Covers(_at(c), _nodes(c)))
-
-    def let(self, c: Children) -> s.Clause:
-        return _clause(s.Let(_at(c), *_nodes(c)))
-
-    def when(self, c: Children) -> s.Clause:
-        return _clause(s.When(_at(c), c[1]))
+    def choose_open(self, c: Children) -> s.Choose:
+        return s.Choose(_at(c), c[1], c[3], is_open=True, samples=_nodes(c[4:]))
 
     def receive_any(self, c: Children) -> s.Receive:
         return s.Receive(_at(c), c[0], self.name(c[2:]), ())
