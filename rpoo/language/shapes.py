@@ -102,11 +102,8 @@ def _either(a: Shape, b: Shape) -> Shape:
         return a
     if a.kind != b.kind or len(a.items) != len(b.items) or a.fields != b.fields:
         return ANY
-    if a.kind == "record":
-        return record_of(dict(zip(a.fields, map(_either, a.items, b.items), strict=True)))
-    if a.kind == "list":
-        return list_of(_either(a.item, b.item), filled=a.filled and b.filled)
-    return tuple_of(list(map(_either, a.items, b.items))) if a.kind == "tuple" else Shape(a.kind)
+    items = tuple(map(_either, a.items, b.items))
+    return Shape(a.kind, "", items, a.filled and b.filled, 1 + sum(item.size for item in items), a.fields)
 
 
 def clash(a: Shape, b: Shape) -> str:

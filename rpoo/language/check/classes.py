@@ -141,7 +141,8 @@ class _TransitionChecker:
         for part in parts:
             self._action(part)
         for put in transition.all(s.Put):
-            self._put(put)
+            with self._checker.guarded(put.condition):
+                self._put(put)
 
     def warn_of_unused_variables(self) -> None:
         for node in self._unused_in_empties:
@@ -197,10 +198,6 @@ class _TransitionChecker:
                 self._unused_in_empties.append(node)
 
     def _put(self, put: s.Put) -> None:
-        with self._checker.guarded(put.condition):
-            self._put_arc(put)
-
-    def _put_arc(self, put: s.Put) -> None:
         may_be_no_arc, place = self._may_be_no_arc(put), self._place(put.place)
         for bound in put.after.children() if put.after else ():
             with self._checker.perhaps(may_be_no_arc):

@@ -202,13 +202,8 @@ class ExpressionChecker:
         """For what a `for` repeats. Gives whether that may happen no times."""
         source = self.expect(node.source, "list", "`for` needs a list")
         skipped = not source.filled
-        with self.binding(node.variable, source.item):
-            if node.condition:
-                with self.perhaps(skipped):
-                    self.expect(node.condition, "bool", "`if` needs a boolean")
-                skipped = True
-            with self.perhaps(skipped):
-                yield skipped
+        with self.binding(node.variable, source.item), self.perhaps(skipped), self.guarded(node.condition):
+            yield skipped or node.condition is not None
 
     def _comprehension(self, node: s.Comprehension) -> Shape:
         with self.looping(node) as skipped:
