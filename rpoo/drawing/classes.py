@@ -56,10 +56,9 @@ def draw_classes(program: Program, window: Window) -> Picture:
 def _members(canvas: Canvas, cls: s.Class) -> tuple[list[Line], list[Line]]:
     """The parameters, and each message received, with the patterns of its first receive."""
     received: dict[tuple[str, int], str] = {}
-    for part in cls.parts():
-        if isinstance(part, s.Receive):
-            text = written(part)
-            received.setdefault((part.message.text, len(part.patterns)), text[text.index("?") :])
+    for part in cls.parts_of(s.Receive):
+        text = written(part)
+        received.setdefault((part.message.text, len(part.patterns)), text[text.index("?") :])
     if received:
         canvas.explain("?m: receives")
     return canvas.lines(list(map(written, cls.parameters)), GREY), canvas.lines(list(received.values()))
@@ -78,7 +77,7 @@ def _listeners(
     return {
         name: None
         for name, cls in connected.items()
-        if any(isinstance(part, s.Send) and part.message.text in asked for part in cls.parts())
+        if any(each.message.text in asked for each in cls.parts_of(s.Send))
     }
 
 
@@ -87,9 +86,8 @@ def _arrows(program: Program) -> Iterator[tuple[str, str, str]]:
     receivers = check_program(program, Problems()).findings.receivers
     takers: dict[tuple[str, int], dict[str, None]] = {}
     for name, cls in program.classes.items():
-        for part in cls.parts():
-            if isinstance(part, s.Receive):
-                takers.setdefault((part.message.text, len(part.patterns)), {})[name] = None
+        for receive in cls.parts_of(s.Receive):
+            takers.setdefault((receive.message.text, len(receive.patterns)), {})[name] = None
     for name, cls in program.classes.items():
         for transition, part in ((each, part) for each in cls.all(s.Transition) for part in each.parts()):
             if isinstance(part, s.Create):

@@ -311,6 +311,9 @@ class Class(Located):
     def parts(self) -> list[Located]:
         return [part for transition in self.all(Transition) for part in transition.parts()]
 
+    def parts_of(self, kind: type[Kind]) -> list[Kind]:
+        return [part for part in self.parts() if isinstance(part, kind)]
+
 
 class Object(Located):
     name: Name

@@ -41,9 +41,7 @@ class Definitions:
     @classmethod
     def of(cls, program: Program, constants: Mapping[str, Value]) -> Definitions:
         """For a checked program. Its functions are still to be built."""
-        sends = (
-            part for each in program.classes.values() for part in each.parts() if isinstance(part, s.Send)
-        )
+        sends = (send for each in program.classes.values() for send in each.parts_of(s.Send))
         return cls(
             dict(constants),
             dict.fromkeys(program.functions),

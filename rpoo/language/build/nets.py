@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from rpoo._support.errors import ModelError
 from rpoo._support.wording import counted
@@ -167,10 +166,8 @@ class NetBuilder:
             if place.type
         }
         self._builder = Builder(definitions)
-        self._timed = {
-            arc.place.text for each in cls.all(s.Transition) for arc in each.all(s.Put) if arc.after
-        }
-        arcs = (arc for each in cls.all(s.Transition) for arc in each.all(s.Arc))
+        self._timed = {arc.place.text for arc in cls.parts_of(s.Put) if arc.after}
+        arcs = cls.parts_of(s.Arc)
         changed = {arc.place.text for arc in arcs if not isinstance(arc, s.Take) or arc.consumes}
         self._tables = {p.name.text for p in cls.all(s.Place) if len(p.markings) >= _TABLE_ROWS} - changed
 
@@ -204,7 +201,7 @@ class NetBuilder:
             empties=tuple(_empty(each, decided) for each in node.all(s.Empty)),
             conditions=tuple(filter(None, (self._condition(part, node) for part in parts))),
             actions=tuple(filter(None, map(self._action, parts))),
-            puts=tuple(map(self._timed_put, node.all(s.Put))),
+            puts=tuple(map(self._put, node.all(s.Put))),
             span=node.name.at.span,
             covers=tuple(dict.fromkeys(requirements)),
             syntax=node,
@@ -226,13 +223,12 @@ class NetBuilder:
         kinds = place in self._timed, place in self._tables
         return m.Take(place, self._weight(arc), pattern, arc.consumes, arc.at.span, arc.due, *kinds)
 
-    def _timed_put(self, arc: s.Put) -> m.Put:
-        put = self._put(arc)
-        return (
-            replace(put, after=self._builder.metered(build_bounds(arc.after, self._builder)))
-            if arc.after
-            else put
-        )
+    def _put(self, arc: s.Put) -> m.Put:
+        builder, of_term = self._builder, self._tokens if arc.each else self._token
+        token = builder.metered(of_term(arc, arc.term)) if arc.term else lambda scope: BLACK
+        weight = self._weight(arc)
+        after = builder.metered(build_bounds(arc.after, builder)) if arc.after else None
+        return m.Put(arc.place.text, weight, token, arc.at.span, arc.each, after)
 
     def _few_items(self, node: s.Expr, keyword: str) -> Callable[[m.Scope], Sequence[Value]]:
         evaluate = self._builder.items(node, keyword)
@@ -244,7 +240,7 @@ class NetBuilder:
 
         return items
 
-    def _put_each(self, arc: s.Put, term: s.Expr) -> m.Put:
+    def _tokens(self, arc: s.Put, term: s.Expr) -> Callable[[m.Scope], Value]:
         evaluate, check = self._few_items(term, "each"), self._checks[arc.place.text]
 
         def tokens(scope: m.Scope) -> Value:
@@ -253,21 +249,17 @@ class NetBuilder:
                 check(value, scope, arc.at)
             return List(values)
 
-        return m.Put(arc.place.text, self._weight(arc), self._builder.metered(tokens), arc.at.span, each=True)
+        return tokens
 
-    def _put(self, arc: s.Put) -> m.Put:
-        if arc.term is None:
-            return m.Put(arc.place.text, self._weight(arc), lambda scope: BLACK, arc.at.span)
-        if arc.each:
-            return self._put_each(arc, arc.term)
-        evaluate, check = self._builder.value(arc.term), self._checks[arc.place.text]
+    def _token(self, arc: s.Put, term: s.Expr) -> Callable[[m.Scope], Value]:
+        evaluate, check = self._builder.value(term), self._checks[arc.place.text]
 
         def token(scope: m.Scope) -> Value:
             value = evaluate(scope)
             check(value, scope, arc.at)
             return value
 
-        return m.Put(arc.place.text, self._weight(arc), self._builder.metered(token), arc.at.span)
+        return token
 
     def _condition(self, node: s.Located, transition: s.Transition) -> m.Choose | m.Let | m.When | None:
         builder = self._builder

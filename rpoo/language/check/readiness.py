@@ -31,7 +31,7 @@ class Readiness:
         self._fixed = {"self", *(parameter.name.text for parameter in cls.parameters)}
         self._places = cls.all(s.Place)
         self._transitions = cls.all(s.Transition)
-        self._unlinks = any(transition.all(s.Unlink) for transition in self._transitions)
+        self._unlinks = bool(cls.parts_of(s.Unlink))
         self._consumers: dict[str, list[s.Transition]] = defaultdict(list)
         self._takers: dict[tuple[str, int], list[tuple[s.Transition, s.Receive]]] = defaultdict(list)
         for transition in self._transitions:
@@ -44,7 +44,7 @@ class Readiness:
                     (transition, receives[0])
                 )
         self._surely_marked = {place.name.text for place in self._places if self._starts_marked(place)}
-        self.may_end = any(transition.all(s.End) for transition in self._transitions)
+        self.may_end = bool(cls.parts_of(s.End))
         self.starter = next(self._starters(), None)
         """A transition that a new object may be able to fire with no message."""
 

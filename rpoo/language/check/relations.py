@@ -64,8 +64,7 @@ def _check_message(name: s.Name, arity: int, known: Globals, *, is_input: bool) 
     sends = [
         (part.message.text, len(part.arguments), cls.environment)
         for cls in known.program.classes.values()
-        for part in cls.parts()
-        if isinstance(part, s.Send)
+        for part in cls.parts_of(s.Send)
     ]
     arities = sorted({count for message, count, _ in sends if message == name.text})
     if not arities:

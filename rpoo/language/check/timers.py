@@ -11,10 +11,8 @@ def warn_of_timers(program: Program, problems: Problems) -> None:
     for cls in program.classes.values():
         if not problems.faulty.isdisjoint(cls.all(s.Transition)):
             continue
-        starting = [
-            (arc.place.text, arc.after) for arc in cls.parts() if isinstance(arc, s.Put) and arc.after
-        ]
-        waiting = [arc for arc in cls.parts() if isinstance(arc, s.Take) and arc.due]
+        starting = [(arc.place.text, arc.after) for arc in cls.parts_of(s.Put) if arc.after]
+        waiting = [arc for arc in cls.parts_of(s.Take) if arc.due]
         timed, awaited = {place for place, _ in starting}, {arc.place.text for arc in waiting}
         for arc in waiting:
             if arc.place.text not in timed:
