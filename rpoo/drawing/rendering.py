@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from rpoo._support.errors import InputError, LimitError, Span
+from rpoo._support.errors import InputError, LimitError, Span, as_input_error
 from rpoo._support.files import FilePath, writing
 from rpoo.drawing.picture import Picture
 
@@ -42,13 +42,12 @@ def write_picture(picture: Picture, path: FilePath) -> None:
 def _rendered(source: bytes, command: list[str]) -> bytes:
     try:
         # The package's own `pipe` takes no time limit.
-        done = subprocess.run(command, input=source, capture_output=True, timeout=MAX_SECONDS)
+        with as_input_error("cannot run `dot`"):
+            done = subprocess.run(command, input=source, capture_output=True, timeout=MAX_SECONDS)
     except subprocess.TimeoutExpired:
         raise LimitError(
             f"stopped at the limit of {MAX_SECONDS} s for `dot`; give a smaller --size, or write a .dot file"
         ) from None
-    except OSError as error:
-        raise InputError(f"cannot run `dot`: {error.strerror}") from None
     if done.returncode or not done.stdout:
         complaint = done.stderr.decode(errors="replace").strip()[-500:] or f"exit status {done.returncode}"
         raise InputError(f"`dot` could not render this picture: {complaint}")

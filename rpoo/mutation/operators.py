@@ -29,8 +29,7 @@ def changes(model: Model) -> Iterator[Change]:
     """Those of the system's classes, and of the functions that they use. Some may not load."""
     assert model.program
     program = model.program
-    nodes = (node for cls in program.classes.values() for node in s.walk(cls))
-    created = {node.class_name.text for node in nodes if isinstance(node, s.Create)}
+    created = model.created_classes
     data = DataOperators(program)
     expressions: list[s.Expr] = []
     for cls in program.classes.values():
@@ -112,11 +111,9 @@ def _of_transition(transition: s.Transition, cls: s.Class, model: Model, *, mort
     for clause in transition.clauses:
         for part in clause.parts:
             gone = without(part, clause.parts, clause.at)
-            if isinstance(part, s.Put | s.Send) and part.condition:
+            if isinstance(part, s.When | s.Put | s.Send) and part.condition:
                 yield from _of_condition(part.condition)
             match part:
-                case s.When():
-                    yield from _of_condition(part.condition)
                 case s.Empty():
                     yield Change("guard", gone, "")
                 case s.Arc():

@@ -57,23 +57,17 @@ def read_specification(
             side_files=side,
         )
 
-    def of_model(model: Model) -> Specification:
-        sources = (
-            Sources(model.program.sources, io_file, hide_file, rename_file, atomic) if model.program else None
-        )
-        return ModelSpecification(
-            model.path, boundary(model), model, sources=sources, tick=tick if model.is_timed else None
-        )
-
     require_fit_options(source, constants=constants, environment=environment, silent=silent)
-    if isinstance(source, Model):
-        return of_model(source)
-    path, lts = ("<Lts>", source) if isinstance(source, Lts) else (str(source), None)
-    suffix = Path(path).suffix.lower()
-    if suffix == ".rpoo" and not isinstance(source, Lts):
+    if not isinstance(source, Model | Lts) and Path(str(source)).suffix.lower() == ".rpoo":
         from rpoo.language.loader import open_model
 
-        return of_model(open_model(source, constants=constants, environment=environment))
+        source = open_model(source, constants=constants, environment=environment)
+    if isinstance(source, Model):
+        program, tick = source.program, tick if source.is_timed else None
+        sources = Sources(program.sources, io_file, hide_file, rename_file, atomic) if program else None
+        return ModelSpecification(source.path, boundary(source), source, sources=sources, tick=tick)
+    path, lts = ("<Lts>", source) if isinstance(source, Lts) else (str(source), None)
+    suffix = Path(path).suffix.lower()
     if lts is None and suffix not in (".aut", *NET_SUFFIXES, *DOT_SUFFIXES):
         raise InputError(
             "a specification's name ends in .rpoo (a model) or .aut (a transition system), "
