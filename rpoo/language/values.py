@@ -51,6 +51,12 @@ def created_ref(class_name: str, number: int, /) -> Ref:
     return Ref(f"{class_name}#{number}", class_name, created=True)
 
 
+def created_named(name: str) -> Ref:
+    """For a name such as `Worker#1`."""
+    class_name, _, number = name.rpartition("#")
+    return created_ref(class_name, int(number))
+
+
 @dataclass(frozen=True, slots=True)
 class List:
     items: tuple[Value, ...]

@@ -12,7 +12,7 @@ from typing import cast
 from rpoo.execution.monitor.names import matched
 from rpoo.ioco.lazy.directed import has_open_values
 from rpoo.language.model import Arguments, Model
-from rpoo.language.values import NULL, List, Record, Ref, Value, created_ref
+from rpoo.language.values import NULL, List, Record, Ref, Value, created_named, created_ref
 from rpoo.messages.atoms import created_names, replaced
 from rpoo.messages.message import Label, Message, Name, value_of
 from rpoo.semantics.labels import Action, EventLabel
@@ -86,8 +86,7 @@ class Inputs:
     def _meant(self, name: Name | None) -> Value:
         if name is None:
             return NULL
-        class_name, _, number = name.text.rpartition("#")
-        return self._named[name.text] if name.text in self._named else created_ref(class_name, int(number))
+        return self._named[name.text] if name.text in self._named else created_named(name.text)
 
 
 def _shape(label: Label) -> Label:
@@ -113,5 +112,4 @@ def _renamed(names: Mapping[str, str], value: Value) -> Value:
     """A system may have shown a number where an object was due. No object has the number 0."""
     if not isinstance(value, Ref) or value.name not in names:
         return value
-    class_name, sign, number = names[value.name].rpartition("#")
-    return created_ref(class_name, int(number)) if sign else created_ref(value.class_name, 0)
+    return created_named(name) if "#" in (name := names[value.name]) else created_ref(value.class_name, 0)

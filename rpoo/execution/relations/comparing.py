@@ -13,7 +13,7 @@ from rpoo.execution.relations.runs import Run, Runner
 from rpoo.execution.results import Compared, Outcome, Verdict
 from rpoo.execution.session.scripts import Script
 from rpoo.language.model import FOLLOW_UP, SOURCE, Arguments, Model, Relation, Scope
-from rpoo.language.values import NULL, List, Member, Value, created_ref, show
+from rpoo.language.values import NULL, List, Member, Value, created_named, show
 from rpoo.messages.atoms import is_created
 from rpoo.messages.message import Message, Name, value_of
 
@@ -104,8 +104,7 @@ class Comparer:
         if name is None:
             return NULL
         if is_created(name.text):
-            kind, _, number = name.text.rpartition("#")
-            return created_ref(kind, int(number))
+            return created_named(name.text)
         return self._named.get(name.text, name.text)
 
 

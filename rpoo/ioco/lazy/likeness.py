@@ -14,7 +14,7 @@ from rpoo.ioco.suspension import Pair
 from rpoo.language import nodes as s
 from rpoo.language.check.flow import Flow
 from rpoo.language.model import Model
-from rpoo.language.values import Value, created_ref
+from rpoo.language.values import Value, created_named
 from rpoo.semantics.configuration import Configuration, Effect, Slot
 from rpoo.semantics.symmetry import Fingerprints
 
@@ -33,8 +33,7 @@ class Likeness:
         named = Effect()
         for pair in names:
             if self._may_be_sent or not pair.loose:
-                class_name, _, number = pair.model.rpartition("#")
-                named.add(_NAMES, cast(Value, (created_ref(class_name, int(number)), *pair[1:])))
+                named.add(_NAMES, cast(Value, (created_named(pair.model), *pair[1:])))
         return self, self._fingerprints.of(configuration.after(named))
 
 
