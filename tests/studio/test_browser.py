@@ -183,6 +183,19 @@ def test_the_keyboard_skips_sets_a_goal_and_cancels(studio, copy):
     expect(page.locator("#select")).to_be_focused()
 
 
+def test_no_key_goes_to_a_panel_that_was_just_hidden(studio, copy):
+    """A browser moves the focus only when it next paints, which is late on a busy machine."""
+    page = studio(copy("vending.rpoo"))
+    press(page, "ArrowDown")
+    expect(page.locator("#events .event").first).to_be_focused()
+    focused = """() => new Promise((resolve) => {
+      const changed = new MutationObserver(() => resolve(document.activeElement.tagName));
+      changed.observe(document.getElementById("play"), { attributeFilter: ["hidden"] });
+      document.querySelector("[data-panel=purpose]").click();
+    })"""
+    assert page.evaluate(focused) == "BODY"
+
+
 def test_an_edit_is_replayed_and_an_error_is_shown_at_its_line(studio, copy):
     model = copy("vending.rpoo")
     good = model.read_text()

@@ -30,6 +30,8 @@ onView((view) => {
     $(name).hidden = !view[name];
     if (view[name]) draw(view[name], view, rows);
   }
+  // Until it next paints, the browser would give keys to a hidden control.
+  if (document.activeElement?.closest("main[hidden]")) document.activeElement.blur();
   for (const button of buttons) button.ariaCurrent = Boolean(view[button.dataset.panel]);
   clearTimeout(timer);
   // Elsewhere, to draw again would swallow clicks.
