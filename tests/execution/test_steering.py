@@ -10,10 +10,11 @@ import pytest
 
 import rpoo
 from rpoo.api.opening import open_automaton
-from rpoo.execution.online import offers
+from rpoo.execution.online import offers, pursuit
 from rpoo.execution.online.pursuit import Pursuer
 from rpoo.execution.online.rests import Rests
 from rpoo.execution.online.sources import Sources
+from rpoo.execution.online.steering import Turn
 from rpoo.semantics import events
 from tests.formats.plain_nets import PlainNet
 from tests.paths import ROOT
@@ -380,6 +381,17 @@ def test_a_purpose_costs_the_same_however_many_inputs_are_possible(write, monkey
     assert 20 < firings(50_000) < 1.2 * firings(20)
 
 
+def test_a_key_that_a_purpose_names_is_not_taken_for_its_text(write, monkeypatch):
+    monkeypatch.setattr(pursuit, "_WIDTHS", (1,))
+    text = model_of(
+        "transition set { do u?set(key, text) & u.changed(key, text) }",
+        set="choose key in ['a', 'b']  choose text: str  do server!set(key, text)",
+    )
+    purpose = write("p.purpose", "changed('b', 'hello')")
+    report, system = run(text, lambda *_: "changed('b','hello')", purpose=purpose)
+    assert (report.verdict, system.requests) == ("PASS", [("set", "b", "hello")])
+
+
 def test_a_purpose_that_needs_one_value_among_many_still_gets_it(write):
     text = model_of(
         "transition hit { when 3 * n == 951  do u?ask(n) & u.hit() }  "
@@ -390,3 +402,32 @@ def test_a_purpose_that_needs_one_value_among_many_still_gets_it(write):
     assert (report.verdict, system.requests) == ("PASS", [("ask", 317)])
     with pytest.raises(rpoo.NoTestError):
         run(text.replace("951", "952"), lambda *_: "miss()", purpose=write("p.purpose", "hit"))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_few_values_give_a_way_just_where_all_values_do(write, seed):
+    chance = random.Random(seed)
+    times, rest, top = chance.randint(1, 5), chance.randint(0, 6), chance.randint(13, 17)
+    model = rpoo.parse_model(
+        model_of(
+            f"""place last: int = 0
+            transition ask {{ take last(m)  put last(n % 3)
+              do u?ask(n) & u.got(({times} * n + m) % 30) }}""",
+            ask=f"choose n in {rest}..{rest + top}  do server!ask(n)",
+        )
+    )
+    steps = [chance.choice(["ask", "got", "got"]) + f"({chance.randint(0, 29)})" for _ in range(2)]
+    purpose = write("p.purpose", f"avoid got({chance.randint(0, 29)})\n" + "\n".join(steps))
+
+    def outlook(**how):
+        automaton, state = open_automaton(model, purpose, {}, ioco=False, **how), 0
+        try:
+            pursuer = Pursuer(automaton, chance)
+        except rpoo.NoTestError:
+            return "no test"
+        while (after_set := automaton.after_set(state)).outlook == "open":
+            label, (inputs, outputs, _) = pursuer.choose(state), after_set.allowed
+            state = next(iter(outputs.values())) if label is Turn.OBSERVE else inputs[label]
+        return after_set.outlook
+
+    assert outlook(timeout=1) == outlook() != "refused"

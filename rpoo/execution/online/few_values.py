@@ -27,6 +27,7 @@ class FewValues:
     def __init__(self, automaton: LazyAutomaton, chance: random.Random) -> None:
         self._automaton, self._chance = automaton, chance
         self._drawn: dict[Value, None] = {}
+        self._of_short_lists: set[Value] = set()
 
     def inputs(self, after_set: AfterSet, width: int | None) -> Inputs:
         """With so many values for each choice, or with None all."""
@@ -37,8 +38,7 @@ class FewValues:
         return cast(Inputs, after_set.answers[self, width])
 
     def _find(self, after_set: AfterSet, width: int) -> Inputs:
-        purpose, are_all = self._automaton.purpose, True
-        assert purpose
+        are_all = True
 
         def first(values: Iterator[Value], listed: Sequence[Value]) -> list[Value]:
             nonlocal are_all
@@ -50,16 +50,23 @@ class FewValues:
 
         def thin_out(options: Sequence[Value], _: int) -> Sequence[Value]:
             if len(options) <= FEW_OPTIONS:
+                self._of_short_lists.update(options)
                 return options
-            known = chain(purpose.named_values(after_set.furthest), list(self._drawn))
+            known = [*self._named(after_set), *self._drawn]
             return first(chain((v for v in known if fits(v, options, None)), self._draws(options)), options)
 
         def guess(samples: Sequence[Value], domain: Domain) -> Sequence[Value]:
-            named = (each for each in purpose.named_values(after_set.furthest) if contains(domain, each))
+            named = (each for each in self._named(after_set) if contains(domain, each))
             return first(chain(named, samples), samples)
 
         targets = self._automaton.inputs_with(after_set.state, Knowledge(guess=guess, thin_out=thin_out))
         return Inputs(targets, are_all)
+
+    def _named(self, after_set: AfterSet) -> list[Value]:
+        """A value that a short list offers is likely meant for that choice, so it comes last."""
+        assert self._automaton.purpose
+        values = self._automaton.purpose.named_values(after_set.furthest)
+        return sorted(values, key=self._of_short_lists.__contains__)
 
     def _draws(self, options: Sequence[Value]) -> Iterator[Value]:
         for _ in range(FEW_OPTIONS):

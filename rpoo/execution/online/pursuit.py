@@ -6,6 +6,7 @@ import math
 import random
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from rpoo._support.errors import LimitError, NoTestError
@@ -21,8 +22,8 @@ from rpoo.purposes.purpose import ACCEPTS_AT_ONCE, WORTH_OF_PROGRESS
 MOST_MISSES = 20
 """How often the test hopes in vain for one output before it does without that edge."""
 
-_WIDTHS = (1, 2, 4, None)
-"""How many values of each choice one search after another tries."""
+_WIDTHS = (1, 2, 4)
+"""How many values of each choice the searches try, first briefly and then at length, before one tries all."""
 
 # In weights of states (see `Node.weight`). The searches with all values share one budget, and so do the
 # others. After it, each gets the least.
@@ -103,14 +104,14 @@ class Pursuer:
 
     def _search(self, start: AfterSet) -> _Found:
         """With ever more values, until one accepts. If none does, the first that has got furthest."""
-        tries = []
-        for width in _WIDTHS:
-            tries.append(found := self._search_with(start, width))
+        tries, lengths = [], (True, False) if self._spent[False] < _SHARED_BUDGET else (True,)
+        for is_brief, width in (*product(lengths, _WIDTHS), (False, None)):
+            tries.append(found := self._search_with(start, width, is_brief))
             if found.had_all_values or found.progress == math.inf:
                 break
         return max((each for each in tries if each.path), key=lambda each: each.progress, default=found)
 
-    def _search_with(self, start: AfterSet, width: int | None) -> _Found:
+    def _search_with(self, start: AfterSet, width: int | None, is_brief: bool) -> _Found:
         """Best first: cheap ways, and those on which the purpose has got far."""
         automaton = self._automaton
         moves: dict[int, list[tuple[_Move, int]]] = {}
@@ -121,7 +122,7 @@ class Pursuer:
         budget = max(_SHARED_BUDGET - self._spent[width is None], _LEAST_BUDGET)
         endless: LimitError | None = None
         for visits, state in enumerate(search, 1):
-            if best is not start and spent >= budget:
+            if best is not start and spent >= (_LEAST_BUDGET if is_brief and not had_all_values else budget):
                 break
             spent = automaton.view.weight - weight_before + _WEIGHT_PER_VISIT * visits
             if visits % 64 == 0:
