@@ -431,3 +431,21 @@ def test_few_values_give_a_way_just_where_all_values_do(write, seed):
         return after_set.outlook
 
     assert outlook(timeout=1) == outlook() != "refused"
+
+
+def test_a_purpose_waits_for_the_value_that_an_overtaking_output_needs(write):
+    model = rpoo.parse_model("""
+        class Store(watcher: Watcher) {
+          transition put { choose at: int  do c?put() & c.written(at) & watcher.changed(at + 1) }
+        }
+        environment class Client(store: Store) connected { transition put { do store!put() } }
+        environment class Watcher connected { }
+        system { watcher = Watcher()  store = Store(watcher)  client = Client(store) }""")
+
+    class Store(Served):
+        def send_message(self, message):
+            self.outputs += ["store:watcher.changed(78)", "store:client.written(77)"]
+
+    system = Store(None)
+    report = rpoo.run_online(model, system, seed=0, steps=50, purpose=write("p.purpose", "changed"))
+    assert (report.verdict, system.lives) == ("PASS", 1)

@@ -15,6 +15,7 @@ from rpoo.execution.online.few_values import FewValues
 from rpoo.execution.online.steering import Edge, Turn, is_crowded, is_quiet
 from rpoo.graphs.search import BestFirst
 from rpoo.ioco.lazy.automaton import AfterSet, LazyAutomaton
+from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.no_test import NeverAccepts
 from rpoo.messages.message import LOCK, Label
 from rpoo.purposes.purpose import ACCEPTS_AT_ONCE, WORTH_OF_PROGRESS
@@ -90,7 +91,8 @@ class Pursuer:
         if not (self._plan and self._plan[0][0] == after_set.state):
             self._plan = self._search(after_set).path
         if not self._plan:
-            return Turn.RESTART
+            # No search sees past a value that the system has yet to show.
+            return Turn.OBSERVE if any(map(is_unshown, after_set.allowed.outputs)) else Turn.RESTART
         _, label = self._hoped = self._plan.popleft()
         return Turn.OBSERVE if label in after_set.allowed.outputs else label
 
