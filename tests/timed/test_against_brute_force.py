@@ -6,8 +6,9 @@ import pytest
 
 from rpoo.execution.monitor import slices
 from rpoo.execution.monitor.laps import Laps
+from rpoo.execution.monitor.leaps import LeapingSearch
+from rpoo.execution.monitor.loose_cycles import LooseCycles, loosenings
 from rpoo.execution.monitor.recurrence import Recurrence
-from rpoo.execution.monitor.untimed_cycles import UntimedCycles
 from tests.timed.comparing import EAGER, compare, judge_a_long_trace
 from tests.timed.models import periodic_model, tangled_model, timed_model
 
@@ -53,7 +54,7 @@ def test_skipping_laps_changes_no_verdict(monkeypatch, is_virtual, seeds):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["skipped", "refuted"])
+@pytest.mark.parametrize("way", ["skipped", "leapt", "refuted", "drifted"])
 @pytest.mark.parametrize(
     ("is_virtual", "seeds"),
     [(False, (0, 7, 11)), (True, (5, 9, 17, 22))],
@@ -72,18 +73,25 @@ def test_the_shortcuts_through_tangled_cycles_change_no_verdict(monkeypatch, is_
         monkeypatch.setattr(owner, name, noted)
 
     taken, outcomes = [], Counter()
-    for name, value in (EAGER | ({"DEAR": 10**9} if way == "skipped" else {})).items():
+    only_refutes = way in ("refuted", "drifted")
+    for name, value in (EAGER | ({} if only_refutes else {"DEAR": 10**9})).items():
         monkeypatch.setattr(slices, name, value)
+    if way != "leapt":
+        monkeypatch.setattr(slices, "_RUNS_WITH_LEAPS", 0)
+    if way == "drifted":
+        monkeypatch.setattr(slices, "loosenings", lambda periodic: [*loosenings(periodic)][-1:])
     if way == "skipped":
         noting(Recurrence, "skipped", lambda later, _, cut: later.time > cut.time)
+    elif way == "leapt":
+        noting(LeapingSearch, "_leap", lambda landed, *_: landed)
     else:
-        noting(UntimedCycles, "refutes", lambda is_refuted, *_: is_refuted)
+        noting(LooseCycles, "refutes", lambda is_refuted, *_: is_refuted)
     for seed in seeds:
         for outcome, case in compare(seed, is_virtual=is_virtual, models=tangled_model):
             assert not outcome.startswith("wrong"), f"{outcome}: {case}"
             outcomes[outcome] += any(taken)
             taken.clear()
-    assert outcomes["FAIL"] >= 5 and (way == "refuted" or outcomes["PASS"] >= 10), outcomes
+    assert outcomes["FAIL"] >= 5 and (only_refutes or outcomes["PASS"] >= 10), outcomes
 
 
 @pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])

@@ -48,3 +48,24 @@ system { s = Server(user)  user = User(s) }
 def test_the_input_that_ends_an_event_excuses_no_silence_after_it(reply, expected):
     lines = ["user:s.start()", "LOCK", "WAIT 1", "s:user.sure()", "LOCK", "user:s.yes()", *reply, "LOCK"]
     assert rpoo.judge(rpoo.parse_model(ASKING), lines, virtual_time=True).verdict == expected
+
+
+GREETING = """
+class Server(user: User) {
+  place fresh = 1  place unsaid = 1  place session
+  transition open  { take fresh  put session after 1min }
+  transition greet { take unsaid  do user.hello() }
+  transition ask   { read session  do user?ask() & user.told() }
+}
+environment class User(s: Server) {
+  transition ask  { do s!ask() }
+  transition hear { do s?* }
+}
+system { s = Server(user)  user = User(s) }
+"""
+
+
+@pytest.mark.parametrize(("last", "expected"), [("s:user.told()", "PASS"), ("s:user.hello()", "FAIL")])
+def test_an_input_is_specified_while_the_timer_that_it_needs_is_about_to_start(last, expected):
+    lines = ["@0 user:s.ask()", "@0.1 s:user.hello()", f"@0.2 {last}"]
+    assert rpoo.judge(rpoo.parse_model(GREETING), lines).verdict == expected

@@ -58,6 +58,12 @@ TANGLED = {
       transition anew    {{ take due pause  put {TRY} }}
     """,
 }
+SLOW = {
+    "a watchdog": TANGLED["a watchdog"].replace("1s", "60min").replace("3s", "180min"),
+    "a choice": TANGLED["a choice"].replace("1s", "60min").replace("5s", "301min"),
+    "a lazy chore": TANGLED["a lazy chore"].replace("1s", "100ms").replace("2s", "60min"),
+    "retries": TANGLED["retries"].replace("5500ms", "55min").replace("30s", "300min"),
+}
 
 
 def desk(cycles, seconds, asking=""):
@@ -127,6 +133,31 @@ def test_cycles_that_touch_other_timers_take_as_many_steps_for_a_year(steps, nam
         assert "the timer of `desk.lent(client)`" in late.reason
         counts.append(steps())
     assert counts[1] < 1.5 * counts[0] < 50_000, counts
+
+
+@pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])
+@pytest.mark.parametrize(
+    "cycles", [*TANGLED.values(), *SLOW.values()], ids=[*TANGLED, *map("slow: ".__add__, SLOW)]
+)
+def test_an_allowed_log_is_leapt_through_whatever_the_periods(steps, cycles, is_virtual):
+    for seconds in (YEAR, 10 * YEAR):
+        lines = lease_after_a_gap(seconds, 0, is_virtual)
+        assert rpoo.judge(desk(cycles, seconds), lines, virtual_time=is_virtual).verdict == "PASS"
+        assert 0 < steps() < 400
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_virtual", [False, True], ids=["real time", "virtual time"])
+@pytest.mark.parametrize("beside", ["", CYCLES["exact"]], ids=["alone", "beside a sweep"])
+def test_a_watchdog_that_was_fed_for_years_must_not_bark(steps, beside, is_virtual):
+    counts = []
+    for seconds in (YEAR, 10 * YEAR):
+        lines = [line.replace("expired", "barked") for line in lease_after_a_gap(seconds, -5, is_virtual)]
+        judgement = rpoo.judge(desk(SLOW["a watchdog"] + beside, seconds), lines, virtual_time=is_virtual)
+        assert judgement.verdict == "FAIL"
+        assert "the timer of `desk.dog`" in judgement.reason and " s early" in judgement.reason
+        counts.append(steps())
+    assert counts[1] < 1.5 * counts[0] < 15_000, counts
 
 
 @pytest.mark.slow

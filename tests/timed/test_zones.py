@@ -61,6 +61,13 @@ def step(zone, points, rng):
     if zone.span()[1] < LAST:
         shifted = {(now + 1, frozenset((m, at + (m in moving)) for m, at in marks)) for now, marks in points}
         steps.append(lambda: (zone.shifted(time, 1), shifted))
+    if mark in zone and zone.span()[1] < LAST:
+        drifted = {
+            (now + by, others(marks) | {(mark, dict(marks)[mark] + by)})
+            for now, marks in points
+            for by in range(LAST - now + 1)
+        }
+        assert drifted <= points_of(zone.drifted([mark]).not_after(LAST), [m for m in MARKS if m in zone])
     if "a" in zone and "b" in zone:
         in_order = {(now, marks) for now, marks in points if dict(marks)["a"] <= dict(marks)["b"]}
         steps.append(lambda: (zone.in_order("a", "b"), in_order))
@@ -95,3 +102,34 @@ def test_a_zone_is_its_points(seed):
     union = Union(met[0][0])
     for at, (zone, points) in enumerate(met[1:], 1):
         assert union.add(zone) == (not any(earlier >= points for _, earlier in met[:at]))
+
+
+def random_round(rng):
+    """Steps that wait, test the ages of `a` and `b`, and restart them."""
+    bounds = [(rng.choice("ab"), least := rng.randrange(4), least + rng.randrange(3)) for _ in range(2)]
+
+    def taken(zone):
+        for mark, least, most in bounds:
+            zone = zone and zone.later(40).aged_at_least(mark, least)
+            zone = zone and zone.aged_at_most(mark, most)
+            zone = zone and zone.marked(mark)
+        return zone
+
+    return taken
+
+
+def test_a_squared_relation_does_what_its_steps_do_four_times():
+    rng, outcomes = random.Random(0), set()
+    anywhere = Zone.between(0, 40).marked("a").moved("a", "a", -80, 0).marked("b").moved("b", "b", -80, 0)
+    for _ in range(200):
+        taken, zone = random_round(rng), Zone.between(0, rng.randrange(3))
+        for mark in rng.sample(MARKS, 3):
+            zone = zone.marked(mark).later(zone.span()[1] + rng.randrange(2))
+        relation = taken(anywhere.remembered())
+        for _ in range(2):
+            relation = relation and relation.then(relation)
+        leapt, followed = relation and zone.then(relation), taken(taken(taken(taken(zone))))
+        assert bool(leapt) == bool(followed)
+        assert not leapt or (leapt.includes(followed) and followed.includes(leapt))
+        outcomes.add(bool(leapt))
+    assert outcomes == {False, True}

@@ -61,6 +61,12 @@ class Bounds(NamedTuple):
     def deadline(self, timer: Started, zone: Zone) -> int:
         return zone.span(timer.clock)[1] + self.most_age(timer)
 
+    def not_overdue(self, zone: Zone | None, timers: Iterable[Started]) -> Zone | None:
+        """The times at which these may still run."""
+        for timer in timers:
+            zone = zone and zone.aged_at_most(timer.clock, self.most_age(timer))
+        return zone
+
     def calm_until(self, timers: Iterable[Started], zone: Zone) -> int:
         """None of them can run out before then."""
         return min((zone.span(each.clock)[0] + self.least_age(each) for each in timers), default=FOREVER)

@@ -71,8 +71,7 @@ class Laps:
     def _between(self, earliest: int, latest: int, *, only_overlapping: bool = False) -> Iterator[Landing]:
         zone = self._zone.not_after(latest) if earliest <= latest <= self.end else None
         zone = zone and zone.marked(_BEFORE).later(latest).not_before(earliest)
-        for timer in self._others:
-            zone = zone and zone.aged_at_most(timer.clock, self._bounds.most_age(timer))
+        zone = self._bounds.not_overdue(zone, self._others)
 
         def completed(landing: Landing) -> Iterator[Landing]:
             if (done := len(landing.expiries)) == len(self.cycles.laps):

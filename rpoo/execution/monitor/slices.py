@@ -6,29 +6,30 @@ In a long wait it follows all runs side by side, one slice of time after another
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
-from contextlib import suppress
-from itertools import islice, takewhile
-from typing import cast
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar, cast
 
 from rpoo.execution.monitor.bounds import times_of
 from rpoo.execution.monitor.laps import Laps
+from rpoo.execution.monitor.leaps import LeapingSearch
+from rpoo.execution.monitor.loose_cycles import LooseCycles, Loosening, loosenings
 from rpoo.execution.monitor.queues import Cursor
 from rpoo.execution.monitor.recurrence import Cut, Recurrence
 from rpoo.execution.monitor.runs import Run, TooManyRuns
-from rpoo.execution.monitor.timed_runs import TimedSearch
-from rpoo.execution.monitor.untimed_cycles import UntimedCycles
+from rpoo.execution.monitor.timed_runs import LOOK_BACK, TimedSearch, restarted, silent_steps
 from rpoo.execution.monitor.zones import FOREVER, Zone
-from rpoo.semantics.configuration import Slot
+from rpoo.ioco.lazy.timed import Clock
 
 MANY_ROUNDS, MANY_MORE = 8, 1_000
 """Time is sliced once a run has gone round so often, and so many more rounds would fit. Fewer do after
 some thousands of runs, as a plain search is then not getting through."""
 DEAR = 200
 """After so many runs, and then after ever more, the search tries the short way to a FAIL."""
-_RUNS_WITHOUT_TIMES, _LOOK_BACK = 20_000, 1_000
+_RUNS_WITH_LEAPS, _LOOSE_RUNS = 5_000, 20_000
 _SHORT_SLICES, _ROUNDS_IN_A_LONG_SLICE = 48, 8
 """Short slices show a recurrence sooner. If none shows, long ones cut fewer zones in two."""
+_Search = TypeVar("_Search", bound=TimedSearch)
 
 
 class _GoingRound(Exception):
@@ -41,8 +42,8 @@ class _Refuted(Exception):
 
 
 class SlicingSearch(TimedSearch):
-    blameless: frozenset[Slot] = frozenset()
-    """The places of periodic timers, if no run explains the trace whenever those run out."""
+    loosening: Loosening | None = None
+    """If even so no run explains the trace."""
     _until = FOREVER
     """The end of the slice."""
 
@@ -56,13 +57,16 @@ class SlicingSearch(TimedSearch):
     ) -> Run | None:
         start = self._resumable(start)
         self._task, self._last_run, self._may_slice = (start, is_goal, admits), start, True
-        self._periodic: set[Slot] = set()
-        self._runs, self._next_try, self._periodic_tried = 0, DEAR, 0
+        self._periodic: set[Clock] = set()
+        self._tried: set[Loosening] = set()
+        self._runs, self._next_try = 0, DEAR
         with suppress(_Refuted):
             try:
                 return self._in_one_slice(start)
             except _GoingRound as found:
                 period = found.period
+            if run := self._with_leaps():
+                return run
             with suppress(TooManyRuns):
                 return self._in_slices(start, period)
             self._may_slice = False  # One run may get through where all are too many.
@@ -72,7 +76,7 @@ class SlicingSearch(TimedSearch):
     @property
     def is_in_a_long_wait(self) -> bool:
         """Whether that is where it stopped."""
-        return not self._may_slice or len(_silent_steps(self._last_run)) == _LOOK_BACK
+        return not self._may_slice or len(silent_steps(self._last_run)) == LOOK_BACK
 
     def _onward(self, run: Run) -> Run | None:
         return super().find(run, *self._task[1:])
@@ -139,7 +143,7 @@ class SlicingSearch(TimedSearch):
         state = run.position.state
         self._runs, self._last_run = self._runs + 1, run
         if self._runs >= self._next_try:
-            self._try_without_times()
+            self._try_loosely()
         is_at_the_end = run.times and times_of(run).zone.span()[1] == self._until
         if (is_at_the_end or state in self._met_again) and self._automaton.while_waiting(state) == state:
             if is_at_the_end:
@@ -152,14 +156,9 @@ class SlicingSearch(TimedSearch):
 
     def _look_back(self, run: Run) -> None:
         """At the rounds that it has made in silence. Raises `_GoingRound` if many more are to come."""
-        timed = [each for each in _silent_steps(run) if each is self._resumable(each)]
+        timed = [each for each in silent_steps(run) if each is self._resumable(each)]
         rounds = [at for at, each in enumerate(timed) if each.position == run.position]
-        first = times_of(timed[rounds[-1]]).timers
-        for each in timed[: rounds[-1]]:
-            timers = times_of(each).timers.items()
-            self._periodic.update(
-                clock.slot.place for clock, timer in timers if first.get(clock) is not timer
-            )
+        self._periodic |= restarted(timed[rounds[-1] :: -1])
         if len(rounds) > MANY_ROUNDS:
             time, earlier = (times_of(timed[rounds[at]]).zone.span()[1] for at in (0, MANY_ROUNDS))
             period, room = (
@@ -169,30 +168,42 @@ class SlicingSearch(TimedSearch):
             if period > 0 and room // period > (MANY_MORE if self._runs < 4 * MANY_MORE else 4 * MANY_ROUNDS):
                 raise _GoingRound(period)
 
-    def _try_without_times(self) -> None:
+    def _with_leaps(self) -> Run | None:
+        with self._beside(LeapingSearch, _RUNS_WITH_LEAPS) as search, suppress(TooManyRuns):
+            if run := search.find(*self._task):
+                return run
+        self._periodic |= search.periodic
+        return None
+
+    def _try_loosely(self) -> None:
         self._next_try *= 2
-        if len(self._periodic) == self._periodic_tried:
-            return
-        self._periodic_tried, work = len(self._periodic), min(self.work // 2, _RUNS_WITHOUT_TIMES)
-        search = UntimedCycles(
+        for number, loosening in enumerate(loosenings(self._periodic) if self._periodic else ()):
+            if loosening not in self._tried:
+                self._tried.add(loosening)
+                self._refute(loosening, _LOOSE_RUNS >> number)
+
+    def _refute(self, loosening: Loosening, most: int) -> None:
+        with self._beside(LooseCycles, most) as search:
+            search.loosening, work = loosening, search.work
+            if search.refutes(*self._task):
+                self.furthest, self.instead, self.loosening = search.furthest, search.instead, loosening
+                self.retreat += work - search.work
+                raise _Refuted
+
+    @contextmanager
+    def _beside(self, kind: type[_Search], most: int) -> Iterator[_Search]:
+        """Another search, with some of this one's work."""
+        work = min(self.work // 2, most)
+        search = kind(
             self._stepper, self._queues, self._guide, self._bounds, most_unseen=self._most_unseen, work=work
         )
-        search.periodic = frozenset(self._periodic)
-        is_refuted = search.refutes(*self._task)
-        self.work -= work - search.work
-        if is_refuted:
-            self.furthest, self.instead, self.blameless = search.furthest, search.instead, search.periodic
-            self.retreat += work - search.work
-            raise _Refuted
+        try:
+            yield search
+        finally:
+            self.work -= work - search.work
 
     def _latest(self, cursor: Cursor, latest_start: int, at_the_end: int) -> int:
         return min(super()._latest(cursor, latest_start, at_the_end), self._until)
 
     def _next_message(self, run: Run, laps: Laps) -> int:
         return min(super()._next_message(run, laps), self._until)
-
-
-def _silent_steps(run: Run) -> list[Run]:
-    """The latest of those since its last message."""
-    steps = islice(run.steps(), _LOOK_BACK)
-    return list(takewhile(lambda each: each.times and each.cursor == run.cursor, steps))

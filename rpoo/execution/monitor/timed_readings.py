@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 from rpoo._support.errors import Span
 from rpoo.execution.monitor.bounds import Bounds, times_of
 from rpoo.execution.monitor.interleavings import Interleavings
+from rpoo.execution.monitor.loose_cycles import LooseCycles, Loosening
 from rpoo.execution.monitor.positions import Position, Stepper
 from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.readings import Guide
@@ -17,14 +18,12 @@ from rpoo.execution.monitor.runs import Run, RunSearch
 from rpoo.execution.monitor.slices import SlicingSearch
 from rpoo.execution.monitor.timed_faults import Answer, Mistiming, Search, mistiming
 from rpoo.execution.monitor.timed_runs import TimedSearch
-from rpoo.execution.monitor.untimed_cycles import UntimedCycles
 from rpoo.execution.monitor.zones import seconds_at, time_of
 from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.ioco.timing import Timing
 from rpoo.messages.message import LOCK, Label
 from rpoo.messages.waits import Wait
-from rpoo.semantics.configuration import Slot
 
 
 class RunningTimer(NamedTuple):
@@ -44,8 +43,8 @@ class TimedReadings(Interleavings):
     ) -> None:
         super().__init__(stepper, guide, is_planned)
         self._bounds = Bounds.of(timing)
-        self._untimed: frozenset[Slot] = frozenset()
-        """To tell what went wrong, the timers on these places may run out at any time."""
+        self._loosening: Loosening | None = None
+        """To tell what went wrong, it is the one that showed the FAIL."""
         self.now = Decimal(0)
         """The time of what is added next."""
 
@@ -103,8 +102,8 @@ class TimedReadings(Interleavings):
         surprise, failed, bounds = self._surprise, self._failed, self._bounds
         assert surprise and isinstance(failed, SlicingSearch)
 
-        def search(untimed: frozenset[Slot], other: Bounds, time: int | None, work: int) -> Answer:
-            self._bounds, self._untimed = other, untimed
+        def search(loosening: Loosening | None, other: Bounds, time: int | None, work: int) -> Answer:
+            self._bounds, self._loosening = other, loosening
             kind = Kind.LOCK if bounds.is_virtual else Kind.STAMP
             self.queues.append(surprise if time is None else Entry(LOCK, kind, "", time, time))
             try:
@@ -113,14 +112,12 @@ class TimedReadings(Interleavings):
                 return None if is_unknown else run is not None, work - self._last_search.work
             finally:
                 self.queues.pop()
-                self._bounds, self._failed, self._untimed = bounds, failed, frozenset()
+                self._bounds, self._failed, self._loosening = bounds, failed, None
 
         entries = [*self.queues.entries, surprise]
         runs = [*failed.furthest[-4:], *failed.furthest[:4], self._run]
         more = 2 * failed.retreat  # Any try may have to get through the waits again.
-        blaming, exact = (
-            Search(partial(search, each), more) for each in (failed.blameless, frozenset[Slot]())
-        )
+        blaming, exact = (Search(partial(search, each), more) for each in (failed.loosening, None))
         return mistiming(entries, runs, bounds, blaming, exact)
 
     def _catch_up(self) -> bool:
@@ -148,10 +145,10 @@ class TimedReadings(Interleavings):
         )
 
     def _search(self, guide: Guide | None, most_unseen: int, work: int) -> TimedSearch:
-        kind = UntimedCycles if self._untimed else SlicingSearch
+        kind = LooseCycles if self._loosening else SlicingSearch
         search = kind(self._stepper, self.queues, guide, self._bounds, most_unseen=most_unseen, work=work)
-        if isinstance(search, UntimedCycles):
-            search.periodic = self._untimed
+        if self._loosening:
+            cast(LooseCycles, search).loosening = self._loosening
         self._last_search = search
         return search
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
+from itertools import islice, takewhile
 from typing import cast
 
 from rpoo.execution.monitor.bounds import START, Bounds, Started, Times, times_of
@@ -13,11 +14,13 @@ from rpoo.execution.monitor.queues import Cursor, Entry, Kind, Queues
 from rpoo.execution.monitor.readings import Guide
 from rpoo.execution.monitor.runs import Run, RunSearch, TooManyRuns
 from rpoo.execution.monitor.zones import FOREVER, Union, Zone
+from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy.cycles import cycles_of
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
 from rpoo.messages.atoms import atoms
 from rpoo.messages.message import LOCK, Message, term_of
 
+LOOK_BACK = 1_000
 _COMPARISONS_FOR_A_RUN = 16
 """Of zones. They take about as long as one run."""
 
@@ -124,7 +127,17 @@ class TimedSearch(RunSearch):
 
     def _may_meet(self, run: Run, entry: int) -> bool:
         is_passing = run.times is None or not self._stepper.allowed(run.position.state).outputs
-        return not is_passing and any(self._explaining(run, self._queues.entries[entry]))
+        return (
+            not is_passing
+            and any(self._explaining(run, self._queues.entries[entry]))
+            and not (self._is_busy(run.position) and self._is_taken_at_once(run.position, entry))
+        )
+
+    def _is_taken_at_once(self, position: Position, entry: int) -> bool:
+        """By a state that only starting and stopping timers leads to, as that takes no time."""
+        states = reachable([position.state], lambda state: self._automaton.changes(state).values())
+        later = (self._stepper.at(state, position.names) for state in islice(states, LOOK_BACK))
+        return any(self._input_moves(each, entry) for each in later)
 
     def _is_held_up(self, run: Run) -> bool:
         return any(self._waits(run.position, entry) for entry in run.cursor.waiting)
@@ -321,6 +334,23 @@ class TimedSearch(RunSearch):
 def _with(run: Run, position: Position, cursor: Cursor, times: Times) -> Run:
     """Quicker than `_replace`."""
     return tuple.__new__(Run, (position, cursor, *run[2:-1], times))
+
+
+def silent_steps(run: Run) -> list[Run]:
+    """The latest of those since its last message, from the last."""
+    steps = islice(run.steps(), LOOK_BACK)
+    return list(takewhile(lambda each: each.times and each.cursor == run.cursor, steps))
+
+
+def restarted(steps: Sequence[Run]) -> set[Clock]:
+    """The timers that start after the first of these steps."""
+    first = times_of(steps[0]).timers
+    return {
+        clock
+        for each in steps
+        for clock, timer in times_of(each).timers.items()
+        if first.get(clock) is not timer
+    }
 
 
 def names_in(clock: Clock) -> set[str]:

@@ -7,9 +7,10 @@ finer than, and all bounds are inclusive.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
 from decimal import Decimal
-from itertools import product
+from itertools import count, product
 from operator import ge
 
 from rpoo.messages.waits import MOST_DECIMALS, spell_seconds
@@ -18,11 +19,19 @@ SECOND: int = 10**MOST_DECIMALS
 MILLISECOND = SECOND // 1_000
 FOREVER = 10 * SECOND**2
 """Beyond every stamp."""
+_UNBOUNDED = 10 * FOREVER
 _ORIGIN, _NOW = 0, 1
 _NO_MARK = object()
 """In the place of the origin. That of now has None."""
 
 _Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _Was:
+    """The moment that a mark stood for when a relation began."""
+
+    mark: Hashable
 
 
 def time_of(seconds: Decimal) -> int:
@@ -117,6 +126,49 @@ class Zone:
         }
         return Zone(rows, self._marks, self._apart | moving)
 
+    def drifted(self, marks: Iterable[Hashable]) -> Zone:
+        """Now and these marks may be later, all by as much."""
+        zone = self._with_all(marks := [None, *marks])
+        shifts = [FOREVER * (mark in marks) for mark in zone._marks]
+        rows = [
+            [bound + max(own - its, 0) for bound, its in zip(row, shifts, strict=True)]
+            for row, own in zip(zone._rows, shifts, strict=True)
+        ]
+        return Zone(rows, zone._marks, zone._apart)
+
+    def remembered(self) -> Zone:
+        """Now and each mark get a copy that stays. What steps make of this zone is then their *relation*."""
+        zone = self._with_all(self._apart)
+        rows = [[*row, *row[_NOW:]] for row in zone._rows]
+        return Zone([*rows, *rows[_NOW:]], (*zone._marks, *map(_Was, zone._marks[_NOW:])), {})
+
+    def then(self, relation: Zone) -> Zone | None:
+        """After those steps. They must end with the marks that they began with."""
+        relation = relation._with_all(relation._apart)
+        own = self._with_all(each.mark for each in relation._marks if isinstance(each, _Was))
+        size, fresh = len(own._marks), count(len(own._marks))
+        places = [
+            _ORIGIN,
+            *(
+                own._marks.index(m.mark) if isinstance(m, _Was) else next(fresh)
+                for m in relation._marks[_NOW:]
+            ),
+        ]
+        unbounded = [_UNBOUNDED] * next(fresh)
+        rows = [*(row + unbounded[size:] for row in own._rows), *(unbounded[:] for _ in unbounded[size:])]
+        for i, row in zip(places, relation._rows, strict=True):
+            for j, bound in zip(places, row, strict=True):
+                rows[i][j] = min(rows[i][j], bound)
+        shared = [at for at in places if at < size]
+        for via in shared:  # Each part is tight, so a tighter bound must lead from one to the other.
+            onward = rows[via]
+            if onward[via] < 0:
+                return None
+            rows = [[min(old, row[via] + on) for old, on in zip(row, onward, strict=True)] for row in rows]
+        now_at = dict(zip(relation._marks, places, strict=True))
+        kept = [at if isinstance(m, _Was) else now_at.get(m, at) for at, m in enumerate(own._marks)]
+        return Zone([[rows[i][j] for j in kept] for i in kept], own._marks, own._apart)
+
     def later(self, latest: int) -> Zone:
         """Time passes, up to a bound that holds so far."""
         origin, _, *others = self._rows
@@ -149,8 +201,7 @@ class Zone:
         if self._marks != other._marks:
             if not all(mark in other for mark in self._marks):
                 return False
-            for mark in self._marks:
-                other, _ = other._joined(mark)
+            other = other._with_all(self._marks)
             order = list(map(other._marks.index, self._marks))
             rows = [[other._rows[i][j] for j in order] for i in order]
         return _is_within(rows, self._rows)
@@ -183,6 +234,12 @@ class Zone:
         rows = [[*row, row[_ORIGIN] - earliest] for row in self._rows]
         rows.append([*(latest + bound for bound in self._rows[_ORIGIN]), 0])
         return Zone(rows, (*self._marks, mark), apart), len(self._marks)
+
+    def _with_all(self, marks: Iterable[Hashable]) -> Zone:
+        zone = self
+        for mark in marks:
+            zone, _ = zone._joined(mark)
+        return zone
 
     def _tidied(self, dropped: Hashable) -> Zone:
         """Without one mark, and with all those apart whose bounds follow from their spans."""
