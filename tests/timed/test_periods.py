@@ -274,3 +274,9 @@ def test_a_test_on_line_with_its_shrinking_and_replay_skips_laps_too(steps, tmp_
     [saved] = tmp_path.glob("*.trace")
     assert rpoo.replay(model, system("late"), saved, virtual_time=True).verdict == "FAIL"
     assert steps() < 1_000
+
+
+def test_an_input_is_not_tried_in_the_states_before_it_is_sent(monkeypatch):
+    monkeypatch.setattr("rpoo.execution.monitor.runs.MOST_FIRINGS", 50)
+    counting = "place count: int = 0  transition count { take due count(n)  put count(n + 1) after 1s }"
+    assert rpoo.judge(desk(counting, 1), [f"@200 {BORROW}", f"@200 {GRANTED}"]).verdict == "PASS"

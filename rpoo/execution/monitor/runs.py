@@ -7,7 +7,7 @@ meets the one that will be seen. That also tells its open values.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -201,7 +201,7 @@ class RunSearch:
     def _first_unspecified(self, run: Run) -> int | None:
         """A run avoids that input if it leaves this state before the input is sent."""
         is_busy = self._is_busy(run.position)
-        for entry in run.cursor.waiting:
+        for entry in self._sent(run):
             if is_busy and self._queues.entries[entry].connection != SHARED:
                 continue
             is_taken = self._input_moves(run.position, entry) or self._waits(run.position, entry)
@@ -211,6 +211,10 @@ class RunSearch:
                     self.unspecified = run, entry
                 return entry
         return None
+
+    def _sent(self, run: Run) -> Sequence[int]:
+        """The waiting inputs that may have come by now."""
+        return run.cursor.waiting
 
     def _may_meet(self, run: Run, entry: int) -> bool:
         """Whether the run may still be in its state when an input comes."""
@@ -255,7 +259,7 @@ class RunSearch:
         yield from self._seen_outputs(run, outputs)
         yield from self._closings(run)
         wanted = now and now.connection
-        waiting = () if self.is_calm and self._is_busy(run.position) else cursor.waiting
+        waiting = () if self.is_calm and self._is_busy(run.position) else self._sent(run)
         for entry in sorted(
             waiting, key=lambda e: (entries[e].connection != wanted, bool(self._spare.get(e)))
         ):

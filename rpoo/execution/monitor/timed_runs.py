@@ -125,8 +125,14 @@ class TimedSearch(RunSearch):
         if self.work < 0:
             raise TooManyRuns
 
+    def _sent(self, run: Run) -> Sequence[int]:
+        if run.times is None or not run.cursor.waiting:
+            return ()
+        latest = times_of(run).zone.span()[1]
+        return [each for each in run.cursor.waiting if self._queues.entries[each].time <= latest]
+
     def _may_meet(self, run: Run, entry: int) -> bool:
-        is_passing = run.times is None or not self._stepper.allowed(run.position.state).outputs
+        is_passing = not self._stepper.allowed(run.position.state).outputs
         return (
             not is_passing
             and any(self._explaining(run, self._queues.entries[entry]))
