@@ -31,6 +31,7 @@ GROUPS = [
     "agents",
     "open_values",
     "requests",
+    "crowds",
     "leases",
     "studio",
     "editing",

@@ -58,6 +58,8 @@ class Take:
     """Whether some arc puts tokens with timers in its place."""
     reads_table: bool = False
     """Whether its place has many tokens, and no arc changes them."""
+    has_weight: bool = False
+    """Whether one is written. It may then be 0."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -299,6 +301,11 @@ class Model:
     def transitions(self) -> dict[str, Transition]:
         """Those of all classes, each as `Class.transition`."""
         return {f"{cls.name}.{each.name}": each for cls in self.classes.values() for each in cls.transitions}
+
+    @property
+    def first_arguments(self) -> dict[Ref, Arguments]:
+        """Of each object of the system block."""
+        return {each.ref: each.arguments for each in self.objects}
 
     @property
     def requirements(self) -> dict[str, list[str]]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Literal, NamedTuple, cast
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from rpoo._support.errors import Span
 from rpoo.language.model import Arguments
@@ -42,7 +42,13 @@ class Slot(NamedTuple):
 
 Bag = Mapping[Value, int]
 
+Summary = TypeVar("Summary")
+
 _MENTIONING_NONE = ("links", "queue", "timer")
+_FEW_SLOTS = 24
+"""So many are quicker to go through again than to keep track of."""
+_MOST_TOUCHED = 100
+"""A summary is dropped if nobody has asked for it while so many slots changed."""
 
 
 class PendingMessage(NamedTuple):
@@ -87,7 +93,10 @@ class Effect:
 class Configuration:
     """Live objects with their tokens and links, and pending messages. Immutable."""
 
-    def __init__(self, bags: Mapping[Slot, Bag]) -> None:
+    _summaries: Mapping[Hashable, tuple[Any, dict[Slot, None]]] = {}
+    """Each with the slots that events have touched since it was made."""
+
+    def __init__(self, bags: dict[Slot, Bag]) -> None:
         self.bags = bags
         self._hash: int | None = None
 
@@ -121,6 +130,25 @@ class Configuration:
     @property
     def objects(self) -> list[Ref]:
         return [slot.owner for slot in self.bags if slot.kind == "life"]
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.bags) > _FEW_SLOTS
+
+    @property
+    def roster(self) -> Mapping[Ref, int]:
+        """Each object with its place among the `objects`. Most events keep this very one."""
+        return self.summary(_roster)
+
+    def summary(self, update: Callable[[Summary | None, Configuration, Iterable[Slot]], Summary]) -> Summary:
+        """What `update` makes of an earlier one's summary, if any, and of the slots touched since."""
+        if not self.is_large:
+            return update(None, self, self.bags)
+        known, touched = self._summaries.get(update) or (None, self.bags)
+        if touched:
+            known = update(known, self, touched)
+            self._summaries = {**self._summaries, update: (known, {})}
+        return cast(Summary, known)
 
     def arguments(self, ref: Ref) -> Arguments:
         return cast(Arguments, next(iter(self.bags[Slot(ref, "life")])))
@@ -171,7 +199,7 @@ class Configuration:
                     changed[slot] = {}
                 elif slot.kind == "links" and ended in held:
                     changed[slot] = {**held, ended: 0}
-        bags = dict(self.bags)
+        bags = self.bags.copy()  # Unlike `dict`, it copies the table whole though a slot has gone from it.
         for slot, bag in changed.items():
             bags[slot] = {item: count for item, count in bag.items() if count} if 0 in bag.values() else bag
             if not bags[slot]:
@@ -179,7 +207,22 @@ class Configuration:
         result = Configuration(bags)
         if self._hash is not None and 2 * len(changed) < len(bags):
             result._hash = self._hash ^ _hash_of(self.bags, changed) ^ _hash_of(bags, changed)
+        if self._summaries:
+            touched = dict.fromkeys(changed)
+            result._summaries = {
+                update: (known, since | touched)
+                for update, (known, since) in self._summaries.items()
+                if len(since) < _MOST_TOUCHED
+            }
         return result
+
+
+def _roster(
+    before: Mapping[Ref, int] | None, now: Configuration, touched: Iterable[Slot]
+) -> Mapping[Ref, int]:
+    if before is None or any(slot.kind == "life" for slot in touched):
+        return {ref: at for at, ref in enumerate(now.objects)}
+    return before
 
 
 def _hash_of(bags: Mapping[Slot, Bag], slots: Iterable[Slot]) -> int:

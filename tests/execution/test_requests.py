@@ -28,7 +28,7 @@ system { till = Till()  user = User(till) }
 def request_in(sending="choose n: int  do till!pay(n)", taking="do _?pay(_)"):
     model = rpoo.parse_model(TILL.replace("SENDING", sending).replace("TAKING", taking))
     user, pay = model.objects[1].ref, model.transitions["User.pay"]
-    return model, user, pay, Request.of(model, user, pay)
+    return model, user, pay, Request.of(model, user, model.first_arguments[user], pay)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from rpoo._support.errors import ModelError
 from rpoo.ioco.lazy import recall
 from rpoo.language.loader import load_model
@@ -15,7 +17,9 @@ def listed(found):
         return str(error)
 
 
-def test_it_gives_the_events_of_the_semantics_with_fewer_attempts(write, monkeypatch):
+@pytest.mark.parametrize("few_slots", [0, 1_000], ids=["as in a crowd", "as among a few"])
+def test_it_gives_the_events_of_the_semantics_with_fewer_attempts(write, monkeypatch, few_slots):
+    monkeypatch.setattr("rpoo.semantics.configuration._FEW_SLOTS", few_slots)
     tried, asked = [], 0
     attempts = recall.Recall._attempts
     monkeypatch.setattr(recall.Recall, "_attempts", lambda *given: tried.append(given) or attempts(*given))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple, cast
 
 from rpoo._support.errors import ModelError
@@ -77,8 +78,10 @@ class Offers:
         self.is_weighted = bool(self._weights)
         self._can_draw = model is not None and not automaton.specification.boundary.is_adjusted
         self._edges = 0
+        self._arguments = model.first_arguments if model else {}
         self._starts: dict[tuple[Ref, str], _Start] = {}
-        self._by_objects: dict[tuple[Ref, ...], tuple[dict[str, dict[str, _Offer]], dict[str, float]]] = {}
+        self._rosters: list[Mapping[Ref, int]] = []
+        self._of_rosters: tuple[dict[str, dict[str, _Offer]], dict[str, float]] = {}, {}
 
     def begin(self, trace: Sequence[Exchange]) -> None:
         """The trace of a fresh system, which will grow."""
@@ -211,24 +214,29 @@ class Offers:
     def _to_draw(self, after_set: AfterSet) -> Menu:
         assert self._model
         classes = self._model.classes
-        objects = (ref for each in configurations_in(after_set) for ref in each.objects)
-        starters = tuple({ref: None for ref in objects if classes[ref.class_name].environment})
-        if starters not in self._by_objects:
+        rosters = [roster for roster, _ in groupby(each.roster for each in configurations_in(after_set))]
+        if not rosters:
+            return Menu(after_set, {}, {}, set())
+        if rosters != self._rosters:
             offers: dict[str, dict[str, _Offer]] = {}
-            for starter in starters:
+            for starter in {
+                ref: None for each in rosters for ref in each if classes[ref.class_name].environment
+            }:
                 for each in classes[starter.class_name].transitions:
                     if any(isinstance(action, Send) for action in each.actions):
                         kind = f"{starter.class_name}.{each.name}"
                         offers.setdefault(kind, {})[starter.name] = self._start(starter, each)
             weights = {kind: self._weights.most(kind) if self._weights else 1 for kind in offers}
             offers = {kind: senders for kind, senders in offers.items() if weights[kind]}
-            self._by_objects = {starters: (offers, weights)}
-        return Menu(after_set, *self._by_objects[starters], set())
+            self._of_rosters = offers, weights
+        self._rosters = rosters
+        return Menu(after_set, *self._of_rosters, set())
 
     def _start(self, starter: Ref, transition: Transition) -> _Start:
         assert self._model
         if (key := (starter, transition.name)) not in self._starts:
-            self._starts[key] = _Start(starter, transition, Request.of(self._model, starter, transition))
+            request = Request.of(self._model, starter, self._arguments.get(starter), transition)
+            self._starts[key] = _Start(starter, transition, request)
         return self._starts[key]
 
     def _ways(self, after_set: AfterSet) -> int:

@@ -13,6 +13,7 @@ from rpoo._support.errors import ModelError
 from rpoo.execution.online.drawing import Drawn, Pick, options_of
 from rpoo.language.domains import Domain
 from rpoo.language.model import (
+    Arguments,
     Choose,
     Create,
     Empty,
@@ -42,13 +43,15 @@ class Request:
         self.was_refused = False
 
     @classmethod
-    def of(cls, model: Model, starter: Ref, transition: Transition) -> Request | None:
+    def of(
+        cls, model: Model, starter: Ref, arguments: Arguments | None, transition: Transition
+    ) -> Request | None:
+        """A created object has no `arguments` that hold in every state."""
         choices = [each for each in transition.conditions if isinstance(each, Choose)]
-        if starter.created or transition.takes or transition.empties or choices != [*transition.conditions]:
+        if arguments is None or transition.takes or transition.empties or choices != [*transition.conditions]:
             return None
         if len(transition.actions) > 1 or not isinstance(send := transition.actions[0], Send) or send.turns:
             return None
-        arguments = next(each.arguments for each in model.objects if each.ref is starter)
         scope = scope_of(starter, model.classes[starter.class_name], arguments)
         with suppress(ModelError):  # The receiver may be a choice.
             if not model.classes[send.receiver(scope).class_name].environment:

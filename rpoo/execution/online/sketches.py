@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple, TypeAlias, cast
 
 from rpoo.ioco.lazy.automaton import AfterSet, LazyAutomaton
@@ -19,6 +20,7 @@ _FEW = 3
 """A measure that stays within this has modes, and any other has data."""
 _MANY = 1_000
 """A top above this is no bound that the test could have filled up to."""
+_CROWD = 8
 LEAP = 20
 """One input adds no more than this to a measure that counts things."""
 
@@ -37,13 +39,38 @@ class _Part(NamedTuple):
     mode: Hashable = None
 
 
+class _Tally(NamedTuple):
+    """The parts of one configuration, and their sums."""
+
+    parts: dict[Slot, _Part]
+    levels: dict[Measure, int]
+    modes: dict[tuple[Hashable, Hashable], int]
+    """How many objects have each place in each mode."""
+
+    def copy(self) -> _Tally:
+        return _Tally(self.parts.copy(), self.levels.copy(), self.modes.copy())
+
+    def add(self, part: _Part, sign: int) -> None:
+        levels, modes, key = self.levels, self.modes, (part.place, part.mode)
+        for measure, level in part.levels.items():
+            levels[measure] = levels.get(measure, 0) + sign * level
+        modes[key] = modes.get(key, 0) + sign
+        if not modes[key]:
+            del modes[key]
+
+
 class Sketcher:
-    """The created objects of a class are measured together. Of strings, only the model's own are modes."""
+    """A class's objects are measured together if they are created, or a crowd.
+
+    Of strings, only the model's own are modes.
+    """
 
     def __init__(self, automaton: LazyAutomaton) -> None:
         self._automaton, model = automaton, automaton.specification.model
         self._environment = automaton.specification.boundary.environment
         self._literals = frozenset(model.literals if model else ())
+        sizes = Counter(each.ref.class_name for each in (model.objects if model else ()))
+        self._crowds = {name for name, size in sizes.items() if size > _CROWD}
         self._tops: dict[Measure, int] = {}
         self._parts: dict[Slot, _Part] = {}
 
@@ -65,25 +92,34 @@ class Sketcher:
         return None
 
     def _of(self, configuration: Configuration) -> Sketch:
-        levels: dict[Measure, int] = {}
-        modes: dict[Hashable, Hashable] = {}
-        for slot, bag in configuration.bags.items():
-            part = self._parts.get(slot)
-            if part is None or part.bag is not bag:  # An event leaves most bags as they are.
-                part = self._parts[slot] = self._part(slot, bag)
-            if part.levels:
-                others = modes.get(part.place)
-                modes[part.place] = part.mode if others is None else frozenset((others, part.mode))
-                for measure, level in part.levels.items():
-                    levels[measure] = levels.get(measure, 0) + level
-        return Sketch(levels, modes)
+        tally, modes = configuration.summary(self._tallied), dict[Hashable, frozenset[Hashable]]()
+        for (place, mode), count in tally.modes.items():
+            modes[place] = modes.get(place, frozenset()) | {(mode, min(count, _FEW))}
+        return Sketch(tally.levels, modes)
+
+    def _tallied(
+        self, before: _Tally | None, configuration: Configuration, touched: Iterable[Slot]
+    ) -> _Tally:
+        tally = before.copy() if before else _Tally({}, {}, {})
+        for slot in touched:
+            if before and (old := tally.parts.pop(slot, None)):
+                tally.add(old, -1)
+            if bag := configuration.bags.get(slot):
+                part = self._parts.get(slot)
+                if part is None or part.bag is not bag:  # An event leaves most bags as they are.
+                    part = self._parts[slot] = self._part(slot, bag)
+                if part.levels:
+                    tally.parts[slot] = part
+                    tally.add(part, 1)
+        return tally
 
     def _part(self, slot: Slot, bag: Bag) -> _Part:
         owner, levels = slot.owner, dict[Measure, int]()
         is_state = slot.kind in ("place", "mailbox") or (slot.kind == "life" and owner.created)
         if not is_state or (slot.kind == "mailbox" and owner.class_name in self._environment):
             return _Part(bag, levels)
-        place = (owner.class_name if owner.created else owner.name, slot.kind, slot.name)
+        is_one_of_many = owner.created or owner.class_name in self._crowds
+        place = (owner.class_name if is_one_of_many else owner.name, slot.kind, slot.name)
         levels[place] = size = sum(bag.values())
         shapes = frozenset([self._shape(token, (*place, ""), levels) for token in bag])
         return _Part(bag, levels, place, (shapes, self._band(place, size)))

@@ -21,7 +21,8 @@ from rpoo.messages.message import Label, Message
 Suits = Callable[[Label], bool]
 Option = TypeVar("Option")
 
-_MOST_SENDERS = 8
+_MOST_WEIGHED, _MOST_SENDERS = 16, 8
+"""Of a kind's senders, so many are weighed by their likings, and so many are tried."""
 _LAST_TRIES = 60
 _SLACK = 2
 # In inputs. Short lives keep near the initial state, to which a long one may never come back.
@@ -189,6 +190,8 @@ class Walk:
         senders, wanted = list(menu.senders.get(kind, ())), self._tactics.wanted_response(kind)
         if len(senders) == 1:
             return self.offers.input(menu, kind, senders[0], suits, kept, wanted)
+        if len(senders) > _MOST_WEIGHED:
+            senders = self._chance.sample(senders, _MOST_WEIGHED)
         order = self._in_turn(senders, [self._tactics.liking((kind, each)) for each in senders])
         tries = (self.offers.input(menu, kind, each, suits, kept, wanted) for each in order)
         return next(filter(None, islice(tries, _MOST_SENDERS)), None)

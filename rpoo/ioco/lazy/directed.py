@@ -107,9 +107,7 @@ class DirectedView(WireView):
         self._unlinked = {name for name, cls in model.classes.items() if cls.only_replies and not keeps_links}
         self._discards = None if purpose else Discards(model)
         self._starts = InputStarts(model, has_side_files=self._boundary.is_adjusted)
-        self._reduction.recall = Recall(
-            model, partial(self._start, knowledge=self._listing), self._starts.sending
-        )
+        self._reduction.recall = Recall(model, partial(self._start, knowledge=self._listing), self._starts)
         self._offered: dict[tuple[Begun, Label | None], list[Step[State]]] = {}
         """The steps of the inputs that were listed, since the tester will send one of them."""
         self._found: dict[tuple[Node[State], Label | None], list[Step[State]]] = {}

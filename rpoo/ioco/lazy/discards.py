@@ -27,6 +27,7 @@ class Discards:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        self._arguments = model.first_arguments
         self._discarder = cache(self._find_discarder)
 
     def joined(self, source: Configuration, event: Event) -> Event:
@@ -62,8 +63,7 @@ class Discards:
             or reader.actions[1:]
         ):
             return None
-        arguments = next(each.arguments for each in self._model.objects if each.ref is slot.owner)
-        scope = scope_of(slot.owner, cls, arguments)
+        scope = scope_of(slot.owner, cls, self._arguments[slot.owner])
         return _Discarder(reader, cast(Receive, reader.actions[0]), scope, Slot(slot.owner, "links"))
 
 

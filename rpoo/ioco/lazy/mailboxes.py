@@ -14,6 +14,7 @@ from rpoo.language.values import Value, mentioned
 from rpoo.purposes.purpose import Purpose
 from rpoo.semantics.configuration import Configuration, Effect, Slot
 from rpoo.semantics.events import Event
+from rpoo.semantics.selection import Selection
 
 _Readers = Literal["none", "plain", "other"]
 """Who receives from a mailbox of the environment: nobody, only transitions that need no more, or others."""
@@ -28,6 +29,7 @@ class MailboxReduction:
         self._purpose = purpose
         self._exact_names = exact_names
         self._readers: dict[Slot, _Readers] = {}
+        self._plain = Selection(lambda _, slot: slot.kind == "mailbox" and self._readers_of(slot) == "plain")
 
     def reduced(self, target: Configuration, event: Event) -> Configuration:
         """An event's target, without what it has sent to the environment and no transition receives."""
@@ -41,16 +43,15 @@ class MailboxReduction:
 
     def prompt_reading(self, configuration: Configuration) -> Event | None:
         """An idle event after which the tester can see and do all that it could before, and no more."""
-        for slot in configuration.bags:
-            if slot.kind == "mailbox" and self._readers_of(slot) == "plain":
-                readings: dict[Value, list[Event]] = {}
-                for event in self.recall.events(configuration, slot.owner):
-                    for item, count in event.effect.added.get(slot, {}).items():
-                        if count < 0:
-                            readings.setdefault(item, []).append(event)
-                for item, (event, *rivals) in readings.items():
-                    if not rivals and self._may_go(item) and self._is_harmless(event, slot):
-                        return event
+        for slot in self._plain.slots(configuration):
+            readings: dict[Value, list[Event]] = {}
+            for event in self.recall.events(configuration, slot.owner):
+                for item, count in event.effect.added.get(slot, {}).items():
+                    if count < 0:
+                        readings.setdefault(item, []).append(event)
+            for item, (event, *rivals) in readings.items():
+                if not rivals and self._may_go(item) and self._is_harmless(event, slot):
+                    return event
         return None
 
     def _may_go(self, item: Value) -> bool:

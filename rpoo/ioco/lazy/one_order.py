@@ -34,7 +34,7 @@ class OneOrder:
     ) -> Iterator[list[Event]]:
         """The sets of events that may stand for all of the state's, the smallest first."""
         with suppress(ModelError):  # The state's own steps will tell of it.
-            events = [event for starter in state.objects for event in recall.events(state, starter)]
+            events = list(recall.all_events(state))
             yield from self._independence.persistent_sets(state, events, self.is_visible, is_unlisted)
 
     def is_visible(self, event: Event) -> bool:

@@ -5,16 +5,18 @@ The states of an after-set mostly differ in a few slots, and most events depend 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterator
-from functools import partial
+from collections.abc import Callable, Hashable, Iterator
+from functools import cache, partial
 
 from rpoo._support.errors import ModelError
+from rpoo.ioco.lazy.starts import InputStarts
 from rpoo.language.model import ANY_MESSAGE, Model, Receive, Transition
 from rpoo.language.values import Ref
 from rpoo.semantics.configuration import Bag, Configuration, Slot
 from rpoo.semantics.decision_trees import DecisionTrees
 from rpoo.semantics.events import Event, start_event
 from rpoo.semantics.possibilities import Impossible, Readable, each_way
+from rpoo.semantics.selection import Selection
 
 _KEPT_WEIGHT = 200_000
 """In tokens and pending messages. At this weight it forgets all."""
@@ -30,12 +32,14 @@ class Recall:
         self,
         model: Model,
         start: Callable[..., Event] | None = None,
-        left_out: Callable[[Readable, Ref], Container[str]] | None = None,
+        inputs: InputStarts | None = None,
     ) -> None:
-        """`start` stands in for `start_event`. `left_out` names transitions that are not to start events."""
+        """`start` stands in for `start_event`. The sending transitions of `inputs` are to start no events."""
         self._model = model
         self._start = start or partial(start_event, model)
-        self._left_out = left_out
+        self._inputs = inputs
+        self._waking = Selection(self._wakes)
+        self._wakers = cache(self._find_wakers)
         self._trees: DecisionTrees[_Question, Event] = DecisionTrees()
         self._weight = 0
         self._needs: dict[Ref, list[tuple[Transition, list[Slot], list[Slot]]]] = {}
@@ -44,9 +48,14 @@ class Recall:
 
     def successors(self, configuration: Configuration) -> Iterator[tuple[Event, Configuration]]:
         """The same as in the semantics, in the same order."""
-        for starter in configuration.objects:
-            for event in self.events(configuration, starter):
-                yield event, configuration.after(event.effect)
+        return ((event, configuration.after(event.effect)) for event in self.all_events(configuration))
+
+    def all_events(self, configuration: Configuration) -> Iterator[Event]:
+        """It passes over the objects that wait for a message or a token, which are most of a crowd."""
+        for starter in (
+            self._waking.owners(configuration) if configuration.is_large else configuration.objects
+        ):
+            yield from self.events(configuration, starter)
 
     def events(self, configuration: Configuration, starter: Ref) -> Iterator[Event]:
         watched, events = _Watched(configuration) if self.is_keeping else None, []
@@ -71,12 +80,30 @@ class Recall:
             transitions = self._model.classes[starter.class_name].transitions
             needs = self._needs[starter] = [(each, *_mailboxes(starter, each)) for each in transitions]
         bag = configuration.bags.get if isinstance(configuration, Configuration) else configuration.bag
-        left_out = self._left_out(configuration, starter) if self._left_out else ()
+        left_out = self._inputs.sending(configuration, starter) if self._inputs else ()
         for transition, each_of, one_of in needs:
             if transition.name in left_out or not all(map(bag, each_of)):
                 continue
             if not one_of or any(map(bag, one_of)):
                 yield from each_way(partial(self._start, starter, first=transition), configuration)
+
+    def _wakes(self, configuration: Configuration, slot: Slot) -> bool:
+        if slot.kind not in ("life", "place", "mailbox"):
+            return False
+        left_out = self._inputs.always_sending(configuration, slot.owner) if self._inputs else frozenset()
+        return slot in self._wakers(slot.owner, left_out)
+
+    def _find_wakers(self, owner: Ref, left_out: frozenset[str]) -> set[Slot]:
+        """It can start an event only while one of these slots has something in it."""
+        wakers = set()
+        for transition in self._model.classes[owner.class_name].transitions:
+            if transition.name not in left_out:
+                each_of, one_of = _mailboxes(owner, transition)
+                places = [
+                    Slot(owner, "place", arc.place) for arc in transition.takes[:1] if not arc.has_weight
+                ]
+                wakers.update(each_of[:1] or one_of or places or [Slot(owner, "life")])
+        return wakers
 
     def _keep(self, starter: Ref, watched: _Watched, events: list[Event]) -> None:
         if self._weight > _KEPT_WEIGHT:

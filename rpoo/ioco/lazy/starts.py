@@ -16,6 +16,7 @@ from rpoo.messages.message import Message
 from rpoo.semantics.configuration import Bag, Configuration, Slot
 from rpoo.semantics.objects import scope_of
 from rpoo.semantics.possibilities import Readable
+from rpoo.semantics.selection import Selection
 
 
 class Start(NamedTuple):
@@ -32,6 +33,12 @@ class InputStarts:
         self._has_side_files = has_side_files
         self._sending = cache(self._find_sending)
         self._directed = cache(self._find_directed)
+        self._first_objects = {
+            each.ref.name: each.ref
+            for each in model.objects
+            if self._classes[each.ref.class_name].environment
+        }
+        self._unnamed = Selection(self._may_start_unnamed)
         self._told: dict[tuple[Ref, str, int], tuple[Bag, Arguments, bool]] = {}
         """Each arc's last answer, since an event leaves most bags as they are."""
 
@@ -52,6 +59,12 @@ class InputStarts:
                     break
         return sending
 
+    def always_sending(self, state: Configuration, starter: Ref) -> frozenset[str]:
+        """Those that are, whatever its tokens."""
+        if not self._classes[starter.class_name].environment:
+            return frozenset()
+        return self._sending(starter, state.arguments(starter))[0]
+
     def listed(self, state: Configuration) -> Iterator[Start]:
         """The sending ones."""
         for starter in state.objects:
@@ -60,11 +73,12 @@ class InputStarts:
 
     def directed(self, state: Configuration, like: Message, absent: frozenset[str]) -> Iterator[Start]:
         """The sending ones that may send such a message, and any others that choose from a domain."""
-        for starter in state.objects:
-            if self._classes[starter.class_name].environment:
-                others, by_message = self._directed(starter, self.sending(state, starter))
-                is_other = starter.name in absent if starter.created else like.sender != starter.name
-                yield from others if is_other else by_message.get(like.name, others)
+        named = self._first_objects.get(like.sender)
+        senders = [named] if named and Slot(named, "life") in state.bags else []
+        for starter in self._unnamed.owners(state, *senders):
+            others, by_message = self._directed(starter, self.sending(state, starter))
+            is_other = starter.name in absent if starter.created else starter is not named
+            yield from others if is_other else by_message.get(like.name, others)
 
     def chooses(self, start: Start) -> bool:
         return any(isinstance(each, Choose) and each.domain for each in self.transition(start).conditions)
@@ -80,6 +94,13 @@ class InputStarts:
     def start(self, starter: Ref, transition: Transition) -> Start:
         transitions = self._classes[starter.class_name].transitions
         return Start(starter, next(at for at, each in enumerate(transitions) if each is transition))
+
+    def _may_start_unnamed(self, state: Configuration, slot: Slot) -> bool:
+        """Whether it is the life of one that `directed` may give though the message has another's name."""
+        owner = slot.owner
+        if slot.kind != "life" or not self._classes[owner.class_name].environment:
+            return False
+        return owner.created or bool(self._directed(owner, self.always_sending(state, owner))[0])
 
     def _find_directed(
         self, starter: Ref, sending: frozenset[str]

@@ -212,9 +212,7 @@ class LazyView(LazyGraph[State]):
 
     def _successors(self, state: Configuration) -> Iterator[Successor]:
         assert self._reduction
-        for starter in state.objects:
-            for event in self._reduction.recall.events(state, starter):
-                yield self._successor(state, event)
+        return (self._successor(state, event) for event in self._reduction.recall.all_events(state))
 
     def _successor(self, source: Configuration, event: ModelEvent) -> Successor:
         return Successor(event.label, self._target(source, event), event.transition_names)

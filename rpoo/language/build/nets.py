@@ -220,7 +220,7 @@ class NetBuilder:
         else:
             pattern = self._patterns.pattern(arc.term) if arc.term else ANYTHING
         place = arc.place.text
-        kinds = place in self._timed, place in self._tables
+        kinds = place in self._timed, place in self._tables, arc.weight is not None
         return m.Take(place, self._weight(arc), pattern, arc.consumes, arc.at.span, arc.due, *kinds)
 
     def _put(self, arc: s.Put) -> m.Put:
