@@ -137,9 +137,9 @@ class _Sockets:
     def _keep_up(self) -> None:
         """With the objects that have ended, and those that a message has named."""
         living = self._parties.living()
+        kept = {None, *(living or ())}
         for each in self._turns if living is not None else ():
-            is_over = each.owner is not None and each.owner not in (living or ())
-            if is_over and not (each.is_shut or each.lines.has_unsent):
+            if each.owner not in kept and not (each.is_shut or each.lines.has_unsent):
                 each.shut()
         shut = [each for each in self._by_owner.values() if each.is_shut]
         for at, each in enumerate(shut):

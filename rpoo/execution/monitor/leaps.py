@@ -42,10 +42,9 @@ class LeapingSearch(TimedSearch):
         if run.times is None or START in times_of(run).zone or state not in self._met_again:
             return []
         steps = silent_steps(run) if self._automaton.while_waiting(state) == state else []
+        place = self._place_of(run)
         for at in range(1, len(steps) - 1):
-            if steps[at + 1].position == steps[1].position and self._place_of(steps[at]) == self._place_of(
-                run
-            ):
+            if steps[at + 1].position == steps[1].position and self._place_of(steps[at]) == place:
                 return steps[at::-1]
         return []
 
@@ -87,9 +86,8 @@ class LeapingSearch(TimedSearch):
         if leap := self._leaps.get(times_of(step).zone):
             return self._landed(run, leap)
         after = self._each_waiting(chain(self._changes(run), self._running_out(run)))
-        return next(
-            (each for each in after if (each.position, each.mark) == (step.position, step.mark)), None
-        )
+        alike = (each for each in after if each.position == step.position and each.mark == step.mark)
+        return next(alike, None)
 
     def _after(self, run: Run, relation: Zone) -> Zone | None:
         zone, timers, *_ = times_of(run)
@@ -99,7 +97,6 @@ class LeapingSearch(TimedSearch):
         if not (zone := self._after(run, leap)):
             return None
         self._leaps[zone], timers = leap, times_of(run).timers
-        anew = {clock: Started(*timer) for clock, timer in timers.items() if clock in leap}
-        return run._replace(
-            before=run, move=None, entry=None, times=self._bounds.times(zone, {**timers, **anew})
-        )
+        # Copies, so that a slower round sees that they were restarted.
+        timers = {clock: Started(*timer) if clock in leap else timer for clock, timer in timers.items()}
+        return run._replace(before=run, move=None, entry=None, times=self._bounds.times(zone, timers))

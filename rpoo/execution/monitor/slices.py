@@ -1,6 +1,7 @@
 """The search where runs go round in silence. It begins as the plain one, so other traces pay nothing.
 
-In a long wait it follows all runs side by side, one slice of time after another, until they recur.
+In a long wait it tries the short ways to a PASS and to a FAIL. If they tell nothing, it follows all runs
+side by side, one slice of time after another, until they recur.
 """
 
 from __future__ import annotations
