@@ -303,6 +303,11 @@ class Model:
         return {f"{cls.name}.{each.name}": each for cls in self.classes.values() for each in cls.transitions}
 
     @property
+    def first_objects(self) -> dict[str, Ref]:
+        """Those of the system block, by name."""
+        return {each.ref.name: each.ref for each in self.objects}
+
+    @property
     def first_arguments(self) -> dict[Ref, Arguments]:
         """Of each object of the system block."""
         return {each.ref: each.arguments for each in self.objects}

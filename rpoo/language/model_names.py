@@ -29,7 +29,7 @@ class ModelNames:
         program = (model and model.program) or Program()
         self.definitions = Definitions.of(program, model.constants if model else {})
         self.definitions.work.loading = False
-        self._refs = {entry.ref.name: entry.ref for entry in model.objects} if model else {}
+        self._refs = model.first_objects if model else {}
         self.singles = {name for name in self._refs if "[" not in name}
         self.families = {name.partition("[")[0] for name in self._refs if "[" in name}
 

@@ -25,7 +25,7 @@ class Inputs:
     def __init__(self, events: Iterable[EventLabel], model: Model, fixed_names: frozenset[str]) -> None:
         self._fixed_names, boundary = fixed_names, Boundary.of(model)
         self._has_open_values = has_open_values(model)
-        self._named = {**model.constants, **{entry.ref.name: entry.ref for entry in model.objects}}
+        self._named = {**model.constants, **model.first_objects}
         self._actions: dict[Label, Action] = {}
         self._runs: dict[Label, dict[tuple[tuple[Label, str], ...], None]] = {}
         """For each shape, the runs of inputs that have it, with each input's shape and kind."""

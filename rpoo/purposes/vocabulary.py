@@ -26,7 +26,7 @@ from rpoo.purposes.patterns import ANYTHING, Equal, OfClass, OfFamily, ValuePatt
 class Vocabulary:
     def __init__(self, model: Model, more_messages: Iterable[str] = ()) -> None:
         self._model, self._classes = model, model.classes
-        self._refs = {entry.ref.name: entry.ref for entry in model.objects}
+        self._refs = model.first_objects
         families = {name.partition("[")[0] for name in self._refs if "[" in name}
         self._objects: dict[str, ValuePattern] = {
             **{name: OfFamily(name) for name in families},

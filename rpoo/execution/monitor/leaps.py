@@ -54,9 +54,9 @@ class LeapingSearch(TimedSearch):
         def fitting(relation: Zone | None) -> Zone | None:
             return relation if relation and self._after(run, relation) else None
 
-        latest = self._latest(run.cursor, 0, self._horizon(0))
+        clocks, latest = restarted(steps), self._latest(run.cursor, 0, self._horizon(0))
         most = ((latest - times_of(run).zone.span()[0]) // MILLISECOND).bit_length()  # It may take no time.
-        powers, power = list[Zone](), fitting(self._relation(run, steps, latest))
+        powers, power = list[Zone](), fitting(self._relation(run, steps, clocks, latest))
         while power and len(powers) < most:
             powers.append(power)
             power = fitting(power.then(power))
@@ -67,12 +67,12 @@ class LeapingSearch(TimedSearch):
         for power in reversed(powers):
             if (longer := leap.then(power)) and fitting(longer.then(powers[_SHORT_BY])):
                 leap = longer
-        self.periodic |= restarted(steps)
+        self.periodic |= clocks
         return self._landed(run, leap)
 
-    def _relation(self, run: Run, steps: Sequence[Run], latest: int) -> Zone | None:
+    def _relation(self, run: Run, steps: Sequence[Run], clocks: set[Clock], latest: int) -> Zone | None:
         """Takes the steps once more, from any time and any ages of the timers that they restart."""
-        clocks, zone = restarted(steps), Zone.between(times_of(steps[0]).zone.span()[0], latest)
+        zone = Zone.between(times_of(steps[0]).zone.span()[0], latest)
         timers = {clock: timer for clock, timer in times_of(run).timers.items() if clock in clocks}
         for clock, timer in timers.items():
             zone = zone.marked(clock).moved(clock, clock, -self._bounds.most_age(timer), 0)

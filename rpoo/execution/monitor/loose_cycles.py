@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Set
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rpoo._support.errors import LimitError, ModelError
 from rpoo.execution.monitor.bounds import Times, times_of
@@ -37,7 +37,9 @@ def loosenings(periodic: Set[Clock]) -> Iterator[Loosening]:
 
 
 class LooseCycles(TimedSearch):
-    loosening: Loosening
+    def __init__(self, *arguments: Any, loosening: Loosening, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._untimed, self._drifting = loosening
 
     def find(
         self,
@@ -67,14 +69,14 @@ class LooseCycles(TimedSearch):
     def _without_cycles(self, times: Times) -> Times:
         zone, timers = times.zone, dict(times.timers)
         for clock in times.timers:
-            if clock.slot.place in self.loosening.untimed:
+            if clock.slot.place in self._untimed:
                 zone = zone.without(clock)
                 del timers[clock]
         return Times(zone, timers, times.calm_until, times.cause)
 
     def _silently(self, run: Run, state: int, times: Times) -> Run:
         zone, timers, _, cause = times = self._without_cycles(times)
-        drifting = [clock for clock in timers if clock.slot.place in self.loosening.drifting]
+        drifting = [clock for clock in timers if clock.slot.place in self._drifting]
         if cause is None and any(timers[each] is not times_of(run).timers.get(each) for each in drifting):
             drifted = self._bounds.not_overdue(self._up_to_horizon(zone.drifted(drifting)), timers.values())
             times = times._replace(zone=drifted or zone)
@@ -84,9 +86,7 @@ class LooseCycles(TimedSearch):
         state, times = run.position.state, times_of(run)
         if zone := self._up_to_horizon(times.zone):
             yield from self._expiries(run, zone)
-            untimed = (
-                each for each in self._automaton.clocks(state) if each.slot.place in self.loosening.untimed
-            )
+            untimed = (each for each in self._automaton.clocks(state) if each.slot.place in self._untimed)
             for clock in sorted(untimed, key=lambda each: (str(each), each.timer[1:])):
                 if (due := self._automaton.after_expiry(state, clock)) is not None:
                     self._after_guesses.add(due)

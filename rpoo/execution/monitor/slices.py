@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TypeVar, cast
 
 from rpoo.execution.monitor.bounds import times_of
@@ -184,15 +185,15 @@ class SlicingSearch(TimedSearch):
                 self._refute(loosening, _LOOSE_RUNS >> number)
 
     def _refute(self, loosening: Loosening, most: int) -> None:
-        with self._beside(LooseCycles, most) as search:
-            search.loosening, work = loosening, search.work
+        with self._beside(partial(LooseCycles, loosening=loosening), most) as search:
+            work = search.work
             if search.refutes(*self._task):
                 self.furthest, self.instead, self.loosening = search.furthest, search.instead, loosening
                 self.retreat += work - search.work
                 raise _Refuted
 
     @contextmanager
-    def _beside(self, kind: type[_Search], most: int) -> Iterator[_Search]:
+    def _beside(self, kind: Callable[..., _Search], most: int) -> Iterator[_Search]:
         """Another search, with some of this one's work."""
         work = min(self.work // 2, most)
         search = kind(

@@ -11,7 +11,7 @@ from rpoo._support.wording import printable
 from rpoo.execution.monitor.bounds import Bounds, Started, times_of
 from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.runs import Run
-from rpoo.execution.monitor.timed_runs import names_in
+from rpoo.execution.monitor.timed_runs import LOOK_BACK, names_in
 from rpoo.execution.monitor.zones import MILLISECOND, seconds_at
 from rpoo.messages.atoms import atoms
 from rpoo.messages.waits import duration_text, spell_seconds
@@ -20,7 +20,6 @@ _RUNS_FOR_A_LOCK, _RUNS_FOR_A_TRY = 400, 2_000
 _RUNS_FOR_THE_BLAME, _RUNS_FOR_THE_ADVICE = 30_000, 15_000
 """For all the tries together. Past that, the reason is a plainer one."""
 _PERHAPS_SLOW = "a greater --latency may explain it"
-_LOOK_BACK = 1_000
 
 Answer = tuple[bool | None, int]
 """Whether a run has the trace (None if that is not known), and the work that it took."""
@@ -161,7 +160,7 @@ def _of_a_timer(
 
 def _suspects(entries: Sequence[Entry], runs: Sequence[Run]) -> Iterator[Started]:
     """First those whose token the last messages name, and of those the latest."""
-    steps = (step for run in runs for step in islice(run.steps(), _LOOK_BACK) if step.times)
+    steps = (step for run in runs for step in islice(run.steps(), LOOK_BACK) if step.times)
     bags = {id(bag): bag for bag in (times_of(step).timers for step in steps)}
     timers = dict.fromkeys(timer for bag in bags.values() for timer in bag.values())
     last = [entry for entry in entries[-4:] if entry.kind in (Kind.INPUT, Kind.OUTPUT)][-2:]

@@ -145,10 +145,8 @@ class TimedReadings(Interleavings):
         )
 
     def _search(self, guide: Guide | None, most_unseen: int, work: int) -> TimedSearch:
-        kind = LooseCycles if self._loosening else SlicingSearch
+        kind = partial(LooseCycles, loosening=self._loosening) if self._loosening else SlicingSearch
         search = kind(self._stepper, self.queues, guide, self._bounds, most_unseen=most_unseen, work=work)
-        if self._loosening:
-            cast(LooseCycles, search).loosening = self._loosening
         self._last_search = search
         return search
 

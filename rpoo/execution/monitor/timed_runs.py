@@ -21,6 +21,8 @@ from rpoo.messages.atoms import atoms
 from rpoo.messages.message import LOCK, Message, term_of
 
 LOOK_BACK = 1_000
+"""In steps of a run."""
+_MOST_CHANGES_AT_ONCE = 1_000
 _COMPARISONS_FOR_A_RUN = 16
 """Of zones. They take about as long as one run."""
 
@@ -142,7 +144,7 @@ class TimedSearch(RunSearch):
     def _is_taken_at_once(self, position: Position, entry: int) -> bool:
         """By a state that only starting and stopping timers leads to, as that takes no time."""
         states = reachable([position.state], lambda state: self._automaton.changes(state).values())
-        later = (self._stepper.at(state, position.names) for state in islice(states, LOOK_BACK))
+        later = (self._stepper.at(state, position.names) for state in islice(states, _MOST_CHANGES_AT_ONCE))
         return any(self._input_moves(each, entry) for each in later)
 
     def _is_held_up(self, run: Run) -> bool:

@@ -32,7 +32,7 @@ class Comparer:
         self.relation = relation
         members = {name: value for name, value in model.constants.items() if isinstance(value, Member)}
         self._named: dict[str, Value] = {each.name: each for each in members.values()}
-        self._named |= {each.ref.name: each.ref for each in model.objects}
+        self._named |= model.first_objects
 
     def follow_ups(self, source: Script) -> list[FollowUp]:
         return follow_ups(self.relation, source, self._values)

@@ -42,7 +42,7 @@ class Recall:
         self._wakers = cache(self._find_wakers)
         self._trees: DecisionTrees[_Question, Event] = DecisionTrees()
         self._weight = 0
-        self._needs: dict[Ref, list[tuple[Transition, list[Slot], list[Slot]]]] = {}
+        self._needs = cache(self._find_needs)
         self.is_keeping = False
         """Where after-sets are small, few events come again, and to keep them only costs time."""
 
@@ -76,16 +76,17 @@ class Recall:
 
         So a model error in the weight of such a transition's `take` is not met here.
         """
-        if (needs := self._needs.get(starter)) is None:
-            transitions = self._model.classes[starter.class_name].transitions
-            needs = self._needs[starter] = [(each, *_mailboxes(starter, each)) for each in transitions]
         bag = configuration.bags.get if isinstance(configuration, Configuration) else configuration.bag
         left_out = self._inputs.sending(configuration, starter) if self._inputs else ()
-        for transition, each_of, one_of in needs:
+        for transition, each_of, one_of in self._needs(starter):
             if transition.name in left_out or not all(map(bag, each_of)):
                 continue
             if not one_of or any(map(bag, one_of)):
                 yield from each_way(partial(self._start, starter, first=transition), configuration)
+
+    def _find_needs(self, owner: Ref) -> list[tuple[Transition, list[Slot], list[Slot]]]:
+        transitions = self._model.classes[owner.class_name].transitions
+        return [(each, *_mailboxes(owner, each)) for each in transitions]
 
     def _wakes(self, configuration: Configuration, slot: Slot) -> bool:
         if slot.kind not in ("life", "place", "mailbox"):
@@ -96,9 +97,8 @@ class Recall:
     def _find_wakers(self, owner: Ref, left_out: frozenset[str]) -> set[Slot]:
         """It can start an event only while one of these slots has something in it."""
         wakers = set()
-        for transition in self._model.classes[owner.class_name].transitions:
+        for transition, each_of, one_of in self._needs(owner):
             if transition.name not in left_out:
-                each_of, one_of = _mailboxes(owner, transition)
                 places = [
                     Slot(owner, "place", arc.place) for arc in transition.takes[:1] if not arc.has_weight
                 ]

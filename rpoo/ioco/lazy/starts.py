@@ -33,11 +33,8 @@ class InputStarts:
         self._has_side_files = has_side_files
         self._sending = cache(self._find_sending)
         self._directed = cache(self._find_directed)
-        self._first_objects = {
-            each.ref.name: each.ref
-            for each in model.objects
-            if self._classes[each.ref.class_name].environment
-        }
+        first = model.first_objects.items()
+        self._senders = {name: ref for name, ref in first if self._classes[ref.class_name].environment}
         self._unnamed = Selection(self._may_start_unnamed)
         self._told: dict[tuple[Ref, str, int], tuple[Bag, Arguments, bool]] = {}
         """Each arc's last answer, since an event leaves most bags as they are."""
@@ -73,7 +70,7 @@ class InputStarts:
 
     def directed(self, state: Configuration, like: Message, absent: frozenset[str]) -> Iterator[Start]:
         """The sending ones that may send such a message, and any others that choose from a domain."""
-        named = self._first_objects.get(like.sender)
+        named = self._senders.get(like.sender)
         senders = [named] if named and Slot(named, "life") in state.bags else []
         for starter in self._unnamed.owners(state, *senders):
             others, by_message = self._directed(starter, self.sending(state, starter))
