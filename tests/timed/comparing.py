@@ -12,7 +12,7 @@ from functools import partial
 from itertools import combinations
 
 from rpoo.execution.logs.judging import judge_log
-from rpoo.execution.monitor import slices
+from rpoo.execution.monitor import long_waits
 from rpoo.ioco.lazy.directed import has_open_values
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.ioco.timing import VIRTUAL, Timing
@@ -28,7 +28,7 @@ from tests.timed.traces import as_lines, damaged, faithful
 
 _GAP = 40
 EAGER = {"MANY_ROUNDS": 1, "MANY_MORE": 2, "DEAR": 20}
-"""With these in `slices`, waits that the brute force can follow are long enough for every shortcut."""
+"""With these in `long_waits`, waits that the brute force can follow are long enough for every shortcut."""
 
 
 def slack_of(rng, *, is_virtual):
@@ -142,7 +142,7 @@ if __name__ == "__main__":
     outcomes = Counter()
     kind = {"periodic": periodic_model, "tangled": tangled_model}.get("".join(sys.argv[4:5]), timed_model)
     check = judge_a_long_trace if "long" in sys.argv else partial(compare, models=kind)
-    vars(slices).update(EAGER if "eager" in sys.argv else {})
+    vars(long_waits).update(EAGER if "eager" in sys.argv else {})
     for seed in range(int(sys.argv[2]), int(sys.argv[3])):
         for outcome, case in check(seed, is_virtual=sys.argv[1] == "virtual"):
             outcomes[outcome] += 1

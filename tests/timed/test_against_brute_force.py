@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from rpoo.execution.monitor import slices
+from rpoo.execution.monitor import long_waits
 from rpoo.execution.monitor.laps import Laps
 from rpoo.execution.monitor.leaps import LeapingSearch
 from rpoo.execution.monitor.loose_cycles import LooseCycles, loosenings
@@ -75,11 +75,11 @@ def test_the_shortcuts_through_tangled_cycles_change_no_verdict(monkeypatch, is_
     taken, outcomes = [], Counter()
     only_refutes = way in ("refuted", "drifted")
     for name, value in (EAGER | ({} if only_refutes else {"DEAR": 10**9})).items():
-        monkeypatch.setattr(slices, name, value)
+        monkeypatch.setattr(long_waits, name, value)
     if way != "leapt":
-        monkeypatch.setattr(slices, "_RUNS_WITH_LEAPS", 0)
+        monkeypatch.setattr(long_waits, "_RUNS_WITH_LEAPS", 0)
     if way == "drifted":
-        monkeypatch.setattr(slices, "loosenings", lambda periodic: [*loosenings(periodic)][-1:])
+        monkeypatch.setattr(long_waits, "loosenings", lambda periodic: [*loosenings(periodic)][-1:])
     if way == "skipped":
         noting(Recurrence, "skipped", lambda later, _, cut: later.time > cut.time)
     elif way == "leapt":

@@ -41,7 +41,7 @@ class LeapingSearch(TimedSearch):
         state = run.position.state
         if run.times is None or START in times_of(run).zone or state not in self._met_again:
             return []
-        steps = silent_steps(run) if self._automaton.while_waiting(state) == state else []
+        steps = silent_steps(run) if self._rests(run) else []
         place = self._place_of(run)
         for at in range(1, len(steps) - 1):
             if steps[at + 1].position == steps[1].position and self._place_of(steps[at]) == place:

@@ -7,22 +7,12 @@ next stamp, or a bound of a timer that has run all along, what has happened once
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from rpoo.execution.monitor.bounds import START, Bounds, times_of
 from rpoo.execution.monitor.runs import Run
+from rpoo.execution.monitor.slices import Cut
 from rpoo.execution.monitor.zones import FOREVER, Zone
-
-
-class Cut(NamedTuple):
-    """All the runs that wait at one moment. Those under one key differ only in their zones."""
-
-    time: int
-    runs: dict[Hashable, list[Run]]
-
-    def all(self) -> Iterator[Run]:
-        return (run for alike in self.runs.values() for run in alike)
 
 
 class Recurrence:
@@ -33,7 +23,6 @@ class Recurrence:
     """
 
     def __init__(self, bounds: Bounds, stamps: Sequence[int]) -> None:
-        """`stamps` are all the times, in order, with which the trace makes a run compare its own."""
         self._bounds, self._stamps = bounds, stamps
         self._outer: Recurrence | None = None
         self._kept = Cut(0, {})

@@ -10,12 +10,12 @@ from typing import NamedTuple, cast
 from rpoo._support.errors import Span
 from rpoo.execution.monitor.bounds import Bounds, times_of
 from rpoo.execution.monitor.interleavings import Interleavings
+from rpoo.execution.monitor.long_waits import LongWaitSearch
 from rpoo.execution.monitor.loose_cycles import LooseCycles, Loosening
 from rpoo.execution.monitor.positions import Position, Stepper
 from rpoo.execution.monitor.queues import Entry, Kind
 from rpoo.execution.monitor.readings import Guide
 from rpoo.execution.monitor.runs import Run, RunSearch
-from rpoo.execution.monitor.slices import SlicingSearch
 from rpoo.execution.monitor.timed_faults import Answer, Mistiming, Search, mistiming
 from rpoo.execution.monitor.timed_runs import TimedSearch
 from rpoo.execution.monitor.zones import seconds_at, time_of
@@ -93,14 +93,14 @@ class TimedReadings(Interleavings):
 
     @property
     def growth(self) -> str:
-        if isinstance(self._failed, SlicingSearch) and self._failed.is_in_a_long_wait:
+        if isinstance(self._failed, LongWaitSearch) and self._failed.is_in_a_long_wait:
             return "the rounds of periodic timers in a long wait, as their states and times do not soon recur"
         return f"the orders in which timers may run out, and {super().growth}"
 
     def mistiming(self) -> Mistiming:
         """After a surprise."""
         surprise, failed, bounds = self._surprise, self._failed, self._bounds
-        assert surprise and isinstance(failed, SlicingSearch)
+        assert surprise and isinstance(failed, LongWaitSearch)
 
         def search(loosening: Loosening | None, other: Bounds, time: int | None, work: int) -> Answer:
             self._bounds, self._loosening = other, loosening
@@ -145,7 +145,7 @@ class TimedReadings(Interleavings):
         )
 
     def _search(self, guide: Guide | None, most_unseen: int, work: int) -> TimedSearch:
-        kind = partial(LooseCycles, loosening=self._loosening) if self._loosening else SlicingSearch
+        kind = partial(LooseCycles, loosening=self._loosening) if self._loosening else LongWaitSearch
         search = kind(self._stepper, self.queues, guide, self._bounds, most_unseen=most_unseen, work=work)
         self._last_search = search
         return search

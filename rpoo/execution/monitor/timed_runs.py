@@ -179,7 +179,7 @@ class TimedSearch(RunSearch):
 
     def _laps(self, run: Run) -> Laps | None:
         state, times = run.position.state, times_of(run)
-        if START in times.zone or self._automaton.while_waiting(state) != state:
+        if START in times.zone or not self._rests(run):
             return None
         latest = self._latest(run.cursor, 0, self._horizon(0))
         return Laps.of(times, self._bounds, latest, partial(cycles_of, self._automaton, state))
@@ -328,6 +328,10 @@ class TimedSearch(RunSearch):
             if is_same:
                 return
         yield _with(run, position, cursor, Times(in_time, timers, calm_until, cause))
+
+    def _rests(self, run: Run) -> bool:
+        """Whether time passes in all of its state."""
+        return self._automaton.while_waiting(run.position.state) == run.position.state
 
     def _spins(self, run: Run, clock: Clock) -> bool:
         return self._automaton.is_in_livelock(run.position.state, clock)

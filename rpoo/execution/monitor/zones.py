@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import count, product
 from operator import ge
+from typing import Any
 
 from rpoo.messages.waits import MOST_DECIMALS, spell_seconds
 
@@ -283,6 +284,15 @@ class Zone:
 
 def _is_within(rows: list[list[int]], others: list[list[int]]) -> bool:
     return all(all(map(ge, its, own)) for own, its in zip(rows, others, strict=True))
+
+
+def absorbing(zone: Zone, others: dict[Zone, Any]) -> Zone:
+    """United with those of the others that it can be. They are taken out."""
+    for other in list(reversed(others)):
+        if both := zone.united(other):
+            zone = both
+            del others[other]
+    return zone
 
 
 class Union:
