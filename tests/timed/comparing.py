@@ -1,6 +1,6 @@
 """Holds the judge to the brute force.
 
-`python -m tests.timed.comparing real|virtual 0 500 [long|periodic|tangled] [eager]` tries more seeds.
+`python -m tests.timed.comparing real|virtual 0 500 [long|periodic|tangled] [SHORTCUT]` tries more seeds.
 """
 
 import random
@@ -13,6 +13,7 @@ from itertools import combinations
 
 from rpoo.execution.logs.judging import judge_log
 from rpoo.execution.monitor import long_waits
+from rpoo.execution.monitor.loose_cycles import loosenings
 from rpoo.ioco.lazy.directed import has_open_values
 from rpoo.ioco.lazy.verdicts import automaton_for_verdicts
 from rpoo.ioco.timing import VIRTUAL, Timing
@@ -27,8 +28,18 @@ from tests.timed.models import periodic_model, tangled_model, timed_model
 from tests.timed.traces import as_lines, damaged, faithful
 
 _GAP = 40
-EAGER = {"MANY_ROUNDS": 1, "MANY_MORE": 2, "DEAR": 20}
+EAGER = {"MANY_ROUNDS": 1, "MANY_MORE": 2, "DEAR": 20, "LOST": 30, "LONG": 2}
 """With these in `long_waits`, waits that the brute force can follow are long enough for every shortcut."""
+_NO_LEAPS, _NO_LOOSENING = {"_RUNS_WITH_LEAPS": 0}, {"_LOOSE_RUNS": 0}
+SHORTCUTS = {
+    "eager": EAGER,
+    "leapt": EAGER | _NO_LOOSENING,
+    "refuted": EAGER | _NO_LEAPS,
+    "drifted": EAGER | _NO_LEAPS | {"loosenings": lambda periodic: [*loosenings(periodic)][-1:]},
+    "skipped": EAGER | _NO_LEAPS | _NO_LOOSENING,
+    "strode": EAGER | _NO_LEAPS | _NO_LOOSENING | {"_RUNS_TO_RECUR_SOON": 0},
+}
+"""Each keeps those out of the way that would come before it."""
 
 
 def slack_of(rng, *, is_virtual):
@@ -142,7 +153,7 @@ if __name__ == "__main__":
     outcomes = Counter()
     kind = {"periodic": periodic_model, "tangled": tangled_model}.get("".join(sys.argv[4:5]), timed_model)
     check = judge_a_long_trace if "long" in sys.argv else partial(compare, models=kind)
-    vars(long_waits).update(EAGER if "eager" in sys.argv else {})
+    vars(long_waits).update(SHORTCUTS.get(sys.argv[-1], {}))
     for seed in range(int(sys.argv[2]), int(sys.argv[3])):
         for outcome, case in check(seed, is_virtual=sys.argv[1] == "virtual"):
             outcomes[outcome] += 1

@@ -7,9 +7,10 @@ import pytest
 from rpoo.execution.monitor import long_waits
 from rpoo.execution.monitor.laps import Laps
 from rpoo.execution.monitor.leaps import LeapingSearch
-from rpoo.execution.monitor.loose_cycles import LooseCycles, loosenings
+from rpoo.execution.monitor.loose_cycles import LooseCycles
 from rpoo.execution.monitor.recurrence import Recurrence
-from tests.timed.comparing import EAGER, compare, judge_a_long_trace
+from rpoo.execution.monitor.strides import Strides
+from tests.timed.comparing import SHORTCUTS, compare, judge_a_long_trace
 from tests.timed.models import periodic_model, tangled_model, timed_model
 
 
@@ -54,7 +55,7 @@ def test_skipping_laps_changes_no_verdict(monkeypatch, is_virtual, seeds):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way", ["skipped", "leapt", "refuted", "drifted"])
+@pytest.mark.parametrize("way", ["skipped", "strode", "leapt", "refuted", "drifted"])
 @pytest.mark.parametrize(
     ("is_virtual", "seeds"),
     [(False, (0, 7, 11)), (True, (5, 9, 17, 22))],
@@ -74,14 +75,12 @@ def test_the_shortcuts_through_tangled_cycles_change_no_verdict(monkeypatch, is_
 
     taken, outcomes = [], Counter()
     only_refutes = way in ("refuted", "drifted")
-    for name, value in (EAGER | ({} if only_refutes else {"DEAR": 10**9})).items():
+    for name, value in SHORTCUTS[way].items():
         monkeypatch.setattr(long_waits, name, value)
-    if way != "leapt":
-        monkeypatch.setattr(long_waits, "_RUNS_WITH_LEAPS", 0)
-    if way == "drifted":
-        monkeypatch.setattr(long_waits, "loosenings", lambda periodic: [*loosenings(periodic)][-1:])
     if way == "skipped":
         noting(Recurrence, "skipped", lambda later, _, cut: later.time > cut.time)
+    elif way == "strode":
+        noting(Strides, "skipped", lambda later, _, cut, length, *__: later.time > cut.time + 2 * length)
     elif way == "leapt":
         noting(LeapingSearch, "_leap", lambda landed, *_: landed)
     else:

@@ -1,11 +1,13 @@
 """Holds a zone to the plain set of whole times that it stands for."""
 
 import random
-from itertools import pairwise, product
+from itertools import permutations, product
 
 import pytest
 
-from rpoo.execution.monitor.zones import Union, Zone
+from rpoo._support.grouping import grouped
+from rpoo.execution.monitor.federations import Union, merged
+from rpoo.execution.monitor.zones import Zone
 
 LAST = 7
 MARKS = "abc"
@@ -60,7 +62,7 @@ def step(zone, points, rng):
     moving = {each for each in MARKS if each in zone and zone.span(each)[0] >= time}
     if zone.span()[1] < LAST:
         shifted = {(now + 1, frozenset((m, at + (m in moving)) for m, at in marks)) for now, marks in points}
-        steps.append(lambda: (zone.shifted(time, 1), shifted))
+        steps.append(lambda: (zone.shifted(1, time), shifted))
     if mark in zone and zone.span()[1] < LAST:
         drifted = {
             (now + by, others(marks) | {(mark, dict(marks)[mark] + by)})
@@ -89,19 +91,27 @@ def test_a_zone_is_its_points(seed):
                 met.append((zone, points))
     for (one, its), (other, others) in product(met[::3], repeat=2):
         assert one.includes(other) == (its >= others)
-    united = 0
-    for (one, its), (other, others) in pairwise(met):
-        both = one.united(other)
-        assert both or not (its <= others or others <= its)
-        assert not both or points_of(both, [mark for mark in MARKS if mark in both]) == its | others
-    for zone, _ in met:
-        middle = sum(zone.span()) // 2
-        if late := zone.not_before(middle + 1):
-            united += zone.not_after(middle).united(late).includes(zone)
-    assert united > 5
+    for marks, alike in grouped((tuple(sorted(zone.marks)), (zone, its)) for zone, its in met).items():
+        for at in range(0, len(alike), 5):
+            zones, points = zip(*alike[at : at + 5], strict=True)
+            fewer = {number: points_of(zone, marks) for zone, number in merged(zones, bool).items()}
+            assert set().union(*fewer.values()) == set().union(*points)
+            assert all(points[number] <= its for number, its in fewer.items())
+            assert not any(one <= other for one, other in permutations(fewer.values(), 2))
     union = Union(met[0][0])
     for at, (zone, points) in enumerate(met[1:], 1):
         assert union.add(zone) == (not any(earlier >= points for _, earlier in met[:at]))
+
+
+def test_the_orders_of_three_marks_merge_into_one_zone():
+    whole = Zone.between(LAST, LAST)
+    for mark in MARKS:
+        whole = whole.of_any_age(mark, LAST)
+    orders = [whole.in_order(a, b).in_order(b, c) for a, b, c in permutations(MARKS)]
+    for zones in permutations(orders):
+        [one] = merged(zones, bool)
+        assert one.includes(whole) and whole.includes(one)
+    assert len(merged(orders[1:], bool)) > 1
 
 
 def random_round(rng):
@@ -133,3 +143,12 @@ def test_a_squared_relation_does_what_its_steps_do_four_times():
         assert not leapt or (leapt.includes(followed) and followed.includes(leapt))
         outcomes.add(bool(leapt))
     assert outcomes == {False, True}
+
+
+def test_a_relation_may_drop_a_mark_and_make_another():
+    def taken(zone):
+        return zone.later(20).aged_at_least("a", 3).aged_at_most("a", 4).without("a").marked("b").later(20)
+
+    zone = Zone.between(0, 2).marked("c").later(3).marked("a")
+    leapt = zone.then(taken(Zone.between(0, 20).of_any_age("a", 20).remembered()))
+    assert points_of(leapt, "bc") == points_of(taken(zone), "bc") and "a" not in leapt

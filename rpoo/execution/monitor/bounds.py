@@ -67,6 +67,12 @@ class Bounds(NamedTuple):
             zone = zone and zone.aged_at_most(timer.clock, self.most_age(timer))
         return zone
 
+    def at_any_ages(self, zone: Zone, timers: Iterable[Started]) -> Zone:
+        """With a mark for each of these."""
+        for timer in timers:
+            zone = zone.of_any_age(timer.clock, self.most_age(timer))
+        return zone
+
     def calm_until(self, timers: Iterable[Started], zone: Zone) -> int:
         """None of them can run out before then."""
         return min((zone.span(each.clock)[0] + self.least_age(each) for each in timers), default=FOREVER)

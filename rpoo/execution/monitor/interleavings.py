@@ -14,7 +14,7 @@ from rpoo._support.wording import counted, printable
 from rpoo.execution.monitor.positions import Edge, Position, Stepper
 from rpoo.execution.monitor.queues import Entry, Kind, Queues
 from rpoo.execution.monitor.readings import Gap, Guide, Reading, Review
-from rpoo.execution.monitor.runs import Run, RunSearch, TooManyRuns
+from rpoo.execution.monitor.runs import Goal, Run, RunSearch, TooManyRuns
 from rpoo.ioco.lazy.directed import is_unshown
 from rpoo.messages.message import LOCK, Label
 
@@ -26,8 +26,6 @@ _RUNS_TO_BE_SURE = 400
 _FIRST_REACH, _REACH_FOR_A_GUESS = 4, 64
 _STEPS_KEPT = 1_024
 _MOST_CHECKED = 12
-
-Goal = Callable[[Run], bool]
 
 
 class Interleavings:

@@ -74,8 +74,7 @@ class LeapingSearch(TimedSearch):
         """Takes the steps once more, from any time and any ages of the timers that they restart."""
         zone = Zone.between(times_of(steps[0]).zone.span()[0], latest)
         timers = {clock: timer for clock, timer in times_of(run).timers.items() if clock in clocks}
-        for clock, timer in timers.items():
-            zone = zone.marked(clock).moved(clock, clock, -self._bounds.most_age(timer), 0)
+        zone = self._bounds.at_any_ages(zone, timers.values())
         last: Run | None = run._replace(times=self._bounds.times(zone.remembered(), timers))
         for step in steps[1:]:
             self._spend(1)

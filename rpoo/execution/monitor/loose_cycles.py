@@ -7,13 +7,13 @@ no real one does. Otherwise it tells nothing.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rpoo._support.errors import LimitError, ModelError
 from rpoo.execution.monitor.bounds import Times, times_of
-from rpoo.execution.monitor.runs import Run, TooManyRuns
+from rpoo.execution.monitor.runs import Goal, Run, TooManyRuns
 from rpoo.execution.monitor.timed_runs import TimedSearch
 from rpoo.ioco.lazy.timed import Clock
 from rpoo.semantics.configuration import Slot
@@ -42,12 +42,7 @@ class LooseCycles(TimedSearch):
         self._untimed, self._drifting = loosening
 
     def find(
-        self,
-        start: Run,
-        is_goal: Callable[[Run], bool],
-        admits: Callable[[Run], bool] | None = None,
-        *,
-        prunes: bool = True,
+        self, start: Run, is_goal: Goal, admits: Goal | None = None, *, prunes: bool = True
     ) -> Run | None:
         self._after_guesses: set[int] = set()
         if (start := self._resumable(start)).times:
@@ -57,13 +52,10 @@ class LooseCycles(TimedSearch):
         except (ModelError, LimitError) as error:  # It may lie where no real run goes.
             raise TooManyRuns from error
 
-    def refutes(
-        self, start: Run, is_goal: Callable[[Run], bool], admits: Callable[[Run], bool] | None
-    ) -> bool:
+    def refutes(self, start: Run, is_goal: Goal, admits: Goal | None) -> bool:
         """Whether it finds no run, and nothing that could excuse that."""
         with suppress(TooManyRuns):
-            found = self.find(start, is_goal, admits)
-            return not (found or self.gaps or self.awaited or self.was_cut or any(self.partly_refused()))
+            return not (self.find(start, is_goal, admits) or self.has_excuses)
         return False
 
     def _without_cycles(self, times: Times) -> Times:

@@ -75,7 +75,7 @@ class Recurrence:
         return Cut(cut.time + by, {key: list(map(later, runs)) for key, runs in cut.runs.items()})
 
     def _shifted(self, run: Run, by: int) -> Zone:
-        return times_of(run).zone.shifted(self._since, by)
+        return times_of(run).zone.shifted(by, self._since)
 
 
 def _covers(zones: list[Zone], others: list[Zone]) -> bool:

@@ -59,6 +59,9 @@ class Run(NamedTuple):
             run = run.before
 
 
+Goal = Callable[[Run], bool]
+
+
 class TooManyRuns(Exception):
     pass
 
@@ -101,12 +104,7 @@ class RunSearch:
         """The latest input that a run met where it is unspecified."""
 
     def find(
-        self,
-        start: Run,
-        is_goal: Callable[[Run], bool],
-        admits: Callable[[Run], bool] | None = None,
-        *,
-        prunes: bool = True,
+        self, start: Run, is_goal: Goal, admits: Goal | None = None, *, prunes: bool = True
     ) -> Run | None:
         """One that has explained every observation, and met no unspecified input. Raises `TooManyRuns`."""
         end, in_rounds_below = len(self._queues), self.work - _DEPTH_FIRST
@@ -130,6 +128,11 @@ class RunSearch:
                 if deadline is None or run.latest_input < deadline:
                     due.append(self._longer(run, end if deadline is None else deadline))
         return None
+
+    @property
+    def has_excuses(self) -> bool:
+        """Whether it has met anything that could excuse a trace for which it finds no run."""
+        return bool(self.gaps or self.awaited or self.was_cut or any(self.partly_refused()))
 
     def partly_refused(self) -> Iterator[Label]:
         """The inputs that came where only some of the possible states take them, the latest last."""

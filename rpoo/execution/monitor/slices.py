@@ -5,12 +5,20 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple, cast
 
+from rpoo._support.grouping import grouped
 from rpoo.execution.monitor.bounds import times_of
+from rpoo.execution.monitor.federations import merged
 from rpoo.execution.monitor.laps import Laps
 from rpoo.execution.monitor.queues import Cursor
-from rpoo.execution.monitor.runs import Run
+from rpoo.execution.monitor.runs import Goal, Run
 from rpoo.execution.monitor.timed_runs import TimedSearch
-from rpoo.execution.monitor.zones import FOREVER, Zone, absorbing
+from rpoo.execution.monitor.zones import FOREVER, Zone
+
+
+class Task(NamedTuple):
+    start: Run
+    is_goal: Goal
+    admits: Goal | None
 
 
 class Cut(NamedTuple):
@@ -33,32 +41,21 @@ class SlicingSearch(TimedSearch):
         self._at_the_end: list[Run] = []
 
     def _end_slice(self) -> Cut:
-        ended = ((run, cast(Zone, times_of(run).zone.not_before(self._until))) for run in self._at_the_end)
-        return self._cut(self._until, ended)
+        return self._cut(self._until, self._ended())
+
+    def _ended(self) -> Iterator[tuple[Run, Zone]]:
+        return ((run, cast(Zone, times_of(run).zone.not_before(self._until))) for run in self._at_the_end)
 
     def _cut(self, time: int, runs: Iterable[tuple[Run, Zone]]) -> Cut:
         """Of these runs, each with another zone."""
-        places: dict[Hashable, dict[Zone, Run]] = {}
-        for run, zone in runs:
-            alike = places.setdefault(self._place_of(run), {})
-            self._spend(len(alike))
-            alike[absorbing(zone, alike)] = run
-        return Cut(
-            time,
-            {
-                place: [self._within(zone, run) for zone, run in alike.items()]
-                for place, alike in places.items()
-            },
-        )
-
-    def _within(self, zone: Zone, run: Run) -> Run:
-        return run._replace(times=self._bounds.times(zone, times_of(run).timers))
-
-    def _stamps(self, cursor: Cursor) -> list[int]:
-        """All the times, in order, with which the trace makes a run compare its own."""
-        entries = [*self._queues.entries[min([cursor.now, *cursor.waiting]) :], self._last]
-        latency, reached = self._bounds.latency, self._bounds.reached
-        return sorted({time for each in entries for time in (reached(each), each.time, each.time + latency)})
+        cut = Cut(time, {})
+        by_marks = grouped(((self._place_of(run), frozenset(zone.marks)), (run, zone)) for run, zone in runs)
+        for (place, _), alike in by_marks.items():
+            for zone, number in merged([zone for _, zone in alike], self._count_comparisons).items():
+                run, _ = alike[number]
+                times = self._bounds.times(zone, times_of(run).timers)
+                cut.runs.setdefault(place, []).append(run._replace(times=times))
+        return cut
 
     def _is_new(self, run: Run, prunes: bool) -> bool:
         if not super()._is_new(run, prunes):

@@ -136,8 +136,13 @@ def _previous(entries: Sequence[Entry], bounds: Bounds) -> int:
 
 
 def _of_a_timer(
-    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, explains: _Tries
+    entries: Sequence[Entry], runs: Sequence[Run], bounds: Bounds, tries: _Tries
 ) -> tuple[str, int | None] | None:
+    def explains(other: Bounds) -> bool | None:
+        with suppress(_TooDear):
+            return tries(other)
+        return None
+
     for timer in _suspects(entries, runs):
         loose, earliest = bounds._replace(loose=timer), timer.clock.timer.earliest
 
@@ -148,8 +153,11 @@ def _of_a_timer(
             return explains(loose._replace(later=by * MILLISECOND + 1))
 
         if sooner(earliest):
-            early = spell_seconds(seconds_at(_least(earliest, sooner) * MILLISECOND + bounds.earliness))
-            fault = f"ran out at least {early} s early, as it lasts {duration_text(earliest)} or more"
+            by = _least(earliest, sooner)
+            how = (
+                f"at least {spell_seconds(seconds_at(by * MILLISECOND + bounds.earliness))} s " if by else ""
+            )
+            fault = f"ran out {how}early, as it lasts {duration_text(earliest)} or more"
         elif later(whole := entries[-1].time // MILLISECOND + 1):
             fault = _late(timer, _least(whole, later) * MILLISECOND + bounds.latency)
         else:
@@ -175,10 +183,9 @@ def _named(timer: Started, entries: Sequence[Entry]) -> str:
     return f"{name}, started by step {timer.entry + 1:,}, `{printable(entries[timer.entry].label, 100)}`,"
 
 
-def _least(most: int, holds: Callable[[int], object]) -> int:
-    """`holds(most)` is true. There may be too many numbers for `bisect`."""
+def _least(most: int, holds: Callable[[int], bool | None]) -> int:
+    """`holds(most)` is true. At the first None, it gives the least that the answers so far leave possible."""
     least = 0
-    while least < most:
-        middle = (least + most) // 2
-        least, most = (least, middle) if holds(middle) else (middle + 1, most)
-    return most
+    while least < most and (answer := holds(middle := (least + most) // 2)) is not None:
+        least, most = (least, middle) if answer else (middle + 1, most)
+    return least

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice, takewhile
 from typing import cast
 
 from rpoo.execution.monitor.bounds import START, Bounds, Started, Times, times_of
+from rpoo.execution.monitor.federations import Union
 from rpoo.execution.monitor.laps import Laps
 from rpoo.execution.monitor.positions import Edge, Position, Stepper
 from rpoo.execution.monitor.queues import Cursor, Entry, Kind, Queues
 from rpoo.execution.monitor.readings import Guide
-from rpoo.execution.monitor.runs import Run, RunSearch, TooManyRuns
-from rpoo.execution.monitor.zones import FOREVER, Union, Zone
+from rpoo.execution.monitor.runs import Goal, Run, RunSearch, TooManyRuns
+from rpoo.execution.monitor.zones import FOREVER, Zone
 from rpoo.graphs.search import reachable
 from rpoo.ioco.lazy.cycles import cycles_of
 from rpoo.ioco.lazy.timed import Clock, TimedAutomaton
@@ -27,7 +29,7 @@ _COMPARISONS_FOR_A_RUN = 16
 """Of zones. They take about as long as one run."""
 
 
-class _Skipped(Times):
+class Skipped(Times):
     """Of a step among laps. It tells which state the run came through, but not when."""
 
 
@@ -47,20 +49,16 @@ class TimedSearch(RunSearch):
         self._bounds = bounds
         self._last = queues.entries[-1] if queues.entries else Entry(LOCK, Kind.STAMP, "")
         self._zones: dict[Hashable, Union] = {}
+        self._comparisons = 0
         self._met_again: set[int] = set()
         """The states that runs have come to at several times, as periodic timers make them do."""
 
     def find(
-        self,
-        start: Run,
-        is_goal: Callable[[Run], bool],
-        admits: Callable[[Run], bool] | None = None,
-        *,
-        prunes: bool = True,
+        self, start: Run, is_goal: Goal, admits: Goal | None = None, *, prunes: bool = True
     ) -> Run | None:
         start = self._resumable(start)
         start = start if start.times is None else self._waited_on(start)
-        return super().find(start, lambda run: self._has_lasted(run) and is_goal(run), admits, prunes=prunes)
+        return super().find(start, lambda run: self._is_goal(run, is_goal), admits, prunes=prunes)
 
     def straight_on(self, start: Run) -> Run | None:
         """The run that takes the new messages in their order, if any. It has yet to wait after the last."""
@@ -83,13 +81,16 @@ class TimedSearch(RunSearch):
         return run if not run.cursor.waiting and self._has_lasted(run) else None
 
     def _resumable(self, run: Run) -> Run:
-        return next(each for each in run.steps() if not isinstance(each.times, _Skipped))
+        return next(each for each in run.steps() if not isinstance(each.times, Skipped))
 
     def _waited_on(self, run: Run) -> Run:
         """It has waited only as far as the trace went when it was found."""
         cursor = self._queues.caught_up(run.cursor)
         waited = next(self._waiting(run, times_of(run), cursor), None)
         return waited if waited and waited.position == run.position else run._replace(cursor=cursor)
+
+    def _is_goal(self, run: Run, is_goal: Goal) -> bool:
+        return run.cursor.now == len(self._queues) and self._has_lasted(run) and is_goal(run)
 
     def _has_lasted(self, run: Run) -> bool:
         if run.times is None:
@@ -113,7 +114,7 @@ class TimedSearch(RunSearch):
             return True
         if is_new := known.add(zone):
             self._met_again.add(run.position.state)
-        self._spend(known.compared // _COMPARISONS_FOR_A_RUN)
+        self._count_comparisons(known.compared)
         return is_new
 
     def _place_of(self, run: Run) -> Hashable:
@@ -126,6 +127,19 @@ class TimedSearch(RunSearch):
         self.work -= work
         if self.work < 0:
             raise TooManyRuns
+
+    def _count_comparisons(self, more: int) -> None:
+        runs, self._comparisons = divmod(self._comparisons + more, _COMPARISONS_FOR_A_RUN)
+        self._spend(runs)
+
+    @contextmanager
+    def _spending_at_most(self, work: int) -> Iterator[None]:
+        saved = max(self.work - work, 0)
+        self.work -= saved
+        try:
+            yield
+        finally:
+            self.work += saved
 
     def _sent(self, run: Run) -> Sequence[int]:
         if run.times is None or not run.cursor.waiting:
@@ -198,7 +212,7 @@ class TimedSearch(RunSearch):
         return min([time, *(entries[each].time for each in waiting)])
 
     def _after_laps(self, run: Run, laps: Laps, since: int) -> Iterator[Run]:
-        skipped = _Skipped(*times_of(run))
+        skipped = Skipped(*times_of(run))
         for zone, timers, expiries in laps.landings(since):
             self._spend(1)  # Most may be nothing new, and would else cost nothing.
             last = run

@@ -6,13 +6,11 @@ finer than, and all bounds are inclusive.
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right, insort
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import count, product
-from operator import ge
-from typing import Any
+from operator import add, ge
+from typing import cast
 
 from rpoo.messages.waits import MOST_DECIMALS, spell_seconds
 
@@ -115,7 +113,7 @@ class Zone:
         rows[at][at] = 0
         return Zone(rows, (*zone._marks[:at], to, *zone._marks[at + 1 :]), zone._apart)
 
-    def shifted(self, since: int, by: int) -> Zone:
+    def shifted(self, by: int, since: int = -_UNBOUNDED) -> Zone:
         """Now is so much later, and so is each mark that cannot lie before `since`."""
         shifts = [0, by, *(by * (-bound >= since) for bound in self._rows[_ORIGIN][2:])]
         rows = [
@@ -144,31 +142,31 @@ class Zone:
         return Zone([*rows, *rows[_NOW:]], (*zone._marks, *map(_Was, zone._marks[_NOW:])), {})
 
     def then(self, relation: Zone) -> Zone | None:
-        """After those steps. They must end with the marks that they began with."""
+        """After those steps. A mark that they did not begin with stays as it is."""
         relation = relation._with_all(relation._apart)
         own = self._with_all(each.mark for each in relation._marks if isinstance(each, _Was))
-        size, fresh = len(own._marks), count(len(own._marks))
-        places = [
-            _ORIGIN,
-            *(
-                own._marks.index(m.mark) if isinstance(m, _Was) else next(fresh)
-                for m in relation._marks[_NOW:]
-            ),
-        ]
-        unbounded = [_UNBOUNDED] * next(fresh)
+        marks, places, size = list(own._marks), [_ORIGIN], len(own._marks)
+        for mark in relation._marks[_NOW:]:
+            places.append(marks.index(mark.mark) if isinstance(mark, _Was) else len(marks))
+            marks += [] if isinstance(mark, _Was) else [mark]
+        shared = [(at, its) for its, at in enumerate(places) if at < size]
+        if any(own._rows[i][j] + relation._rows[b][a] < 0 for i, a in shared for j, b in shared):
+            return None  # As most pairs do.
+        unbounded = [_UNBOUNDED] * len(marks)
         rows = [*(row + unbounded[size:] for row in own._rows), *(unbounded[:] for _ in unbounded[size:])]
         for i, row in zip(places, relation._rows, strict=True):
             for j, bound in zip(places, row, strict=True):
                 rows[i][j] = min(rows[i][j], bound)
-        shared = [at for at in places if at < size]
-        for via in shared:  # Each part is tight, so a tighter bound must lead from one to the other.
+        for via, _ in shared:  # Each part is tight, so a tighter bound must lead from one to the other.
             onward = rows[via]
             if onward[via] < 0:
                 return None
-            rows = [[min(old, row[via] + on) for old, on in zip(row, onward, strict=True)] for row in rows]
-        now_at = dict(zip(relation._marks, places, strict=True))
-        kept = [at if isinstance(m, _Was) else now_at.get(m, at) for at, m in enumerate(own._marks)]
-        return Zone([[rows[i][j] for j in kept] for i in kept], own._marks, own._apart)
+            for row in rows:
+                for at, on in enumerate(onward):
+                    if row[via] + on < row[at]:
+                        row[at] = row[via] + on
+        kept = [_ORIGIN, *range(size, len(marks)), *(at for at in range(size) if at not in places)]
+        return Zone([[rows[i][j] for j in kept] for i in kept], tuple(marks[at] for at in kept), own._apart)
 
     def later(self, latest: int) -> Zone:
         """Time passes, up to a bound that holds so far."""
@@ -182,6 +180,9 @@ class Zone:
         zone = self._tidied(mark)
         rows = [[*row, row[_NOW]] for row in zone._rows]
         return Zone([*rows, rows[_NOW]], (*zone._marks, mark), zone._apart)
+
+    def of_any_age(self, mark: Hashable, most: int) -> Zone:
+        return self.marked(mark).moved(mark, mark, -most, 0)
 
     def without(self, mark: Hashable) -> Zone:
         return self._tidied(mark) if mark in self else self
@@ -198,33 +199,45 @@ class Zone:
             for mark, (earliest, latest) in self._apart.items():
                 if mark not in other or (span := other.span(mark))[0] < earliest or span[1] > latest:
                     return False
-        rows = other._rows
         if self._marks != other._marks:
             if not all(mark in other for mark in self._marks):
                 return False
-            other = other._with_all(self._marks)
-            order = list(map(other._marks.index, self._marks))
-            rows = [[other._rows[i][j] for j in order] for i in order]
-        return _is_within(rows, self._rows)
+            other = other._in_order_of(self._marks)
+        return all(all(map(ge, own, its)) for own, its in zip(self._rows, other._rows, strict=True))
 
-    def united(self, other: Zone) -> Zone | None:
-        """Both as one, if that adds no times."""
-        if set(self.marks) != set(other.marks):
-            return None
-        own = self
-        for mark in self.marks:
-            if mark not in self._apart or self._apart[mark] != other._apart.get(mark):
-                (own, _), (other, _) = own._joined(mark), other._joined(mark)
-        order = list(map(other._marks.index, own._marks))
-        rows = [[other._rows[i][j] for j in order] for i in order]
-        hull = Zone(
-            [list(map(max, *pair)) for pair in zip(own._rows, rows, strict=True)], own._marks, own._apart
-        )
-        for i, j in product(range(len(rows)), repeat=2):
-            beyond = own._rows[i][j] < rows[i][j] and hull._bounded(j, i, -own._rows[i][j] - 1)
-            if beyond and not _is_within(beyond._rows, rows):
-                return None
-        return hull
+    @staticmethod
+    def aligned(zones: Sequence[Zone]) -> list[Zone]:
+        """Zones with the same marks, in the one layout that `touches`, `hull` and `minus` need."""
+        first = zones[0]
+        loose = (m for m, span in first._apart.items() if any(each._apart.get(m) != span for each in zones))
+        marks = first._with_all(loose)._marks
+        return [each._in_order_of(marks) for each in zones]
+
+    def touches(self, other: Zone) -> bool:
+        """False if one bound shows a gap between them."""
+        mirrored = zip(*other._rows, strict=True)
+        return all(min(map(add, own, its)) >= -1 for own, its in zip(self._rows, mirrored, strict=True))
+
+    def hull(self, other: Zone) -> Zone:
+        """The least zone that includes both."""
+        rows = [list(map(max, own, its)) for own, its in zip(self._rows, other._rows, strict=True)]
+        return Zone(rows, self._marks, self._apart)
+
+    def minus(self, other: Zone) -> Iterator[Zone]:
+        """Its times that the other lacks, in zones that do not overlap."""
+        rest: Zone | None = self
+        for i, row in enumerate(other._rows):
+            for j, bound in enumerate(row):
+                if rest and bound < rest._rows[i][j]:
+                    yield cast(Zone, rest._bounded(j, i, -bound - 1))
+                    rest = rest._bounded(i, j, bound)
+
+    def _in_order_of(self, marks: tuple[Hashable, ...]) -> Zone:
+        if self._marks == marks:
+            return self
+        zone = self._with_all(marks)
+        order = list(map(zone._marks.index, marks))
+        return Zone([[zone._rows[i][j] for j in order] for i in order], marks, zone._apart)
 
     def _joined(self, mark: Hashable) -> tuple[Zone, int]:
         """The same set with a mark in its matrix, and where."""
@@ -280,45 +293,3 @@ class Zone:
                     if through + onward[at] < new[at]:
                         new[at] = through + onward[at]
         return Zone(tighter, self._marks, self._apart)
-
-
-def _is_within(rows: list[list[int]], others: list[list[int]]) -> bool:
-    return all(all(map(ge, its, own)) for own, its in zip(rows, others, strict=True))
-
-
-def absorbing(zone: Zone, others: dict[Zone, Any]) -> Zone:
-    """United with those of the others that it can be. They are taken out."""
-    for other in list(reversed(others)):
-        if both := zone.united(other):
-            zone = both
-            del others[other]
-    return zone
-
-
-class Union:
-    """Zones of which none includes another. Only those near in time are compared, as laps leave many."""
-
-    __slots__ = ("_widest", "_zones", "compared")
-
-    def __init__(self, first: Zone) -> None:
-        earliest, latest = first.span()
-        self._zones, self._widest = [first], latest - earliest
-        self.compared = 0
-        """With how many the last one was, at most."""
-
-    def add(self, zone: Zone) -> bool:
-        """False if one includes it."""
-        zones, (earliest, latest) = self._zones, zone.span()
-        self._widest = max(self._widest, latest - earliest)
-        start = bisect_left(zones, earliest, key=_latest)
-        end = bisect_right(zones, earliest + self._widest, key=_latest)
-        self.compared = end - start
-        if any(other.includes(zone) for other in reversed(zones[start:end])):
-            return False
-        zones[start:end] = [other for other in zones[start:end] if not zone.includes(other)]
-        insort(zones, zone, key=_latest)
-        return True
-
-
-def _latest(zone: Zone) -> int:
-    return zone.span()[1]

@@ -1,0 +1,147 @@
+"""Takes all runs through a long wait, in strides of 1, 2, 4... slices. It is exact.
+
+Between two stamps, what a run can do in a slice depends only on its place and on the ages of its timers. That
+is a relation of some zones for each two places, and squaring it doubles the stride. Where the zones multiply
+instead, it gives up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from itertools import takewhile
+from typing import Any, NamedTuple, cast
+
+from rpoo._support.errors import LimitError, ModelError
+from rpoo.execution.monitor.bounds import times_of
+from rpoo.execution.monitor.queues import Cursor
+from rpoo.execution.monitor.runs import Run, TooManyRuns
+from rpoo.execution.monitor.slices import Cut, SlicingSearch, Task
+from rpoo.execution.monitor.timed_runs import Skipped
+from rpoo.execution.monitor.zones import FOREVER, Zone
+from rpoo.ioco.lazy.timed import Clock
+
+_RUNS_FOR_A_STRIDE = 8_000
+_NEWS = Run(cursor=Cursor(FOREVER))
+"""Stands for the runs that reach the goal, or explain more than any so far. A stride stops short of them."""
+
+
+class _Stride(NamedTuple):
+    length: int
+    ways: dict[Hashable, Cut]
+    """From each place. Their zones are relations, which begin when the first stride does."""
+
+
+class _Touched(Exception):
+    def __init__(self, clocks: set[Clock]) -> None:
+        self.clocks = clocks
+
+
+class Strides(SlicingSearch):
+    """It starts from any ages, so it also meets runs that cannot be. Hence it is a search of its own."""
+
+    def __init__(self, *arguments: Any, task: Task, explained: int, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._task, self._explained = task, explained
+
+    def skipped(self, cut: Cut, length: int, end: int, restless: set[Clock]) -> Cut:
+        """Up to `end` at most. It adds to the timers that are known not to stay calm."""
+        self._start, calm_until = cut.time, self._calm_until(cut)
+        while True:
+            self._calm = {clock for clock, time in calm_until.items() if time > cut.time + length} - restless
+            try:
+                stride = self._first(cut, length)
+                break
+            except _Touched as touched:
+                restless |= touched.clocks
+            except (ModelError, LimitError) as error:  # It may lie where no real run goes.
+                raise TooManyRuns from error
+        end = min([end, *(calm_until[clock] - 1 for clock in self._calm)])
+        restless |= {clock for clock in self._calm if calm_until[clock] - 1 == end}
+        return self._as_far_as_it_goes(cut, stride, end)
+
+    def _calm_until(self, cut: Cut) -> dict[Clock, int]:
+        """A calm timer is left out of the relations. A loose one tells places apart, so it never is."""
+        calm_until: dict[Clock, int] = {}
+        for zone, timers, *_ in map(times_of, cut.all()):
+            for clock, timer in timers.items():
+                time = 0 if timer == self._bounds.loose else self._bounds.calm_until([timer], zone)
+                calm_until[clock] = min(calm_until.get(clock, time), time)
+        return calm_until
+
+    def _as_far_as_it_goes(self, cut: Cut, stride: _Stride, end: int) -> Cut:
+        def after(cut: Cut) -> Cut | None:
+            later = self._taken(cut, stride) if cut.time + stride.length <= end else Cut(end, {})
+            return later if later.runs and all(run.cursor != _NEWS.cursor for run in later.all()) else None
+
+        if not (later := after(cut)):
+            return cut
+        if later.time + 2 * stride.length <= end:
+            with self._spending_at_most(_RUNS_FOR_A_STRIDE):
+                ways = {place: self._taken(ways, stride) for place, ways in stride.ways.items()}
+            later = self._as_far_as_it_goes(later, _Stride(2 * stride.length, ways), end)
+        return after(later) or later
+
+    def _first(self, cut: Cut, length: int) -> _Stride:
+        ways: dict[Hashable, Cut] = {}
+        due = list(cut.all())
+        with self._spending_at_most(_RUNS_FOR_A_STRIDE):
+            for run in due:
+                if (place := self._place_of(run)) not in ways:
+                    ways[place] = self._ways_from(self._at_any_ages(run), self._start + length)
+                    due += ways[place].all()
+        return _Stride(length, ways)
+
+    def _at_any_ages(self, run: Run) -> Run:
+        timers = {clock: timer for clock, timer in times_of(run).timers.items() if clock not in self._calm}
+        zone = self._bounds.at_any_ages(Zone.between(self._start, self._start), timers.values())
+        for connection in sorted(run.ahead):
+            zone = zone.of_any_age((connection,), 2 * FOREVER)
+        return run._replace(before=None, times=self._bounds.times(zone.remembered(), timers))
+
+    def _ways_from(self, start: Run, until: int) -> Cut:
+        def is_news(run: Run) -> bool:
+            if found := run.cursor.now > self._explained or self._is_goal(run, self._task.is_goal):
+                news.append(run)
+            return found
+
+        def as_news(run: Run) -> tuple[Run, Zone]:
+            zone = cast(Zone, times_of(run).zone.later(until).not_before(until))
+            for mark in (*times_of(run).timers, *((connection,) for connection in run.ahead)):
+                zone = zone.without(mark)
+            return _NEWS._replace(before=start, times=self._bounds.times(zone, {})), zone
+
+        news, admits = list[Run](), self._task.admits or bool
+        self._begin_slice(until)
+        if not is_news(start):
+            self.find(start, lambda run: False, lambda run: admits(run) and not is_news(run))
+        if self.has_excuses:
+            raise TooManyRuns
+        return self._cut(until, [*self._ended(), *map(as_news, news)])
+
+    def _changes(self, run: Run) -> Iterator[Run]:
+        for change in self._automaton.changes(run.position.state):
+            if touched := self._calm & {*change.stopped, *dict(change.started)}:
+                raise _Touched(touched)
+        return super()._changes(run)
+
+    def _taken(self, cut: Cut, stride: _Stride) -> Cut:
+        landed: list[tuple[Run, Zone]] = []
+        for place, runs in cut.runs.items():
+            for way in stride.ways[place].all():
+                relation = times_of(way).zone.shifted(cut.time - self._start)
+                zones = ((run, times_of(run).zone.then(relation)) for run in runs)
+                landed += ((self._followed(run, way), zone) for run, zone in zones if zone)
+                self._count_comparisons(4 * len(runs))
+        self._spend(len(landed))
+        return self._cut(cut.time + stride.length, landed)
+
+    def _followed(self, run: Run, way: Run) -> Run:
+        """By the steps of a way, but for those that only go round."""
+        skipped = takewhile(lambda step: step is run or isinstance(step.times, Skipped), run.steps())
+        passed = {self._place_of(step): step for step in skipped}
+        steps = list(takewhile(lambda step: self._place_of(step) not in passed, way.steps()))
+        last = passed[self._place_of(cast(Run, steps[-1].before) if steps else way)]
+        for step in reversed(steps):
+            last = step._replace(before=last, times=Skipped(*times_of(step)))
+        calm = {clock: timer for clock, timer in times_of(run).timers.items() if clock in self._calm}
+        return last._replace(times=times_of(way)._replace(timers={**calm, **times_of(way).timers}))
