@@ -1,10 +1,14 @@
 """Silent periodic timers: the search takes as many steps for a year as for a minute."""
 
+import re
 from decimal import Decimal
+from itertools import count
 
 import pytest
 
 import rpoo
+from rpoo.execution.monitor.strides import Strides
+from rpoo.execution.monitor.timed_faults import _Tries
 from rpoo.execution.monitor.timed_runs import TimedSearch
 from tests.execution.expiring import DESK, Desk
 from tests.execution.test_timed_online import simulated
@@ -35,6 +39,10 @@ CYCLES = {
 
 STARTING = "place fresh = 1  transition on {{ take fresh  put {0} }}\n"
 BEAT, TRY = "beat after 1s, dog after 3s", "attempt after 1s, limit after 5500ms"
+LAZY_CHORE = """place busy
+  lazy transition begin { empty busy  put busy after 60min }
+  transition finish { take due busy }
+"""
 TANGLED = {
     "a watchdog": STARTING.format(BEAT)
     + f"""place beat  place dog
@@ -46,11 +54,7 @@ TANGLED = {
       transition short { take due nap  put nap after 1s }
       transition long  { take due nap  put nap after 5s }
     """,
-    "a lazy chore": cycle("sweep", "1s")
-    + """place busy
-      lazy transition begin { empty busy  put busy after 2s }
-      transition finish { take due busy }
-    """,
+    "a lazy chore": cycle("sweep", "1s") + LAZY_CHORE.replace("60min", "2s"),
     "retries": STARTING.format(TRY)
     + f"""place attempt  place limit  place pause
       transition again   {{ take due attempt  read limit  put attempt after 1s }}
@@ -64,6 +68,11 @@ SLOW = {
     "a lazy chore": TANGLED["a lazy chore"].replace("1s", "100ms").replace("2s", "60min"),
     "retries": TANGLED["retries"].replace("5500ms", "55min").replace("30s", "300min"),
 }
+TWO_PHASES = cycle("sweep", "100ms", "250ms") + "transition tell { read sweep(n)  do c?ask() & c.phase(n) }\n"
+BUSY_OR_IDLE = """
+  transition busy { read limit  do c?ask() & c.busy() }
+  transition idle { read pause  do c?ask() & c.idle() }
+"""
 
 
 def desk(cycles, seconds, asking=""):
@@ -74,8 +83,9 @@ def desk(cycles, seconds, asking=""):
 
 @pytest.fixture
 def steps(monkeypatch):
-    """Gives how many runs were tried since the last call."""
-    tried, is_new = [], TimedSearch._is_new
+    """Gives how many runs were tried since the last call, one by one or in strides."""
+    tried, is_new, followed = [], TimedSearch._is_new, Strides._followed
+    monkeypatch.setattr(Strides, "_followed", lambda *arguments: tried.append(0) or followed(*arguments))
     monkeypatch.setattr(TimedSearch, "_is_new", lambda *arguments: tried.append(0) or is_new(*arguments))
 
     def taken():
@@ -160,22 +170,49 @@ def test_a_watchdog_that_was_fed_for_years_must_not_bark(steps, beside, is_virtu
     assert counts[1] < 1.5 * counts[0] < 15_000, counts
 
 
+def verdict_on_an_answer(cycles, seconds, answer, *, is_virtual=True):
+    model, lines = (
+        desk(cycles, 1, "transition ask { do desk!ask() }"),
+        ["client:desk.ask()", f"desk:client.{answer}"],
+    )
+    lines = [f"WAIT {seconds}", "LOCK", *lines] if is_virtual else [f"@{seconds} {line}" for line in lines]
+    return rpoo.judge(model, lines, virtual_time=is_virtual).verdict
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("beyond", "told"), [("5.499", "busy"), ("5.5", "idle")])
 def test_the_phase_of_retries_is_exact_after_years(beyond, told):
-    telling = """
-      transition busy { read limit  do c?ask() & c.busy() }
-      transition idle { read pause  do c?ask() & c.idle() }
-    """
-    model = desk(TANGLED["retries"] + telling, 1, "transition ask { do desk!ask() }")
     for answer in ("busy", "idle"):
-        lines = [
-            f"WAIT {71 * YEAR + Decimal(beyond)}",
-            "LOCK",
-            "client:desk.ask()",
-            f"desk:client.{answer}()",
-        ]
-        assert rpoo.judge(model, lines, virtual_time=True).verdict == ("PASS" if answer == told else "FAIL")
+        verdict = verdict_on_an_answer(
+            TANGLED["retries"] + BUSY_OR_IDLE, 71 * YEAR + Decimal(beyond), f"{answer}()"
+        )
+        assert verdict == ("PASS" if answer == told else "FAIL")
+
+
+@pytest.mark.slow
+def test_the_phase_of_hourly_retries_is_exact_in_real_time(steps):
+    """At the latest, the system starts after 10 s, and each of a round's two timers takes 0.25 s more."""
+    hourly = TANGLED["retries"].replace("1s", "10min").replace("5500ms", "25min").replace("30s", "35min")
+    for days in (60, 150):
+        last = 10 + 24 * days * Decimal("3600.5") + Decimal("1500.25")
+        for seconds, verdict in ((last, "PASS"), (last + Decimal("1e-6"), "FAIL")):
+            assert verdict_on_an_answer(hourly + BUSY_OR_IDLE, seconds, "busy()", is_virtual=False) == verdict
+        assert steps() < 40_000
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "beside",
+    [TANGLED["a watchdog"].replace("1s", "99991ms").replace("3s", "5min"), LAZY_CHORE],
+    ids=["a watchdog that it seldom meets", "a long lazy chore"],
+)
+def test_a_wrong_phase_beside_another_cycle_takes_about_as_many_steps_for_a_century(steps, beside):
+    counts = []
+    for seconds in (7 * 24 * HOUR, 98 * YEAR):
+        assert verdict_on_an_answer(TWO_PHASES + beside, seconds + Decimal("0.099"), "phase(1)") == "FAIL"
+        counts.append(steps())
+    assert counts[1] < 2 * counts[0], counts
+    assert verdict_on_an_answer(TWO_PHASES + beside, seconds + Decimal("0.1"), "phase(1)") == "PASS"
 
 
 def test_a_sweep_that_ends_leases_of_any_length_must_end_them(steps):
@@ -212,16 +249,9 @@ def test_the_tester_spends_no_real_time_on_a_sweep(name):
 
 @pytest.mark.parametrize(("beyond", "phase"), [("0", 0), ("0.099", 0), ("0.1", 1), ("0.349", 1), ("0.35", 0)])
 def test_the_phase_is_exact_after_years(beyond, phase):
-    telling = "transition tell { read sweep(n)  do c?ask() & c.phase(n) }"
-    model = desk(cycle("sweep", "100ms", "250ms") + telling, 1, "transition ask { do desk!ask() }")
     for told in (0, 1):
-        lines = [
-            f"WAIT {7 * YEAR + Decimal(beyond)}",
-            "LOCK",
-            "client:desk.ask()",
-            f"desk:client.phase({told})",
-        ]
-        assert rpoo.judge(model, lines, virtual_time=True).verdict == ("PASS" if told == phase else "FAIL")
+        verdict = verdict_on_an_answer(TWO_PHASES, 7 * YEAR + Decimal(beyond), f"phase({told})")
+        assert verdict == ("PASS" if told == phase else "FAIL")
 
 
 def test_timers_that_do_more_when_they_meet_are_not_skipped():
@@ -249,6 +279,17 @@ def test_a_count_of_periods_is_named_as_what_grew(monkeypatch):
     counting = "place count: int = 0  transition count { take due count(n)  put count(n + 1) after 1s }"
     with pytest.raises(rpoo.LimitError, match="What grew: the rounds of periodic timers"):
         rpoo.judge(desk(counting, 1), [f"WAIT {YEAR}", "LOCK"], virtual_time=True)
+
+
+@pytest.mark.parametrize(("answers", "figure"), [(1, None), (5, "3.756"), (99, "5")])
+def test_a_reason_claims_no_more_than_its_tries_have_shown(monkeypatch, answers, figure):
+    def for_a_while(tries, bounds, *more):
+        return None if bounds.sooner and next(number) >= answers else answer(tries, bounds, *more)
+
+    answer, number = _Tries.__call__, count()
+    monkeypatch.setattr(_Tries, "__call__", for_a_while)
+    reason = rpoo.judge(desk("", MINUTE), lease_after_a_gap(MINUTE, -5, False)).reason
+    assert re.search(r"ran out (?:at least (\S+) s )?early, as it lasts 60 s", reason)[1] == figure
 
 
 def test_a_silent_timer_that_ends_with_a_late_one_is_not_blamed():
