@@ -73,8 +73,8 @@ def test_a_fail_expects_what_had_to_follow_it():
 def test_so_may_one_that_needs_many_unseen_outputs_before_it():
     counting = f"""
       lazy transition t {{ {MEETING}  put n(0) }}
-      transition count {{ take n(k)  when k < 9  do w.counted(k)  put n(k + 1) }}
-      transition ring {{ take n(9)  do c.rang() }}
+      transition count {{ take n(k)  when k < 90  do w.counted(k)  put n(k + 1) }}
+      transition ring {{ take n(90)  do c.rang() }}
     """
     assert judged(counting, "WAIT 140", RANG).verdict == "PASS"
 

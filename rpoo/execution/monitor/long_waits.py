@@ -1,7 +1,7 @@
 """The search where runs go round in silence. It begins as the plain one, so other traces pay nothing.
 
 In a long wait it tries the short ways to a PASS and to a FAIL. If they tell nothing, it follows all runs side
-by side: in strides that double, or else slice by slice until they recur.
+by side: slice by slice until they recur, or in strides that double.
 """
 
 from __future__ import annotations
@@ -31,7 +31,9 @@ LOST, LONG = 3_000, 32
 """It also is after so many runs, if a wait lasts for so many periods. Strides take such a wait."""
 DEAR = 200
 """After so many runs, and then after ever more, the search tries the short way to a FAIL."""
-_RUNS_WITH_LEAPS, _LOOSE_RUNS, _RUNS_TO_RECUR_SOON = 5_000, 20_000, 6_000
+_RUNS_WITH_LEAPS, _LOOSE_RUNS = 5_000, 20_000
+_RUNS_TO_RECUR_SOON = 6_000
+"""Before strides. Where a model chooses among periods, they cost ten times as much as a recurrence."""
 _SHORT_SLICES, _ROUNDS_IN_A_LONG_SLICE = 48, 8
 """Short slices show a recurrence sooner. If none shows, long ones cut fewer zones in two."""
 _Search = TypeVar("_Search", bound=TimedSearch)
@@ -115,7 +117,7 @@ class LongWaitSearch(SlicingSearch):
                 kind = partial(Strides, task=self._task, explained=self.furthest[0].cursor.now)
                 with self._beside(kind, self.work) as strides:
                     # With a whole period, a timer that is just due would have zones of its own.
-                    cut = strides.skipped(cut, length - 1, stamp - 1, restless)
+                    cut = strides.skipped(cut, max(length - 1, 1), stamp - 1, restless)
         return None
 
     def _until_they_recur(self, cut: Cut, period: int) -> Run | None:

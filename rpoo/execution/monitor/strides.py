@@ -64,7 +64,7 @@ class Strides(SlicingSearch):
         calm_until: dict[Clock, int] = {}
         for zone, timers, *_ in map(times_of, cut.all()):
             for clock, timer in timers.items():
-                time = 0 if timer == self._bounds.loose else self._bounds.calm_until([timer], zone)
+                time = -FOREVER if timer == self._bounds.loose else self._bounds.calm_until([timer], zone)
                 calm_until[clock] = min(calm_until.get(clock, time), time)
         return calm_until
 
