@@ -292,6 +292,21 @@ def test_a_reason_claims_no_more_than_its_tries_have_shown(monkeypatch, answers,
     assert re.search(r"ran out (?:at least (\S+) s )?early, as it lasts 60 s", reason)[1] == figure
 
 
+@pytest.mark.parametrize(("off", "figure"), [("-4.9991", "4.999 s early"), ("-5", "5 s early")])
+def test_a_figure_is_rounded_down(off, figure):
+    assert (
+        f"at least {figure}"
+        in rpoo.judge(desk("", MINUTE), lease_after_a_gap(MINUTE, Decimal(off), False)).reason
+    )
+
+
+@pytest.mark.slow
+def test_runs_that_soon_recur_do_so_in_each_of_many_waits():
+    model = desk(TWO_PHASES + TANGLED["a choice"], 1, "transition ask { do desk!ask() }")
+    lines = [*["WAIT 604800", "LOCK"] * 5, "client:desk.ask()", "desk:client.phase(1)"]
+    assert rpoo.judge(model, lines, virtual_time=True).verdict == "FAIL"
+
+
 def test_a_silent_timer_that_ends_with_a_late_one_is_not_blamed():
     model = desk(cycle("sweep", "2s"), 1)
     lines = ["WAIT 1", "LOCK", BORROW, GRANTED, "LOCK", "WAIT 1", "LOCK"]

@@ -70,7 +70,12 @@ def test_a_fail_expects_what_had_to_follow_it():
     assert (judgement.verdict, list(map(str, judgement.allowed))) == ("FAIL", [DONE])
 
 
-def test_so_may_one_that_needs_many_unseen_outputs_before_it():
+def test_a_fail_expects_what_could_have_come_from_there():
+    judgement = judged(f"lazy transition t {{ {MEETING}  do c.rang() }}", "WAIT 140", DONE)
+    assert (judgement.verdict, list(map(str, judgement.allowed))) == ("FAIL", [RANG])
+
+
+def test_an_output_from_there_may_need_many_unseen_ones_before_it():
     counting = f"""
       lazy transition t {{ {MEETING}  put n(0) }}
       transition count {{ take n(k)  when k < 90  do w.counted(k)  put n(k + 1) }}

@@ -16,8 +16,12 @@ def merged(zones: Sequence[Zone], spend: Callable[[int], None]) -> dict[Zone, in
     """
 
     def is_covered(zone: Zone, by: Sequence[Zone]) -> bool:
-        spend(4)
-        return bool(by) and all(is_covered(rest, by[1:]) for rest in zone.minus(by[0]))
+        parts = [(zone, 0)]
+        while parts and parts[-1][1] < len(by):
+            spend(4)
+            part, at = parts.pop()
+            parts += ((rest, at + 1) for rest in part.minus(by[at]))
+        return not parts
 
     def united(zone: Zone) -> Zone | None:
         """With all its neighbours, or else with one. Those are taken out."""

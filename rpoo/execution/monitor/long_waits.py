@@ -32,16 +32,15 @@ LOST, LONG = 3_000, 32
 DEAR = 200
 """After so many runs, and then after ever more, the search tries the short way to a FAIL."""
 _RUNS_WITH_LEAPS, _LOOSE_RUNS = 5_000, 20_000
-_RUNS_TO_RECUR_SOON = 6_000
-"""Before strides. Where a model chooses among periods, they cost ten times as much as a recurrence."""
+_RUNS_TO_RECUR_SOON = 8_000
+"""In each wait. Where a model chooses among periods, strides cost ten times as much as a recurrence."""
 _SHORT_SLICES, _ROUNDS_IN_A_LONG_SLICE = 48, 8
 """Short slices show a recurrence sooner. If none shows, long ones cut fewer zones in two."""
 _Search = TypeVar("_Search", bound=TimedSearch)
 
 
 class _GoingRound(Exception):
-    def __init__(self, period: int) -> None:
-        self.period = period
+    pass
 
 
 class _Refuted(Exception):
@@ -51,6 +50,8 @@ class _Refuted(Exception):
 class LongWaitSearch(SlicingSearch):
     loosening: Loosening | None = None
     """If even so no run explains the trace."""
+    _period = FOREVER
+    """Of the round that it has last found a run to go."""
 
     def find(
         self, start: Run, is_goal: Goal, admits: Goal | None = None, *, prunes: bool = True
@@ -61,15 +62,13 @@ class LongWaitSearch(SlicingSearch):
         self._tried: set[Loosening] = set()
         self._runs, self._next_try = 0, DEAR
         with suppress(_Refuted):
-            try:
+            with suppress(_GoingRound):
                 return self._in_one_slice()
-            except _GoingRound as found:
-                period = found.period
             if run := self._with_leaps():
                 return run
             self._try_loosely()
-            with suppress(TooManyRuns):
-                return self._side_by_side(period)
+            with suppress(TooManyRuns), self._with_half_the_work():
+                return self._side_by_side()
             self._may_slice = False  # One run may get through where all are too many.
             return self._in_one_slice()
         return None
@@ -83,55 +82,50 @@ class LongWaitSearch(SlicingSearch):
         self._begin_slice(FOREVER)
         return super().find(*self._task)
 
-    def _side_by_side(self, period: int) -> Run | None:
-        """From the last message on, as a run that has skipped rounds is spread over many slices."""
-        work, silent = self.work, islice(self._task.start.steps(), LOOK_BACK)
-        start = self._resumable(
-            next((run for run in silent if run.entry is not None or not run.before), self._task.start)
-        )
-        cut = Cut(self._time_of(start), {None: [start]})
-        try:
-            for way, most in ((self._until_they_recur, _RUNS_TO_RECUR_SOON), (self._in_strides, work)):
-                with suppress(TooManyRuns), self._spending_at_most(min(most, self.work // 2)):
-                    return way(cut, period)
-            with self._spending_at_most(self.work // 2):
-                return self._until_they_recur(cut, period)
-        finally:
-            self.retreat += work - self.work
-
-    def _in_strides(self, cut: Cut, period: int) -> Run | None:
-        stamps, restless = self._stamps(next(cut.all())), set(self._periodic)
-        while cut.runs:
-            running = (clock for run in cut.all() if run.times for clock in times_of(run).timers)
-            length = min(period, self._shortest([*restless, *running]))
+    def _side_by_side(self) -> Run | None:
+        """Past one stamp after another, each time in the first way that has not been too dear so far."""
+        start, self._restless = self._after_the_last_message(), set(self._periodic)
+        reached: Run | Cut = Cut(self._time_of(start), {None: [start]})
+        stamps, recur = self._stamps(start), self._until_they_recur
+        ways = [(recur, _RUNS_TO_RECUR_SOON), (self._in_strides, self.work), (recur, self.work)]
+        while isinstance(reached, Cut) and reached.runs:
+            (way, most), at = ways[0], bisect_left(stamps, reached.time)
             try:
-                if found := self._in_a_slice(cut, cut.time + length):
-                    return found
-            except _GoingRound as quicker:
-                period = quicker.period
-                continue
+                with suppress(_GoingRound), self._spending_at_most(most):  # A quicker round begins it anew.
+                    reached = way(reached, stamps[at] if at < len(stamps) else reached.time)
+            except TooManyRuns:
+                if not (ways := ways[1:]):
+                    raise
+        return None if isinstance(reached, Cut) else reached
+
+    def _after_the_last_message(self) -> Run:
+        """A later step may have skipped rounds, and is then spread over many slices."""
+        steps = islice((start := self._task.start).steps(), LOOK_BACK)
+        return self._resumable(next((run for run in steps if run.entry is not None or not run.before), start))
+
+    def _until_they_recur(self, cut: Cut, stamp: int) -> Run | Cut:
+        recurrence, unskipped = Recurrence(self._bounds, stamp), 0
+        while cut.runs and cut.time <= stamp:
+            rounds = 1 if unskipped < _SHORT_SLICES else _ROUNDS_IN_A_LONG_SLICE
+            if found := self._in_a_slice(cut, self._end_of_slice(cut, rounds * self._period)):
+                return found
+            cut = recurrence.skipped(self._end_slice())
+            unskipped = 0 if cut.time > self._until else unskipped + 1
+        return cut
+
+    def _in_strides(self, cut: Cut, stamp: int) -> Run | Cut:
+        while cut.runs and cut.time <= stamp:
+            running = (clock for run in cut.all() if run.times for clock in times_of(run).timers)
+            length = min(self._period, self._shortest([*self._restless, *running]))
+            if found := self._in_a_slice(cut, cut.time + length):
+                return found
             cut = self._end_slice()
-            stamp = next(iter(stamps[bisect_left(stamps, cut.time) :]), cut.time)
             has_started = cut.runs and not any(START in times_of(run).zone for run in cut.all())
             if has_started and stamp - cut.time > LONG * length:
-                kind = partial(Strides, task=self._task, explained=self.furthest[0].cursor.now)
+                kind = partial(Strides, task=self._task, plain=self, restless=self._restless)
                 with self._beside(kind, self.work) as strides:
-                    # With a whole period, a timer that is just due would have zones of its own.
-                    cut = strides.skipped(cut, max(length - 1, 1), stamp - 1, restless)
-        return None
-
-    def _until_they_recur(self, cut: Cut, period: int) -> Run | None:
-        recurrence, unskipped = Recurrence(self._bounds, self._stamps(next(cut.all()))), 0
-        while cut.runs:
-            rounds = 1 if unskipped < _SHORT_SLICES else _ROUNDS_IN_A_LONG_SLICE
-            try:
-                if found := self._in_a_slice(cut, self._end_of_slice(cut, rounds * period)):
-                    return found
-                cut = recurrence.skipped(self._end_slice())
-                unskipped = 0 if cut.time > self._until else unskipped + 1
-            except _GoingRound as quicker:
-                period = quicker.period
-        return None
+                    cut = strides.skipped(cut, length, stamp - 1)
+        return cut
 
     def _in_a_slice(self, cut: Cut, until: int) -> Run | None:
         self._begin_slice(until)
@@ -184,7 +178,8 @@ class LongWaitSearch(SlicingSearch):
         start, period = self._task.start, self._shortest(self._periodic)
         waits = pairwise([self._time_of(start), *self._stamps(start)])
         if any(end - time > LONG * period for time, end in waits):
-            raise _GoingRound(period)
+            self._period = period
+            raise _GoingRound
 
     def _look_back(self, run: Run) -> None:
         """At the rounds that it has made in silence. Raises `_GoingRound` if many more are to come."""
@@ -195,7 +190,8 @@ class LongWaitSearch(SlicingSearch):
             time, earlier = (times_of(timed[rounds[at]]).zone.span()[1] for at in (0, MANY_ROUNDS))
             period = (time - earlier) // MANY_ROUNDS
             if period > 0 and (self._latest(run.cursor, 0, self._horizon(0)) - time) // period > MANY_MORE:
-                raise _GoingRound(period)
+                self._period = period
+                raise _GoingRound
 
     def _with_leaps(self) -> Run | None:
         with (
@@ -219,6 +215,15 @@ class LongWaitSearch(SlicingSearch):
                 self.furthest, self.instead, self.loosening = search.furthest, search.instead, loosening
                 self.retreat += work - search.work
                 raise _Refuted
+
+    @contextmanager
+    def _with_half_the_work(self) -> Iterator[None]:
+        whole = self.work
+        try:
+            with self._spending_at_most(whole // 2):
+                yield
+        finally:
+            self.retreat += whole - self.work
 
     @contextmanager
     def _beside(self, kind: Callable[..., _Search], work: int) -> Iterator[_Search]:

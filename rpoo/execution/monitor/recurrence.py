@@ -6,8 +6,7 @@ next stamp, or a bound of a timer that has run all along, what has happened once
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rpoo.execution.monitor.bounds import START, Bounds, times_of
 from rpoo.execution.monitor.runs import Run
@@ -22,8 +21,9 @@ class Recurrence:
     cut goes to an outer recurrence, which looks further back. So it finds a slow cycle around a quick one.
     """
 
-    def __init__(self, bounds: Bounds, stamps: Sequence[int]) -> None:
-        self._bounds, self._stamps = bounds, stamps
+    def __init__(self, bounds: Bounds, stamp: int) -> None:
+        """No other stamp lies between the first cut and this one."""
+        self._bounds, self._stamp = bounds, stamp
         self._outer: Recurrence | None = None
         self._kept = Cut(0, {})
         self._since = self._shown = 0
@@ -32,7 +32,7 @@ class Recurrence:
     def skipped(self, cut: Cut) -> Cut:
         """As much later as is sure."""
         if cut.time > self._calm_until:
-            self._outer = self._outer or Recurrence(self._bounds, self._stamps)
+            self._outer = self._outer or Recurrence(self._bounds, self._stamp)
             cut, self._shown, self._calm_until = self._outer.skipped(cut), 0, FOREVER
         elif self._shown > 1 and self._recurs_in(cut):
             period = cut.time - self._kept.time
@@ -46,8 +46,7 @@ class Recurrence:
     def _obstacles(self) -> Iterator[int]:
         """The times from which the kept runs may go on in another way."""
         bounds, since, now = self._bounds, self._since, self._kept.time
-        at = bisect_left(self._stamps, since)
-        yield self._stamps[at] if at < len(self._stamps) else now
+        yield self._stamp
         for run in self._kept.all():
             zone, timers, *_ = times_of(run)
             if START in zone or any(first < since <= last for first, last in map(zone.span, zone.marks)):

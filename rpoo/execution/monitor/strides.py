@@ -14,15 +14,17 @@ from typing import Any, NamedTuple, cast
 from rpoo._support.errors import LimitError, ModelError
 from rpoo.execution.monitor.bounds import times_of
 from rpoo.execution.monitor.queues import Cursor
-from rpoo.execution.monitor.runs import Run, TooManyRuns
+from rpoo.execution.monitor.runs import Run, RunSearch, TooManyRuns
 from rpoo.execution.monitor.slices import Cut, SlicingSearch, Task
 from rpoo.execution.monitor.timed_runs import Skipped
 from rpoo.execution.monitor.zones import FOREVER, Zone
 from rpoo.ioco.lazy.timed import Clock
+from rpoo.messages.message import Label
 
 _RUNS_FOR_A_STRIDE = 8_000
 _NEWS = Run(cursor=Cursor(FOREVER))
-"""Stands for the runs that reach the goal, or explain more than any so far. A stride stops short of them."""
+"""Stands for the runs that reach the goal, explain more than any so far, or show what else could have come.
+A stride stops short of them, so that the plain search meets them."""
 
 
 class _Stride(NamedTuple):
@@ -39,24 +41,32 @@ class _Touched(Exception):
 class Strides(SlicingSearch):
     """It starts from any ages, so it also meets runs that cannot be. Hence it is a search of its own."""
 
-    def __init__(self, *arguments: Any, task: Task, explained: int, **options: Any) -> None:
+    def __init__(
+        self, *arguments: Any, task: Task, plain: RunSearch, restless: set[Clock], **options: Any
+    ) -> None:
+        """To `restless` it adds the timers that have not stayed calm, for the next strides to know."""
         super().__init__(*arguments, **options)
-        self._task, self._explained = task, explained
+        self._task, self._restless = task, restless
+        self._explained, self._known_instead = plain.furthest[0].cursor.now, set(plain.instead)
+        self._start, self._calm, self._news = 0, set[Clock](), list[Run]()
 
-    def skipped(self, cut: Cut, length: int, end: int, restless: set[Clock]) -> Cut:
-        """Up to `end` at most. It adds to the timers that are known not to stay calm."""
+    def skipped(self, cut: Cut, length: int, end: int) -> Cut:
+        """Up to `end` at most. `length` is the shortest period."""
         self._start, calm_until = cut.time, self._calm_until(cut)
         while True:
-            self._calm = {clock for clock, time in calm_until.items() if time > cut.time + length} - restless
+            self._calm = {
+                clock for clock, time in calm_until.items() if time > cut.time + length
+            } - self._restless
             try:
-                stride = self._first(cut, length)
+                # In a whole period, a timer may run out never, once or twice. That makes three zones for two.
+                stride = self._first(cut, max(length - 1, 1))
                 break
             except _Touched as touched:
-                restless |= touched.clocks
+                self._restless |= touched.clocks
             except (ModelError, LimitError) as error:  # It may lie where no real run goes.
                 raise TooManyRuns from error
         end = min([end, *(calm_until[clock] - 1 for clock in self._calm)])
-        restless |= {clock for clock in self._calm if calm_until[clock] - 1 == end}
+        self._restless |= {clock for clock in self._calm if calm_until[clock] - 1 == end}
         return self._as_far_as_it_goes(cut, stride, end)
 
     def _calm_until(self, cut: Cut) -> dict[Clock, int]:
@@ -77,7 +87,7 @@ class Strides(SlicingSearch):
             return cut
         if later.time + 2 * stride.length <= end:
             with self._spending_at_most(_RUNS_FOR_A_STRIDE):
-                ways = {place: self._taken(ways, stride) for place, ways in stride.ways.items()}
+                ways = {place: self._taken(once, stride) for place, once in stride.ways.items()}
             later = self._as_far_as_it_goes(later, _Stride(2 * stride.length, ways), end)
         return after(later) or later
 
@@ -95,28 +105,36 @@ class Strides(SlicingSearch):
         timers = {clock: timer for clock, timer in times_of(run).timers.items() if clock not in self._calm}
         zone = self._bounds.at_any_ages(Zone.between(self._start, self._start), timers.values())
         for connection in sorted(run.ahead):
-            zone = zone.of_any_age((connection,), 2 * FOREVER)
+            zone = zone.of_any_age((connection,), 2 * FOREVER)  # A run may start at -FOREVER.
         return run._replace(before=None, times=self._bounds.times(zone.remembered(), timers))
 
     def _ways_from(self, start: Run, until: int) -> Cut:
-        def is_news(run: Run) -> bool:
-            if found := run.cursor.now > self._explained or self._is_goal(run, self._task.is_goal):
-                news.append(run)
-            return found
-
         def as_news(run: Run) -> tuple[Run, Zone]:
             zone = cast(Zone, times_of(run).zone.later(until).not_before(until))
             for mark in (*times_of(run).timers, *((connection,) for connection in run.ahead)):
                 zone = zone.without(mark)
             return _NEWS._replace(before=start, times=self._bounds.times(zone, {})), zone
 
-        news, admits = list[Run](), self._task.admits or bool
         self._begin_slice(until)
-        if not is_news(start):
-            self.find(start, lambda run: False, lambda run: admits(run) and not is_news(run))
+        self._news = [start] if start.cursor == _NEWS.cursor else []
+        if not self._news:
+            self.find(start, lambda run: False, self._task.admits)
         if self.has_excuses:
             raise TooManyRuns
-        return self._cut(until, [*self._ended(), *map(as_news, news)])
+        return self._cut(until, [*self._ended(), *map(as_news, self._news)])
+
+    def _is_new(self, run: Run, prunes: bool) -> bool:
+        if run.cursor.now > self._explained or self._is_goal(run, self._task.is_goal):
+            self._news.append(run)
+            return False
+        return super()._is_new(run, prunes)
+
+    def _seen_outputs(self, run: Run, outputs: dict[str, list[tuple[Label, int]]]) -> Iterator[Run]:
+        self.instead.clear()
+        longer = list(super()._seen_outputs(run, outputs))
+        if not self._known_instead.issuperset(self.instead):
+            self._news.append(run)
+        return iter(longer)
 
     def _changes(self, run: Run) -> Iterator[Run]:
         for change in self._automaton.changes(run.position.state):
@@ -136,7 +154,7 @@ class Strides(SlicingSearch):
         return self._cut(cut.time + stride.length, landed)
 
     def _followed(self, run: Run, way: Run) -> Run:
-        """By the steps of a way, but for those that only go round."""
+        """By a way from its place. The steps up to the last place that both have passed only go round."""
         skipped = takewhile(lambda step: step is run or isinstance(step.times, Skipped), run.steps())
         passed = {self._place_of(step): step for step in skipped}
         steps = list(takewhile(lambda step: self._place_of(step) not in passed, way.steps()))

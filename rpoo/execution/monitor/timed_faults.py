@@ -147,10 +147,10 @@ def _of_a_timer(
         loose, earliest = bounds._replace(loose=timer), timer.clock.timer.earliest
 
         def sooner(by: int, loose: Bounds = loose) -> bool | None:
-            return explains(loose._replace(sooner=by * MILLISECOND))
+            return explains(loose._replace(sooner=_all_below(by + 1)))
 
         def later(by: int, loose: Bounds = loose) -> bool | None:
-            return explains(loose._replace(later=by * MILLISECOND + 1))
+            return explains(loose._replace(later=_all_below(by + 1)))
 
         if sooner(earliest):
             by = _least(earliest, sooner)
@@ -181,6 +181,11 @@ def _named(timer: Started, entries: Sequence[Entry]) -> str:
     if timer.entry is None:
         return f"{name}, which the system started by itself,"
     return f"{name}, started by step {timer.entry + 1:,}, `{printable(entries[timer.entry].label, 100)}`,"
+
+
+def _all_below(milliseconds: int) -> int:
+    """With so much room in each try, a figure is rounded down."""
+    return milliseconds * MILLISECOND - 1
 
 
 def _least(most: int, holds: Callable[[int], bool | None]) -> int:
