@@ -53,10 +53,9 @@ class Strides(SlicingSearch):
     def skipped(self, cut: Cut, length: int, end: int) -> Cut:
         """Up to `end` at most. `length` is the shortest period."""
         self._start, calm_until = cut.time, self._calm_until(cut)
+        self._calm = {clock for clock, time in calm_until.items() if time > cut.time + length}
         while True:
-            self._calm = {
-                clock for clock, time in calm_until.items() if time > cut.time + length
-            } - self._restless
+            self._calm -= self._restless
             try:
                 # In a whole period, a timer may run out never, once or twice. That makes three zones for two.
                 stride = self._first(cut, max(length - 1, 1))
