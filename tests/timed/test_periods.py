@@ -215,6 +215,14 @@ def test_a_wrong_phase_beside_another_cycle_takes_about_as_many_steps_for_a_cent
     assert verdict_on_an_answer(TWO_PHASES + beside, seconds + Decimal("0.1"), "phase(1)") == "PASS"
 
 
+@pytest.mark.slow
+def test_a_wrong_phase_among_three_cycles_fails_in_real_time():
+    phases = TWO_PHASES.replace("100ms", "20min").replace("250ms", "40min")
+    cycles, seconds = phases + SLOW["a watchdog"] + cycle("flush", "97ms"), 60 * 24 * HOUR + 15 * MINUTE
+    verdicts = [verdict_on_an_answer(cycles, seconds, f"phase({n})", is_virtual=False) for n in (0, 1)]
+    assert verdicts == ["PASS", "FAIL"]
+
+
 def test_a_sweep_that_ends_leases_of_any_length_must_end_them(steps):
     sweeping = """
       place sweep  place old: Client

@@ -21,7 +21,8 @@ from rpoo.execution.monitor.zones import FOREVER, Zone
 from rpoo.ioco.lazy.timed import Clock
 from rpoo.messages.message import Label
 
-_RUNS_FOR_A_STRIDE = 8_000
+_RUNS_FOR_A_STRIDE = 20_000
+"""In real time, the first two strides through three cycles take half of that, and later ones a hundred."""
 _NEWS = Run(cursor=Cursor(FOREVER))
 """Stands for the runs that reach the goal, explain more than any so far, or show what else could have come.
 A stride stops short of them, so that the plain search meets them."""
