@@ -16,6 +16,7 @@ from rpoo._support.wording import printable
 from rpoo.campaigns.workers import Lost, Terms, collect_news, end
 
 CONNECT_SECONDS = 10.0
+_DASK = ("distributed", "tornado")
 
 
 class Workforce(NamedTuple):
@@ -27,7 +28,7 @@ class Workforce(NamedTuple):
 
 def threads(address: str) -> int:
     """How many tasks the cluster does at once."""
-    with _quiet(), _connected(address) as client:
+    with _connected(address) as client:
         return sum(client.nthreads().values())
 
 
@@ -40,7 +41,7 @@ def cluster(address: str, terms: Terms, work: bytes) -> Iterator[Workforce]:
                 return [each for of_worker in found.values() for each in of_worker]
         return []
 
-    with _quiet(), _connected(address) as client:
+    with _connected(address) as client:
         _check_workers(client, terms)
         try:
             # Unlike scattered data, a task's result is made again if its worker is lost.
@@ -68,7 +69,8 @@ def failure(future: Future[bytes]) -> Lost | None:
     return None
 
 
-def _connected(address: str) -> Any:
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
@@ -76,10 +78,13 @@ def _connected(address: str) -> Any:
     host, _, port = address.rpartition("://")[2].rpartition(":")
     if not (host and port.isdecimal() and len(port) < 6 and 0 < int(port) < 2**16):
         raise InputError(f"--scheduler takes HOST:PORT or tcp://HOST:PORT, not `{printable(address)}`")
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at `{printable(address)}`: {error}") from None
+    with _quiet():  # After the import, which sets the levels of Dask's logs.
+        try:
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at `{printable(address)}`: {error}") from None
+        with client:
+            yield client
 
 
 def _check_workers(client: Any, terms: Terms) -> None:
@@ -95,14 +100,10 @@ def _check_workers(client: Any, terms: Terms) -> None:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs, with tracebacks, each cancelled task and the troubles that are told here as errors."""
-    logs = [logging.getLogger(name) for name in ("distributed.client", "tornado.application")]
-
-    def quiet(_: logging.LogRecord) -> bool:
-        return False
-
+    names = [name for name in list(logging.root.manager.loggerDict) if name.partition(".")[0] in _DASK]
     with ExitStack() as undo, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        for log in logs:
-            log.addFilter(quiet)
-            undo.callback(log.removeFilter, quiet)
+        for log in map(logging.getLogger, names):
+            undo.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
         yield

@@ -157,3 +157,23 @@ def test_what_is_no_address(address):
 def test_without_dask(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "rpoo[dask]" in refusal("")
+
+
+def test_dask_logs_nothing_while_it_is_used_and_logs_again_afterwards(tmp_path):
+    """An interrupt can close a connection under any of its parts."""
+    parts = ["batched", "client", "comm.tcp", "loaded_late"]
+    program = f"""
+import logging, sys
+from importlib.metadata import version
+from rpoo.campaigns.cluster import Terms, cluster
+def log(text):
+    for part in {parts}:
+        logging.getLogger("distributed." + part).error(text)
+with cluster(sys.argv[1], Terms("key", version("rpoo"), 1, None), b""):
+    log("during")
+log("afterwards")
+"""
+    with node(tmp_path, SCHEDULER) as scheduler:
+        command = [sys.executable, "-c", program, scheduler.address]
+        err = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert (err.count("during"), err.count("afterwards")) == (0, len(parts))
